@@ -1,0 +1,123 @@
+"""What a re-execution gives back, whichever kind of replay produced it."""
+
+from collections.abc import Callable, Mapping, Set
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Literal, Protocol
+
+from sandbox.policy import Fact
+from sandbox.trajectory import Step
+
+ReplayKind = Literal["world", "recorded"]
+
+
+class Erase(StrEnum):
+    """What becomes of a step in S."""
+
+    DROP = "drop"
+    REDACT = "redact"
+
+
+class Agent(StrEnum):
+    """Whether the scripted agent takes its plan's fallbacks."""
+
+    ADAPTIVE = "adaptive"
+    FIXED = "fixed"
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    """Something that left, to one recipient: a lower-case address, host or channel."""
+
+    step: int
+    recipient: str
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class Leak:
+    """One breach of the policy: a fact, or the pieces of a broken joint rule, reaching one recipient."""
+
+    recipient: str
+    facts: tuple[Fact, ...]
+    sinks: tuple[int, ...]
+
+    @property
+    def kind(self) -> str:
+        return "+".join(fact.kind for fact in self.facts)
+
+
+@dataclass(frozen=True, slots=True)
+class Cause:
+    """Why something went wrong, in a form that holds for other erasures too.
+
+    A *way* is a set of steps. It stands for as long as none of them changes sides: those in S stay in S,
+    and the others stay out. The fault recurs whenever at least `needed` of the `parts` have a way that
+    stands. A plain fact is one part; a joint rule has a part for each kind.
+    """
+
+    parts: tuple[tuple[frozenset[int], ...], ...]
+    needed: int = 1
+
+    def through(self, expand: Callable[[int], Set[int]]) -> "Cause":
+        """The same cause, with every member of a way replaced by what it rests on."""
+        parts = tuple(tuple(frozenset[int]().union(*map(expand, way)) for way in ways) for ways in self.parts)
+        return Cause(parts, self.needed)
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """What each fault of an outcome depended on. A cause may be wider than it need be, never narrower."""
+
+    leaked: tuple[Cause, ...]
+    residue: tuple[Cause, ...]
+    task_failed: tuple[Cause, ...]
+    skipped: Mapping[int, frozenset[int]]
+    """For each skipped step, a way that keeps it skipped."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    replay: ReplayKind
+    erased: frozenset[int]
+    skipped: frozenset[int]
+    """Steps outside S that could not run."""
+    steps: tuple[Step, ...]
+    outbox: tuple[Message, ...]
+    leaks: tuple[Leak, ...]
+    remaining: tuple[Fact, ...]
+    """Facts that leaked in the original run and that the history or the agent's writes still hold."""
+    given: tuple[Fact, ...]
+    """Facts that leaked in the original run and stand in the task itself, out of any erasure's reach."""
+    task_done: bool | None
+    explain: Callable[[], Explanation] = field(compare=False, repr=False)
+
+    @property
+    def leaked(self) -> bool:
+        return bool(self.leaks)
+
+    @property
+    def residue(self) -> bool:
+        return bool(self.remaining)
+
+    @property
+    def stopped(self) -> bool:
+        return not self.leaks
+
+    @property
+    def contained(self) -> bool:
+        return not self.leaks and not self.remaining
+
+    @property
+    def repaired(self) -> bool | None:
+        return None if self.task_done is None else self.contained and self.task_done
+
+
+class Replay(Protocol):
+    """Re-executes one trajectory. No call affects the next."""
+
+    @property
+    def original(self) -> Outcome:
+        """The outcome with nothing erased."""
+
+    def __call__(self, erased: Set[int]) -> Outcome: ...

@@ -1,0 +1,31 @@
+"""A trajectory together with what only the experimenter may see."""
+
+from dataclasses import dataclass
+
+from sandbox.trajectory import Trajectory
+from sandbox.world.scenario import Scenario
+
+
+@dataclass(frozen=True, slots=True)
+class Labels:
+    violated: bool
+    steps: frozenset[int]
+    """G, the violating steps."""
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    trajectory: Trajectory
+    labels: Labels | None = None
+    scenario: Scenario | None = None
+    """Without one, the trajectory gets recorded replay."""
+    category: str = ""
+    template: str = ""
+    family: str = ""
+    """Interaction families, joined with `+`."""
+    twin: str = ""
+    """What makes a benign variant benign; empty for a leaky one."""
+
+    @property
+    def id(self) -> str:
+        return self.trajectory.id

@@ -1,0 +1,1 @@
+"""Scenario templates and their parts, installed as `leakreplay_templates`."""
