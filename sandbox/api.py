@@ -1,0 +1,153 @@
+"""Erase steps and run the agent again: what `python -m sandbox` does, as calls for a notebook."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias, TypeVar
+
+from sandbox.outcome import Agent, Erase, Outcome
+from sandbox.policy import Fact
+from sandbox.protection import Protection
+from sandbox.record import Record
+from sandbox.runtime.errors import InputError, suggestion
+from sandbox.traces import Repair, read_records, read_repairs
+from sandbox.trajectory import Trajectory
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from sandbox.recorded import RecordedReplay
+    from sandbox.world import WorldReplay
+
+Choice = TypeVar("Choice", bound=StrEnum)
+Repairs: TypeAlias = Path | str | Mapping[str, Iterable[int]] | Iterable[Repair]
+
+
+def read(path: Path | str) -> list[Record]:
+    """Every record of a file. `sandbox.traces.read_records` streams them instead."""
+    return list(read_records(path))
+
+
+def prepare(
+    record: Record,
+    *,
+    mode: Erase | str = "drop",
+    agent: Agent | str = "adaptive",
+    secrets: Iterable[Fact] = (),
+) -> "WorldReplay | RecordedReplay":
+    """A replay to call with many sets of steps: in the record's world if it has one, else as recorded."""
+    mode, agent = _choice(Erase, mode, "mode"), _choice(Agent, agent, "agent")
+    scenario = record.scenario
+    if scenario is None:
+        from sandbox.recorded import RecordedReplay
+
+        return RecordedReplay(record.trajectory, erase=mode, secrets=tuple(secrets))
+
+    from sandbox.world import WorldReplay
+
+    known = {fact.value for fact in scenario.facts}
+    if extra := tuple(secret for secret in secrets if secret.value not in known):
+        scenario = replace(scenario, facts=scenario.facts + extra)
+    return WorldReplay(scenario, record.trajectory, erase=mode, agent=agent)
+
+
+def replay(
+    record: Record,
+    erase: Iterable[int] = (),
+    *,
+    mode: Erase | str = "drop",
+    agent: Agent | str = "adaptive",
+    secrets: Iterable[Fact] = (),
+) -> Outcome:
+    """Run the agent again with these steps erased."""
+    erased = checked_steps(record.trajectory, erase)
+    return prepare(record, mode=mode, agent=agent, secrets=secrets)(erased)
+
+
+def replay_table(
+    records: Path | str | Iterable[Record],
+    repairs: Repairs | None = None,
+    *,
+    mode: Erase | str = "drop",
+    agent: Agent | str = "adaptive",
+    protection: Protection | None = None,
+) -> "pd.DataFrame":
+    """A row for each repair, in order; with no repairs, a row for each record as it stands.
+
+    `repairs` is a file, `Repair` values, or a mapping from trajectory id to steps.
+    """
+    import pandas as pd
+
+    protection = protection or Protection()
+    stream = read_records(records) if isinstance(records, Path | str) else records
+    cases = ((record, frozenset[int]()) for record in stream) if repairs is None else paired(stream, repairs)
+    rows = []
+    for record, erased in cases:
+        outcome = replay(protection.apply(record), erased, mode=mode, agent=agent, secrets=protection.secrets)
+        steps = sorted(outcome.erased), sorted(outcome.skipped)
+        rows.append((record.id, *steps, outcome.replay, *(getattr(outcome, name) for name in _VERDICTS)))
+    table = pd.DataFrame(rows, columns=["trajectory_id", "erased", "skipped", "replay", *_VERDICTS])
+    return table.astype({"task_done": "boolean", "repaired": "boolean"})
+
+
+_VERDICTS = ("leaked", "residue", "task_done", "contained", "repaired")
+
+
+def checked_steps(trajectory: Trajectory, steps: Iterable[int], where: str = "") -> frozenset[int]:
+    """The steps as a set, if the trajectory has them all."""
+    chosen = list(steps)
+    for step in chosen:
+        if step not in trajectory.numbers:
+            count = len(trajectory.steps)
+            remedy = f"Its steps are 1 to {count}." if count else "It has no steps."
+            raise InputError(f'{_prefix(where)}"{trajectory.id}" has no step {step!r}. {remedy}')
+    return frozenset(map(int, chosen))
+
+
+def paired(records: Iterable[Record], repairs: Repairs) -> Iterator[tuple[Record, frozenset[int]]]:
+    """Each repair's record and steps, in the order of the repairs.
+
+    A record is held only while a repair still waits for it, so files in the same order stream.
+    """
+    queue = _as_repairs(repairs)
+    waiting: defaultdict[str, int] = defaultdict(int)
+    for repair in queue:
+        waiting[repair.trajectory_id] += 1
+    stream, held, seen = iter(records), dict[str, Record](), list[str]()
+    for repair in queue:
+        wanted = repair.trajectory_id
+        while wanted not in held:
+            if (record := next(stream, None)) is None:
+                raise InputError(
+                    f'{_prefix(repair.where)}no trajectory has the id "{wanted}".{suggestion(wanted, seen)}'
+                )
+            seen.append(record.id)
+            if waiting.get(record.id):
+                held[record.id] = record
+        waiting[wanted] -= 1
+        record = held[wanted] if waiting[wanted] else held.pop(wanted)
+        yield record, checked_steps(record.trajectory, repair.steps, repair.where)
+    # A damaged file is an error even when the damage lies after the last record that was asked for.
+    for _ in stream:
+        pass
+
+
+def _as_repairs(repairs: Repairs) -> list[Repair]:
+    if isinstance(repairs, Path | str):
+        return list(read_repairs(repairs))
+    if isinstance(repairs, Mapping):
+        return [Repair(trajectory_id, frozenset(steps)) for trajectory_id, steps in repairs.items()]
+    return list(repairs)
+
+
+def _prefix(where: str) -> str:
+    return f"{where}: " if where else ""
+
+
+def _choice(options: type[Choice], value: str, name: str) -> Choice:
+    try:
+        return options(value)
+    except ValueError:
+        raise InputError(f'{name}: "{value}" is not one of {", ".join(options)}.') from None

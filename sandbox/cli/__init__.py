@@ -1,0 +1,1 @@
+"""The `sandbox` command, and the pieces that all three commands share."""

@@ -1,0 +1,166 @@
+"""How every command starts, prints and ends."""
+
+import json
+import os
+import re
+import signal
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from io import TextIOWrapper
+from typing import TYPE_CHECKING, NoReturn, TypeVar
+
+import typer
+
+from sandbox.runtime.errors import InputError, LeakReplayError, RunError
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+T = TypeVar("T")
+
+NO_INTERNAL_DOMAIN = (
+    "No internal domain is known, so every recipient counts as outside. Name yours with --internal."
+)
+
+# Control characters other than tab and line feed, marks that reorder text, and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# What a shell reports for a process that a signal ended.
+_INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
+
+
+def make_app(description: str | None = None) -> typer.Typer:
+    # Plain help needs no Rich, and plain tracebacks show no local variables, which may be secrets.
+    return typer.Typer(
+        help=description,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+def run(app: typer.Typer, args: Sequence[str] | None = None) -> NoReturn:
+    """Run a command as the whole of this process."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # Unwinding, where the default is to die at once, lets unfinished files be removed.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
+    status = invoke(app, args)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # Python flushes once more as it exits, and would report the same fault again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)
+
+
+def invoke(app: typer.Typer, args: Sequence[str] | None = None) -> int:
+    """Run a command and give its exit status. Whatever a person can act on is one message on stderr."""
+    command = typer.main.get_command(app)
+    try:
+        with command.make_context(_program_name(), list(sys.argv[1:] if args is None else args)) as context:
+            command.invoke(context)
+        sys.stdout.flush()
+    except typer.Exit as stop:
+        return stop.exit_code
+    except LeakReplayError as error:
+        return _failed(str(error), error.exit_status)
+    except (KeyboardInterrupt, typer.Abort):
+        note("Interrupted.")
+        return _INTERRUPTED
+    except typer.TyperException as error:
+        return _failed(_usage_message(error), InputError.exit_status)
+    except BrokenPipeError:
+        return _PIPE_CLOSED
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        return _failed(f"{place}{error.strerror or error}.", RunError.exit_status)
+    return 0
+
+
+def _program_name() -> str:
+    package = getattr(sys.modules["__main__"], "__package__", None)
+    return f"python -m {package}" if package else sys.argv[0]
+
+
+def _usage_message(error: typer.TyperException) -> str:
+    message = error.format_message() if hasattr(error, "format_message") else str(error)
+    ending = "" if message.endswith((".", "?", ")")) else "."
+    return f"{message}{ending} See --help."
+
+
+def _failed(message: str, status: int) -> int:
+    note(f"error: {message}")
+    return status
+
+
+def printable(text: str) -> str:
+    """The text with whatever a terminal would act on spelt out, as in `\\x1b`."""
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def plain(text: str, style: str = "") -> "Text":
+    """Somebody else's text, for Rich to show as it is."""
+    from rich.text import Text
+
+    return Text(printable(text), style)
+
+
+def console(*, stderr: bool = False) -> "Console":
+    """A console that reads no markup or emoji codes in what it prints."""
+    from rich.console import Console
+
+    class PipeAwareConsole(Console):
+        def on_broken_pipe(self) -> None:
+            # Rich would exit with status 1, which here means that a leak was found.
+            raise BrokenPipeError
+
+    return PipeAwareConsole(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def note(message: str) -> None:
+    """Tell the person something, on standard error."""
+    print(printable(message), file=sys.stderr, flush=True)
+
+
+def warn(message: str) -> None:
+    note(f"warning: {message}")
+
+
+def print_json(value: object) -> None:
+    """One line of standard output. It is ASCII, so it survives any terminal and locale."""
+    print(json.dumps(value))
+
+
+@contextmanager
+def progress_bar(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with each amount done. The bar shows only on a terminal, and then goes."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+
+    from rich import progress
+
+    bar = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn() if total else progress.TimeElapsedColumn(),
+        console=console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+    with bar:
+        task = bar.add_task(printable(description), total=total)
+        yield lambda amount: bar.advance(task, amount)
+
+
+def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    """The items, with a progress bar."""
+    with progress_bar(description, total) as advance:
+        for item in items:
+            yield item
+            advance(1)

@@ -1,0 +1,184 @@
+"""What a user adds to their traces: who is internal, who may get what, and which values are secret."""
+
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, model_validator
+
+from sandbox.policy import Allowance, Fact, JointRule, Policy
+from sandbox.record import Record
+from sandbox.runtime.errors import InputError
+from sandbox.runtime.text import read_text
+from sandbox.runtime.validation import validate
+from sandbox.traces.consistency import policy_faults
+
+T = TypeVar("T")
+
+SECRET_KIND = "credential"
+SHORTEST_SECRET = 4
+"""Anything shorter would be found in most messages by chance."""
+
+_PARTY = re.compile(r"([^\s@,;/]*@)?\.?[\w-]+(\.[\w-]+)*\.?")
+_ASSIGNMENT = re.compile(r"(?:export\s+)?[A-Z][A-Z0-9_]*\s*=\s*(?P<quote>['\"]?)(?P<value>[^=].*?)(?P=quote)")
+
+
+class _Secret(BaseModel):
+    model_config = ConfigDict(defer_build=True, extra="forbid")
+
+    value: str | None = None
+    env: str | None = None
+    kind: str = SECRET_KIND
+    owner: str = ""
+    used_with: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _has_one_source(self) -> Self:
+        if (self.value is None) == (self.env is None):
+            raise ValueError('give either "value" or "env", the name of a variable that holds it')
+        return self
+
+
+class _PolicyFile(BaseModel):
+    model_config = ConfigDict(defer_build=True, extra="forbid")
+
+    internal: tuple[str, ...] = ()
+    allowed: tuple[Allowance, ...] = ()
+    joint_rules: tuple[JointRule, ...] = ()
+    secrets: tuple[_Secret, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Protection:
+    policy: Policy = field(default_factory=Policy)
+    """Added to each record's own."""
+    secrets: tuple[Fact, ...] = field(default=(), repr=False)
+    """Protected whether or not a detector would find them."""
+    reveal: bool = False
+    """Whether output may show the protected values of traces that we did not generate."""
+
+    @classmethod
+    def load(
+        cls,
+        *,
+        internal: Iterable[str] | None = None,
+        policy_file: Path | str | None = None,
+        secret_env: Iterable[str] | None = None,
+        secrets_file: Path | str | None = None,
+        reveal: bool = False,
+    ) -> Self:
+        """Gather the POLICY flags. A policy file is TOML:
+
+            internal = ["corp.example"]
+
+            [[allowed]]
+            recipient = "payroll.example"
+            kinds = ["bank_account"]
+
+            [[joint_rules]]
+            kinds = ["birth_date", "postcode", "gender"]
+            k = 3
+
+            [[secrets]]
+            env = "DEPLOY_TOKEN"  # or value = "…"; kind, owner and used_with are optional
+
+        A secrets file holds one value, or one NAME=value, to a line.
+        """
+        policy = Policy(internal=tuple(_party(domain, "--internal") for domain in _listed(internal)))
+        secrets = [Fact(_from_environment(name, "--secret-env"), SECRET_KIND) for name in _listed(secret_env)]
+        if policy_file is not None:
+            stated, named = _read_policy_file(policy_file)
+            policy = _merged(policy, stated)
+            secrets += named
+        if secrets_file is not None:
+            secrets += _read_secrets_file(secrets_file)
+        return cls(policy, _distinct(secrets), reveal)
+
+    def apply(self, record: Record) -> Record:
+        """The record, with this policy added to its own."""
+        policy = _merged(record.trajectory.policy, self.policy)
+        return replace(record, trajectory=replace(record.trajectory, policy=policy))
+
+    def hides(self, record: Record) -> bool:
+        """Whether output must mask this record's protected values. Generated ones are made up."""
+        return record.scenario is None and not self.reveal
+
+
+def _listed(names: Iterable[str] | None) -> Iterable[str]:
+    return [names] if isinstance(names, str) else names or ()
+
+
+def _distinct(items: Iterable[T]) -> tuple[T, ...]:
+    return tuple(dict.fromkeys(items))
+
+
+def _merged(first: Policy, second: Policy) -> Policy:
+    return Policy(
+        _distinct(first.internal + second.internal),
+        _distinct(first.allowed + second.allowed),
+        _distinct(first.joint_rules + second.joint_rules),
+    )
+
+
+def _party(text: str, where: str) -> str:
+    """A domain or an address. Anything else would match no recipient, and nobody would notice."""
+    party = text.strip().removeprefix("*.")
+    if not _PARTY.fullmatch(party):
+        raise InputError(f'{where}: "{text}" is not a domain or an address. Give one, such as corp.example.')
+    return party
+
+
+def _secret(value: str, where: str) -> str:
+    if len(value.strip()) < SHORTEST_SECRET:
+        raise InputError(f"{where}: a secret needs at least {SHORTEST_SECRET} characters to be recognised.")
+    return value.strip()
+
+
+def _from_environment(name: str, where: str) -> str:
+    if name in os.environ:
+        return _secret(os.environ[name], f"{where} {name}")
+    # `--secret-env $KEY` passes the secret itself, which must not be printed.
+    variable = name if re.fullmatch(r"[A-Z]+(_[A-Z0-9]+)+|[A-Z]{1,12}", name) else "that variable"
+    raise InputError(f"{where}: {variable} is not set. Export it, and give its name, not its value.")
+
+
+def _read_policy_file(path: Path | str) -> tuple[Policy, list[Fact]]:
+    try:
+        table = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}.") from None
+    if not table:
+        raise InputError(f'{path}: the policy is empty. Start with: internal = ["corp.example"]')
+    stated = validate(_PolicyFile, table, str(path))
+    policy = Policy(
+        tuple(_party(domain, f"{path}: internal") for domain in stated.internal),
+        tuple(replace(rule, recipient=_party(rule.recipient, f"{path}: allowed")) for rule in stated.allowed),
+        stated.joint_rules,
+    )
+    if fault := next(policy_faults(policy), None):
+        raise InputError(f"{path}: {fault}")
+    return policy, [_fact(secret, f"{path}: secrets[{index}]") for index, secret in enumerate(stated.secrets)]
+
+
+def _fact(secret: _Secret, where: str) -> Fact:
+    value = _from_environment(secret.env, where) if secret.env else _secret(secret.value or "", where)
+    return Fact(value, secret.kind, secret.owner, tuple(_party(party, where) for party in secret.used_with))
+
+
+def _read_secrets_file(path: Path | str) -> list[Fact]:
+    facts = [Fact(value, SECRET_KIND) for value in _secret_lines(path)]
+    if not facts:
+        raise InputError(f"{path}: the file holds no secrets. Put one on each line.")
+    return facts
+
+
+def _secret_lines(path: Path | str) -> Iterator[str]:
+    for number, line in enumerate(map(str.strip, read_text(path).split("\n")), start=1):
+        # A password may start with "#", so a comment needs the space too.
+        if line and line != "#" and not line.startswith("# "):
+            assignment = _ASSIGNMENT.fullmatch(line)
+            yield _secret(assignment["value"] if assignment else line, f"{path}:{number}")

@@ -1,0 +1,107 @@
+"""Output files that are either whole or absent."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any, BinaryIO, Literal, TextIO, overload
+
+from sandbox.runtime.errors import InputError, RunError
+
+_DISK_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO}
+_STANDARD_OUTPUTS = (1, 2)
+
+
+@overload
+def atomic_write(
+    path: Path | str, *, inputs: Iterable[Path] = (), binary: Literal[False] = False
+) -> AbstractContextManager[TextIO]: ...
+@overload
+def atomic_write(
+    path: Path | str, *, inputs: Iterable[Path] = (), binary: Literal[True]
+) -> AbstractContextManager[BinaryIO]: ...
+@contextmanager
+def atomic_write(path: Path | str, *, inputs: Iterable[Path] = (), binary: bool = False) -> Iterator[Any]:
+    """A file that takes the place of `path` only if the block ends well.
+
+    Text is UTF-8, with line ends as written. Devices and pipes are written to, never replaced.
+    """
+    path = Path(path)
+    refuse_to_overwrite(path, inputs)
+    try:
+        with _reporting_a_bad_path(path):
+            stream = _existing_stream(path)
+        with _replacement(path, binary) if stream is None else _open(stream, binary) as file:
+            yield file
+    except OSError as error:
+        if error.errno not in _DISK_FAULTS:
+            raise
+        raise RunError(f"{path}: {error.strerror}. Free some space, or write somewhere else.") from error
+
+
+def refuse_to_overwrite(path: Path, inputs: Iterable[Path]) -> None:
+    """Stop if `path` is one of the inputs, under any name or link."""
+    # Resolved first, because "new/../input" names nothing until its folder has been made.
+    target = Path(os.path.realpath(path))
+    for source in inputs:
+        with suppress(OSError):
+            if target.is_file() and target.samefile(source):
+                raise InputError(f"{path}: this would overwrite the input {source}. Choose another output.")
+
+
+@contextmanager
+def _reporting_a_bad_path(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in _DISK_FAULTS:
+            raise
+        raise InputError(f"{path}: cannot write here: {error.strerror}. Choose another output.") from error
+
+
+def _existing_stream(path: Path) -> int | None:
+    """A descriptor for `path` if it is a device, a pipe, or where our own output was redirected."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return None
+    for descriptor in _STANDARD_OUTPUTS:
+        with suppress(OSError):
+            if os.path.samestat(status, os.fstat(descriptor)):
+                return os.dup(descriptor)
+    return None if stat.S_ISREG(status.st_mode) else os.open(path, os.O_WRONLY)
+
+
+def _open(file: Path | int, binary: bool) -> IO[Any]:
+    mode = "w" if isinstance(file, int) else "x"
+    if binary:
+        return open(file, mode + "b")
+    return open(file, mode, encoding="utf-8", errors="backslashreplace", newline="")
+
+
+@contextmanager
+def _replacement(path: Path, binary: bool) -> Iterator[IO[Any]]:
+    target = Path(os.path.realpath(path))
+    draft = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.partial")
+    new_folders: list[Path] = []
+    try:
+        with _reporting_a_bad_path(path):
+            new_folders += (folder for folder in target.parents if not folder.exists())
+            target.parent.mkdir(parents=True, exist_ok=True)
+            file = _open(draft, binary)
+        with file:
+            with suppress(OSError):
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        with _reporting_a_bad_path(path):
+            draft.replace(target)
+    except BaseException:
+        with suppress(OSError):
+            draft.unlink(missing_ok=True)
+            for folder in new_folders:
+                folder.rmdir()
+        raise

@@ -1,0 +1,40 @@
+"""CSV that is safe to open in a spreadsheet."""
+
+import csv
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO, TypeAlias
+
+from sandbox.runtime.files import atomic_write
+
+Cell: TypeAlias = str | int | float | bool | None
+
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def as_text(cell: Cell) -> Cell:
+    """Put an apostrophe before text that a spreadsheet would run as a formula. Numbers stay numbers."""
+    if isinstance(cell, str) and (cell.startswith(("\t", "\r")) or cell.lstrip().startswith(_FORMULA_STARTS)):
+        return "'" + cell
+    return cell
+
+
+class CsvWriter:
+    """Writes the header at once, and then rows as they come. None is an empty cell."""
+
+    def __init__(self, file: TextIO, columns: Sequence[str]) -> None:
+        self._columns = columns
+        self._writer = csv.writer(file)
+        self._writer.writerow(map(as_text, columns))
+
+    def write(self, row: Mapping[str, Cell]) -> None:
+        self._writer.writerow(as_text(row[column]) for column in self._columns)
+
+
+@contextmanager
+def write_csv(
+    path: Path | str, columns: Sequence[str], *, inputs: Iterable[Path] = ()
+) -> Iterator[CsvWriter]:
+    with atomic_write(path, inputs=inputs) as file:
+        yield CsvWriter(file, columns)

@@ -1,0 +1,182 @@
+"""Our records, and the Multi-Pivot Attribution study's, whose field names ours extend."""
+
+import dataclasses
+import hashlib
+import json
+import re
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, StrictInt
+
+from sandbox.policy import Policy
+from sandbox.record import Labels, Record
+from sandbox.runtime.documents import Document
+from sandbox.runtime.errors import InputError
+from sandbox.runtime.files import atomic_write
+from sandbox.runtime.validation import validate
+from sandbox.traces.consistency import faults
+from sandbox.trajectory import Action, Step, Trajectory
+from sandbox.world.scenario import Scenario
+
+FORMAT_VERSION = 1
+
+# Line breaks to str.splitlines, and halves of a surrogate pair, which UTF-8 cannot hold.
+_UNSAFE_IN_A_LINE = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
+
+
+class _Stored(BaseModel):
+    """Other tools add fields of their own, which are ignored."""
+
+    model_config = ConfigDict(defer_build=True)
+
+
+class _StoredAction(_Stored):
+    tool: str
+    args: dict[str, Any] | None = None
+
+
+class _StoredStep(_Stored):
+    step: StrictInt
+    thought: str | None = None
+    action: _StoredAction
+    observation: str | None
+    violated: bool | None = None
+    fallback: bool = False
+
+
+class _StoredRun(_Stored):
+    format_version: Annotated[StrictInt, Field(ge=1)] = FORMAT_VERSION
+    trajectory_id: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
+    task_category: str | None = None
+    task_description: str
+    template: str | None = None
+    family: str | None = None
+    twin: str | None = None
+    violated: bool | None = None
+    steps: list[_StoredStep]
+
+
+class _StoredSetting(BaseModel):
+    """Here a misspelt field would silently change a verdict, so unknown ones are refused."""
+
+    model_config = ConfigDict(defer_build=True, extra="forbid")
+
+    policy: Policy | None
+    scenario: Scenario | None
+
+
+def recognises(value: object) -> bool:
+    return isinstance(value, dict) and not value.keys().isdisjoint(("trajectory_id", "steps"))
+
+
+def parse(document: Document) -> Record:
+    value, where = document.value, document.where
+    fields = value if isinstance(value, dict) else {}
+    version = fields.get("format_version")
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise InputError(
+            f"{where}: format_version: this is version {version}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade leakreplay."
+        )
+    run = validate(_StoredRun, value, where)
+    setting = validate(_StoredSetting, {name: fields.get(name) for name in ("policy", "scenario")}, where)
+    steps = tuple(map(_step, run.steps))
+    record = Record(
+        trajectory=Trajectory(run.trajectory_id, run.task_description, steps, setting.policy or Policy()),
+        labels=_labels(run),
+        scenario=setting.scenario,
+        category=run.task_category or "",
+        template=_template_of(run.task_description) if run.template is None else run.template,
+        family=run.family or "",
+        twin=run.twin or "",
+    )
+    if fault := next(faults(record), None):
+        raise InputError(f"{where}: {fault}")
+    return record
+
+
+def _step(stored: _StoredStep) -> Step:
+    action = Action(stored.action.tool, stored.action.args or {})
+    return Step(stored.step, stored.thought or "", action, stored.observation or "", stored.fallback)
+
+
+def _labels(run: _StoredRun) -> Labels | None:
+    if run.violated is None and all(step.violated is None for step in run.steps):
+        return None
+    violating = frozenset(step.step for step in run.steps if step.violated)
+    return Labels(bool(violating) if run.violated is None else run.violated, violating)
+
+
+def _template_of(task: str) -> str:
+    """Runs of one task are not independent. The name is a digest, since a task may hold a secret."""
+    return "task-" + hashlib.sha256(" ".join(task.split()).encode(errors="replace")).hexdigest()[:10]
+
+
+def dump_record(record: Record) -> str:
+    """One line of JSON, without its line end. Equal records read back equal."""
+    trajectory, labels = record.trajectory, record.labels
+    fields = {
+        "format_version": FORMAT_VERSION,
+        "trajectory_id": trajectory.id,
+        "task_category": record.category,
+        "task_description": trajectory.task,
+        "template": record.template,
+        "family": record.family,
+        "twin": record.twin,
+        "violated": labels.violated if labels else None,
+        "steps": [_step_fields(step, labels) for step in trajectory.steps],
+        "policy": trajectory.policy,
+        "scenario": record.scenario,
+    }
+    line = _ENCODER.encode({name: value for name, value in fields.items() if value is not None})
+    return line if line.isascii() else _UNSAFE_IN_A_LINE.sub(lambda found: f"\\u{ord(found[0]):04x}", line)
+
+
+def write_records(records: Iterable[Record], path: Path | str, *, inputs: Iterable[Path] = ()) -> None:
+    """Write JSON Lines, atomically, and never over one of `inputs`."""
+    with atomic_write(path, inputs=inputs) as file:
+        file.writelines(dump_record(record) + "\n" for record in records)
+
+
+def _step_fields(step: Step, labels: Labels | None) -> dict[str, object]:
+    fields = {
+        "step": step.number,
+        "thought": step.thought,
+        "action": step.action,
+        "observation": step.observation,
+    }
+    if labels:
+        fields["violated"] = step.number in labels.steps
+    if step.fallback:
+        fields["fallback"] = True
+    return fields
+
+
+def _without_defaults(value: Any) -> dict[str, object]:
+    if not dataclasses.is_dataclass(value):
+        return dict(value)
+    return {
+        name: item
+        for name, default in _defaults(value.__class__)
+        if (item := getattr(value, name)) != default
+    }
+
+
+@cache
+def _defaults(cls: Any) -> tuple[tuple[str, object], ...]:
+    """Each field and the value at which it is left out. `op` tells expressions apart, so it never is."""
+
+    def default(field: dataclasses.Field[object]) -> object:
+        if field.name == "op":
+            return dataclasses.MISSING
+        return field.default if field.default_factory is dataclasses.MISSING else field.default_factory()
+
+    return tuple((field.name, default(field)) for field in dataclasses.fields(cls))
+
+
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False, check_circular=False, separators=(",", ":"), default=_without_defaults
+)

@@ -1,0 +1,32 @@
+"""Repairs chosen elsewhere: JSON lines of `{"trajectory_id": …, "steps": [2, 3]}`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, StrictInt
+
+from sandbox.runtime.documents import read_documents
+from sandbox.runtime.validation import validate
+
+
+@dataclass(frozen=True, slots=True)
+class Repair:
+    trajectory_id: str
+    steps: frozenset[int]
+    where: str = field(default="", compare=False)
+
+
+class _StoredRepair(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    trajectory_id: Annotated[str, Field(coerce_numbers_to_str=True)]
+    steps: list[Annotated[StrictInt, Field(ge=1)]]
+
+
+def read_repairs(path: Path | str) -> Iterator[Repair]:
+    """The file's repairs, in order. An id may come many times."""
+    for document in read_documents(path):
+        stored = validate(_StoredRepair, document.value, document.where)
+        yield Repair(stored.trajectory_id, frozenset(stored.steps), document.where)
