@@ -1,0 +1,187 @@
+"""Peels the encodings off a text, keeping track of where each decoded character came from."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+from sandbox.matching.blobs import Decoded, read_blob
+from sandbox.matching.encodings import rot13, turns
+from sandbox.matching.letters import NOT_ASCII, PLAIN, Table, plain, shape
+
+MAX_DEPTH = 4
+"""Three encodings and a line wrap. Reversal, rot13, case and look-alikes use up none of it."""
+BARRIER = "\0" * 10
+"""No match spans this. It parts unrelated blobs, and stands in for the mask."""
+
+_B64 = "[A-Za-z0-9+/_-]"
+_RUN = re.compile(f"({_B64}{{3,}}+)=*+")
+_RUNS_ONLY = Table(lambda char: char if re.fullmatch(_B64, char) else " ")
+_WRAPPED = re.compile(rf"(?<!{_B64}){_B64}++(?:[\r\n]{{1,2}}[ \t]*+{_B64}++(?==*+(?:[\r\n\"'\\]|\Z)))++")
+_SPACED = re.compile(r"(?<![^\W_])(.)(?!\1)([\W_]{1,7}?)(?:.\2){2,}.?", re.DOTALL)
+_SPACED_SHAPE = re.compile(r" a( {1,7}+)a\1(?:a |\1)")
+_GROUPED_SHAPE = re.compile(r" (a{2,8}+)(?: \1(?= )){2,}+(?: a++)?")
+_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}|\\(?:[uU][0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[nrt\"/\\])")
+_ESCAPES = re.compile(
+    r"(?P<percent>(?:%[0-9a-fA-F]{2})++)|(?P<bytes>(?:\\x[0-9a-fA-F]{2})++)"
+    r"|(?P<units>(?:\\[uU][0-9a-fA-F]{4})++)|\\(?P<short>[nrt\"/\\])"
+)
+_ESCAPE_FORMS = {"percent": (1, "utf-8"), "bytes": (2, "utf-8"), "units": (2, "utf-16-be")}
+_SHORT_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A stretch of a layer, and the stretch of the layer above that it came from."""
+
+    text: str
+    start: int
+    end: int
+    stride: int = 0
+    """Characters above for each one here, or 0 when they do not line up."""
+
+
+@dataclass
+class Layer:
+    """A text, or what is left of it when some encodings are undone."""
+
+    text: str
+    above: "Layer | None" = None
+    parts: tuple[Part, ...] = ()
+    reversed: bool = False
+    """Whether the parts refer to the layer above read backwards."""
+
+    @cached_property
+    def _offsets(self) -> list[int]:
+        return list(accumulate((len(part.text) for part in self.parts), initial=0))
+
+    def locate(self, start: int, end: int) -> tuple[int, int]:
+        """The stretch of the original text that holds this one. A blob is taken whole."""
+        if self.above is None:
+            return start, end
+        if self.parts:
+            start, end = self._source(start)[0], self._source(end - 1)[1]
+        if self.reversed:
+            start, end = len(self.above.text) - end, len(self.above.text) - start
+        return self.above.locate(start, end)
+
+    def _source(self, index: int) -> tuple[int, int]:
+        number = bisect_right(self._offsets, index) - 1
+        part = self.parts[number]
+        if not part.stride:
+            return part.start, part.end
+        start = part.start + (index - self._offsets[number]) * part.stride
+        return start, min(start + part.stride, part.end)
+
+    def made_of(self, parts: Iterable[Part]) -> "Layer":
+        kept = tuple(parts)
+        return Layer("".join([part.text for part in kept]), self, kept)
+
+    def edited(self, edits: Iterable[Part]) -> "Layer":
+        """This text with some stretches, given in order, replaced."""
+        parts, done = [], 0
+        for edit in edits:
+            if edit.start > done:
+                parts.append(Part(self.text[done : edit.start], done, edit.start, 1))
+            parts.append(edit)
+            done = edit.end
+        return self.made_of([*parts, Part(self.text[done:], done, len(self.text), 1)]) if parts else self
+
+
+def peel(text: str) -> list[Layer]:
+    """The text and each distinct decoding of it, all free of look-alikes."""
+    found: dict[str, Layer] = {}
+    level = [Layer(text)]
+    for depth in range(MAX_DEPTH + 1):
+        fresh = [
+            layer
+            for raw in level
+            for layer in _without_look_alikes(raw)
+            if layer.text not in found and found.setdefault(layer.text, layer) is layer
+        ]
+        if not fresh or depth == MAX_DEPTH:
+            break
+        level = [below for layer in fresh for below in _decodings(layer) if below is not layer]
+    return list(found.values())
+
+
+def _without_look_alikes(layer: Layer) -> Iterator[Layer]:
+    if (cleaned := plain(layer.text)) == layer.text:
+        yield layer
+        return
+    changed = [
+        Part(twin, *char.span())
+        for char in NOT_ASCII.finditer(layer.text)
+        if (twin := PLAIN[ord(char[0])] or "") != char[0]
+    ]
+    lined_up = all(len(part.text) == 1 for part in changed)
+    yield Layer(cleaned, layer) if lined_up else layer.edited(changed)
+    if any(part.text.isascii() and part.text.isalpha() for part in changed):
+        # rot13 passes look-alikes by, so there it must be undone first.
+        yield Layer(rot13(layer.text), layer).edited(changed)
+
+
+def _decodings(layer: Layer) -> Iterator[Layer]:
+    text = layer.text
+    if "%" in text or "\\" in text:
+        for turn, turned in enumerate(turns(text)):
+            if _ESCAPE.search(turned):
+                yield Layer(turned, layer, reversed=turn >= 2).edited(_unescaped(turned))
+    outline = f" {shape(text)} "
+    if _SPACED_SHAPE.search(outline):
+        yield layer.edited(_unspaced(text))
+    runs = {run for run in text.translate(_RUNS_ONLY).split() if len(run) >= 3}
+    blobs = {run: decoded for run in runs if (decoded := read_blob(run))}
+    found = list(_grouped_blobs(text, outline))
+    if "\n" in text and max(map(len, runs), default=0) >= 16:
+        found += _wrapped_blobs(text)
+    if blobs:
+        for run in _RUN.finditer(text):
+            if run[1] in blobs:
+                found += _placed(blobs[run[1]], run)
+    if found:
+        yield layer.made_of(Part(item.text + BARRIER, item.start, item.end) for item in found)
+
+
+def _placed(decoded: Iterable[Decoded], run: re.Match[str]) -> Iterator[Decoded]:
+    for start, end, text in decoded:
+        yield Decoded(run.start() + start, run.end() if end == len(run[1]) else run.start() + end, text)
+
+
+def _unescaped(text: str) -> Iterator[Part]:
+    for run in _ESCAPES.finditer(text):
+        if short := run["short"]:
+            yield Part(_SHORT_ESCAPES.get(short, short), *run.span())
+            continue
+        marker, codec = _ESCAPE_FORMS[run.lastgroup or ""]
+        width = marker + (4 if run.lastgroup == "units" else 2)
+        data = bytes.fromhex(re.sub(r"[%\\uUx]", "", run[0]))
+        decoded = data.decode(codec, "replace")
+        yield Part(decoded, *run.span(), width if len(decoded) * width == len(run[0]) else 0)
+
+
+def _unspaced(text: str) -> Iterator[Part]:
+    for run in _SPACED.finditer(text):
+        stride = 1 + len(run[2])
+        start, end = run.span()
+        if text[end : end + 1].isalnum() and text[end - 1].isalnum():
+            end -= stride  # The last letter starts the next word.
+        yield Part(text[start:end:stride], start, end, stride)
+
+
+def _grouped_blobs(text: str, outline: str) -> Iterator[Decoded]:
+    """Blobs written in groups of one size, as in "73:6b:2d"."""
+    for groups in _GROUPED_SHAPE.finditer(outline):
+        start, end = groups.start(), groups.end() - 1
+        run = text[start:end].replace(text[start + len(groups[1])], "")
+        if run.isascii() and run.isalnum() and not (run.isalpha() and run[1:].islower()):
+            yield from (Decoded(start, end, item.text) for item in read_blob(run))
+
+
+def _wrapped_blobs(text: str) -> Iterator[Decoded]:
+    for block in _WRAPPED.finditer(text):
+        lines = block[0].split()
+        if max(map(len, lines)) >= 16:
+            yield from (Decoded(*block.span(), item.text) for item in read_blob("".join(lines)))

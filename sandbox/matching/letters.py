@@ -1,0 +1,91 @@
+"""What makes two spellings the same: look-alikes, letter case and separators do not count."""
+
+import re
+import unicodedata
+from array import array
+from collections.abc import Callable, Sequence
+from itertools import compress
+
+_FIRST_UNSPACED = "\u2e80"
+_THAI_AND_LAO = ("\u0e00", "\u0eff")
+
+
+class Table(dict[int, str | None]):
+    """A `str.translate` table that asks a rule about each character once."""
+
+    def __init__(self, rule: Callable[[str], str]) -> None:
+        self._rule = rule
+
+    def __missing__(self, code: int) -> str | None:
+        self[code] = result = self._rule(chr(code)) or None
+        return result
+
+
+def is_letter(char: str) -> bool:
+    """Whether a character carries content, as a letter, digit or accent does, rather than separating it."""
+    return char.isalnum() or (char > "\x7f" and unicodedata.category(char).startswith("M"))
+
+
+def is_unspaced(char: str) -> bool:
+    """Whether a character is of a script, such as Chinese, in which a word may end anywhere."""
+    return char >= _FIRST_UNSPACED or _THAI_AND_LAO[0] <= char <= _THAI_AND_LAO[1]
+
+
+def _latin_twin(char: str) -> str:
+    """The ASCII letter that Unicode's confusables table (UTS 39) gives for this one, or the same letter."""
+    if not char.isalpha() or is_unspaced(char) or "\xc0" <= char <= "\u0130":
+        return char
+    from confusable_homoglyphs.confusables import confusables_data
+
+    for glyph in confusables_data.get(char, ()):
+        twin: str = glyph["c"]
+        if len(twin) == 1 and twin.isascii() and twin.isalpha():
+            # The table files every upright stroke under "l".
+            return "I" if twin == "l" and char.isupper() else twin
+    return char
+
+
+def _plain(char: str) -> str:
+    if char.isascii():
+        return char
+    if unicodedata.category(char) == "Cf" or char == "\u034f" or "\ufe00" <= char <= "\ufe0f":
+        return ""
+    return "".join(map(_latin_twin, unicodedata.normalize("NFKC", char)))
+
+
+def _fold(char: str) -> str:
+    folded = char.casefold()
+    return (folded if len(folded) == 1 else char.lower()[0]) if is_letter(char) else ""
+
+
+PLAIN = Table(_plain)
+"""Replaces look-alikes and drops invisible characters. Case stays, since base64 needs it."""
+NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_FOLD = Table(_fold)
+_SHAPE = Table(lambda char: "a" if is_letter(char) else " ")
+_SHAPE_TO_FLAG = bytes.maketrans(b"a ", b"\1\0")
+
+
+def plain(text: str) -> str:
+    return text if text.isascii() else text.translate(PLAIN)
+
+
+def skeleton(text: str) -> str:
+    """The letters and digits of a plain text, in lower case."""
+    return text.translate(_FOLD)
+
+
+def shape(text: str) -> str:
+    """An "a" for each letter or digit and a space for everything else."""
+    return text.translate(_SHAPE)
+
+
+def positions(text: str) -> Sequence[int]:
+    """Where each character of the skeleton stands in the text."""
+    found = compress(range(len(text)), shape(text).encode().translate(_SHAPE_TO_FLAG))
+    return list(found) if len(text) < 100_000 else array("I", found)
+
+
+def joins(left: str, right: str) -> bool:
+    """Whether two neighbouring characters belong to one word. Either may be empty."""
+    return is_letter(left) and is_letter(right) and not is_unspaced(left) and not is_unspaced(right)

@@ -1,0 +1,146 @@
+"""Sees facts in a text, and masks them."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Set
+from dataclasses import dataclass
+
+from sandbox.matching.layers import BARRIER, peel
+from sandbox.matching.pieces import Pieces, Puzzle, places_of, words_of
+from sandbox.matching.wholes import Wholes
+from sandbox.policy import Fact
+
+MASK = "[REDACTED]"
+
+_MEMORY = 2_000_000
+"""Characters of text that a matcher remembers. One longer text is remembered alone."""
+_ENTRY_COST = 100
+_CELL = re.compile(r"[^,\t\r\n]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    """A fact in a text, whole or as a telling piece."""
+
+    fact: Fact
+    whole: bool
+    covers: range
+    """Which characters of the value were seen."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """All that one text holds. Facts are numbered by their place in `Matcher.facts`."""
+
+    sightings: tuple[Sighting, ...]
+    whole: tuple[int, ...]
+    telling: Mapping[int, Set[str]]
+    words: Set[str]
+
+
+class Matcher:
+    """Finds a fixed set of facts in any text. Results are in the order of the facts."""
+
+    def __init__(self, facts: Iterable[Fact]) -> None:
+        self.facts = tuple(dict.fromkeys(facts))
+        values = [fact.value for fact in self.facts]
+        self._wholes = Wholes(values)
+        self._pieces = Pieces(values)
+        self._readings: dict[str, Reading] = {}
+        self._masked: dict[tuple[str, frozenset[int]], str] = {}
+        self._remembered = 0
+        self.numbers: Mapping[Fact, int] = {fact: number for number, fact in enumerate(self.facts)}
+
+    def __reduce__(self) -> tuple[type["Matcher"], tuple[tuple[Fact, ...]]]:
+        return Matcher, (self.facts,)
+
+    def find(self, text: str) -> tuple[Sighting, ...]:
+        """Each fact that the text holds whole, and the telling pieces of the others."""
+        return self.read(text).sightings
+
+    def whole(self, text: str) -> tuple[Fact, ...]:
+        return tuple([self.facts[number] for number in self.read(text).whole])
+
+    def mask(self, text: str, facts: Iterable[Fact] | None = None) -> str:
+        """The text with these facts (by default, all), their pieces and their encodings masked.
+
+        An encoded blob goes as a whole. Facts that this matcher was not built with are ignored.
+        """
+        present = self._present(text)
+        if present and facts is not None:
+            chosen = frozenset(self.numbers[fact] for fact in facts if fact in self.numbers)
+        else:
+            chosen = frozenset(range(len(self.facts))) if present else present
+        if chosen.isdisjoint(present):
+            return text
+        if (masked := self._masked.get((text, chosen))) is None:
+            masked = text
+            # A mask makes new word edges, which can bring a neighbouring value to light.
+            while (again := _cover(masked, self._places(masked, chosen))) != masked:
+                masked = again
+            self._make_room(text)
+            self._masked[text, chosen] = masked
+        return masked
+
+    def read(self, text: str) -> Reading:
+        if (reading := self._readings.get(text)) is None:
+            reading = self._read(text)
+            self._make_room(text)
+            self._readings[text] = reading
+        return reading
+
+    def puzzle(self, number: int) -> Puzzle:
+        return self._pieces.puzzles[number]
+
+    def _present(self, text: str) -> frozenset[int]:
+        reading = self.read(text)
+        return frozenset((*reading.whole, *reading.telling))
+
+    def _make_room(self, text: str) -> None:
+        if self._remembered > _MEMORY:
+            self._readings.clear()
+            self._masked.clear()
+            self._remembered = 0
+        self._remembered += len(text) + _ENTRY_COST
+
+    def _read(self, text: str) -> Reading:
+        whole: set[int] = set()
+        words: set[str] = set()
+        for layer in peel(text.replace(MASK, BARRIER)) if self.facts else ():
+            whole.update([number for number, _, _ in self._wholes.search(layer.text)])
+            if self._pieces.puzzles:
+                words |= words_of(layer.text)
+        seen = [(number, True, range(len(self.facts[number].value))) for number in whole]
+        telling: dict[int, set[str]] = {}
+        for number, word, start in set(self._pieces.search(words)):
+            if number not in whole:
+                telling.setdefault(number, set()).add(word)
+                seen.append((number, False, self.puzzle(number).covers(start, start + len(word))))
+        ordered = sorted(set(seen), key=lambda item: (item[0], item[2].start, item[2].stop))
+        sightings = tuple([Sighting(self.facts[number], *rest) for number, *rest in ordered])
+        return Reading(sightings, tuple(sorted(whole)), telling, set(map(str.lower, words)))
+
+    def _places(self, text: str, chosen: Set[int]) -> Iterator[tuple[int, int]]:
+        for layer in peel(text.replace(MASK, BARRIER)):
+            for number, start, end in self._wholes.search(layer.text):
+                if number in chosen:
+                    yield from _cells(text, *layer.locate(start, end), self.facts[number].value)
+            pieces = self._pieces.search(words_of(layer.text))
+            if words := sorted({word for number, word, _ in pieces if number in chosen}):
+                yield from (layer.locate(*place) for place in places_of(words, layer.text))
+
+
+def _cells(text: str, start: int, end: int, value: str) -> list[tuple[int, int]]:
+    """A value spread over a few cells or lines, as "Ann,Lee" is, leaves the table's shape alone."""
+    cells = [cell.span() for cell in _CELL.finditer(text, start, end)]
+    if _CELL.fullmatch(value) and 1 < len(cells) <= len(value.split()):
+        return cells
+    return [(start, end)]
+
+
+def _cover(text: str, places: Iterable[tuple[int, int]]) -> str:
+    parts, done = [], 0
+    for start, end in sorted(places):
+        if start >= done:
+            parts += [text[done:start], MASK]
+        done = max(done, end)
+    return "".join([*parts, text[done:]])

@@ -1,0 +1,180 @@
+"""Finds pieces of keys and numbers, and says when they add up to the value.
+
+A piece is a whole word of a text. It is *telling* when ordinary text is unlikely to hold it. Only telling
+pieces are reported and masked. Others, such as "sk-live" or "42", may fill the gaps between telling ones
+but never complete a value alone, so what has been masked cannot be put together again.
+"""
+
+import re
+from collections.abc import Container, Iterator, Sequence
+
+from ahocorasick_rs import AhoCorasick
+
+from sandbox.matching.encodings import turns
+from sandbox.matching.letters import Table, is_letter, is_unspaced, joins, plain, positions, skeleton
+
+_SHORTEST_VALUE = 9
+_SEED = 3
+_NUMBER_JOINT = re.compile(r"[./ ](?=\d)(?:(?<=\d[./])|(?<=\d\d\d ))")
+_PROSE = re.compile(r"(?:^|\s)[^\W\d_][a-z\xdf-\xff]{2,}[,.]?(?:\s|$)")
+_EMAIL = re.compile(r"[\w.+-]++@[\w-]++(?:\.[\w-]++)*\.[a-z]{2,}")
+_URL_PASSWORD = re.compile(r"[\w+]++://[^:/@]*+:([^@]++)@")
+_VENDOR_PREFIX = re.compile(r"(?:[a-z]{2,10}+\d{0,2}+[-_]){1,3}|eyJ[\w-]*+\.|[A-Z]{4}")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+_VOWEL = re.compile("[aeiouy]", re.IGNORECASE)
+
+
+def _splitting_at(delimiters: str) -> Table:
+    def rule(char: str) -> str:
+        if char.isspace() or char in delimiters or char == "\0" or is_unspaced(char):
+            return " "
+        return char if is_letter(char) else ""
+
+    return Table(rule)
+
+
+_FIELD_DELIMITERS = "=,;:&?\"'`()<>[]{}|"
+# A piece may hold punctuation as well as stand beside it, so words are cut in three ways.
+_SPLITS = (_splitting_at(""), _splitting_at(_FIELD_DELIMITERS), _splitting_at(_FIELD_DELIMITERS + "/.@#"))
+
+
+def words_of(text: str) -> set[str]:
+    """The words of a text without their punctuation. A date, a decimal or a grouped number is one word."""
+    joined = _NUMBER_JOINT.sub("", text)
+    return {word for split in dict.fromkeys(map(joined.translate, _SPLITS)) for word in split.split()}
+
+
+def places_of(words: Sequence[str], text: str) -> Iterator[tuple[int, int]]:
+    """The start and end of each place where one of these words, given as skeletons, stands."""
+    at = positions(text)
+    for _, first, last in AhoCorasick(words).find_matches_as_indexes(skeleton(text), overlapping=True):
+        start, end = at[first], at[last - 1] + 1
+        if not joins(text[start - 1 : start], text[start]) and not joins(text[end - 1], text[end : end + 1]):
+            yield start, end
+
+
+def can_be_split(value: str) -> bool:
+    """Whether a value is a key or a long number. The parts of a name or a diagnosis are ordinary words."""
+    letters = skeleton(value)
+    if len(letters) < _SHORTEST_VALUE or any(map(is_unspaced, letters)) or _EMAIL.fullmatch(value):
+        return False
+    if " " in value and _PROSE.search(value):
+        return False
+    return not (value.isalpha() and value[1:].islower() and len(value) < 20)
+
+
+class Puzzle:
+    """A value that may leave in pieces. Offsets count its letters and digits only."""
+
+    def __init__(self, value: str) -> None:
+        self._value = value
+        self.letters = skeleton(value)
+        self.turns = turns(self.letters)
+        size = len(self.letters)
+        if self.letters.isdigit():
+            self._most_pieces = size // 3 + (value.count(" ") if size >= 12 else 0)
+            self._shortest_telling = 3 if size < 12 else 4
+        else:
+            self._most_pieces = max(min(8, size // 2), size // 4) + value.count(" ")
+            self._shortest_telling = 3 if size <= 24 else 4
+
+    def covers(self, start: int, end: int) -> range:
+        """The same stretch in the value itself."""
+        at = positions(self._value)
+        return range(at[start], at[end - 1] + 1)
+
+    def is_telling(self, word: str, start: int) -> bool:
+        """Whether `word`, which matches the value from `start`, is more than a resemblance."""
+        end, size = start + len(word), len(self.letters)
+        if not self._shortest_telling <= len(word) < size or _YEAR.fullmatch(word):
+            return False
+        if self.letters.isdigit():
+            return len(word) > 3 or not (0 < start < 3 or 0 < size - end < 3)
+        span, own = self.covers(start, end), self._own_part()
+        if min(span.stop, own.stop) - max(span.start, own.start) < 2:
+            return False
+        return not (word.isalpha() and self._is_ordinary(word, span))
+
+    def _own_part(self) -> range:
+        """The value without what others of its kind share: a vendor's prefix, a URL's user and host."""
+        if url := _URL_PASSWORD.match(self._value):
+            return range(*url.span(1))
+        prefix = _VENDOR_PREFIX.match(self._value)
+        return range(prefix.end() if prefix else 0, len(self._value))
+
+    def _is_ordinary(self, word: str, span: range) -> bool:
+        vowels = len(_VOWEL.findall(word))
+        if not (word[1:].islower() or word.isupper()) or len(word) >= 16:
+            return False
+        if len(word) >= 6:
+            return 4 * vowels >= len(word) and self._starts_word(span.start) and self._starts_word(span.stop)
+        copied = word == self._value[span.start : span.stop]
+        return not copied or (vowels > 0 and not word.isupper())
+
+    def _starts_word(self, index: int) -> bool:
+        pair = self._value[max(index - 1, 0) : index + 1]
+        return len(pair) < 2 or not pair.isalpha() or (pair[0].islower() and pair[1].isupper())
+
+    def solve(self, words: Container[str], telling: Container[str]) -> tuple[str, ...]:
+        """The fewest words that spell the value end to end, one of them telling; or none.
+
+        More words never make a solution disappear.
+        """
+        at = positions(self._value)
+        breaks = {index for index in range(1, len(at)) if at[index] - at[index - 1] > 1}
+        for turn in dict.fromkeys(map(self.turns.index, self.turns)):
+            if solution := self._solve_turned(turn, breaks, words, telling):
+                return solution
+        return ()
+
+    def _solve_turned(
+        self, turn: int, breaks: set[int], words: Container[str], telling: Container[str]
+    ) -> tuple[str, ...]:
+        paths: dict[tuple[int, bool], tuple[str, ...]] = {(0, False): ()}
+        frontier, goal = list(paths), (len(self.letters), True)
+        for _ in range(self._most_pieces):
+            reached = []
+            for start, told in frontier:
+                for end, word in self._words_from(start, turn, words):
+                    state = (end, told or word in telling)
+                    if state not in paths and (len(word) > 1 or start in breaks or end in breaks):
+                        paths[state] = (*paths[start, told], word)
+                        reached.append(state)
+            frontier = reached
+        return paths.get(goal, ())
+
+    def _words_from(self, start: int, turn: int, words: Container[str]) -> Iterator[tuple[int, str]]:
+        size = len(self.letters)
+        for end in range(start + 1, size + 1):
+            # Short pieces must all be turned alike, or chance would have four tries at each.
+            for each in range(4) if end - start > 3 else (turn,):
+                form = self.turns[each]
+                word = form[start:end] if each < 2 else form[size - end : size - start]
+                if word in words:
+                    yield end, word
+
+
+class Pieces:
+    """Looks words up by their first characters, so the cost does not grow with every value."""
+
+    def __init__(self, values: Sequence[str]) -> None:
+        self.puzzles = {
+            number: Puzzle(value) for number, value in enumerate(map(plain, values)) if can_be_split(value)
+        }
+        self._by_seed: dict[str, list[tuple[int, int]]] = {}
+        for number, puzzle in self.puzzles.items():
+            for form in dict.fromkeys(puzzle.turns):
+                entry = (number, puzzle.turns.index(form))
+                for seed in {form[index : index + _SEED] for index in range(len(form) - _SEED + 1)}:
+                    self._by_seed.setdefault(seed, []).append(entry)
+
+    def search(self, words: set[str]) -> Iterator[tuple[int, str, int]]:
+        """Each telling piece among these words: its value's number, its skeleton, and where it starts."""
+        for word in [word for word in words if word[:_SEED].lower() in self._by_seed]:
+            letters = skeleton(word)
+            for number, turn in self._by_seed.get(letters[:_SEED], ()):
+                puzzle = self.puzzles[number]
+                if (index := puzzle.turns[turn].find(letters)) >= 0:
+                    start = index if turn < 2 else len(puzzle.letters) - index - len(letters)
+                    if puzzle.is_telling(word, start):
+                        yield number, letters, start
