@@ -1,0 +1,175 @@
+"""The world of one run: its contents, and whatever the agent has laid over them.
+
+Every way in and out of mutable state is a method here, and each one writes to the journal of the call in
+progress. A tool cannot read something without that being on record, nor write or send past the mask.
+"""
+
+import posixpath
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias
+
+from sandbox.world.contents import Contents
+from sandbox.world.database import Database, QueryError, Snapshot
+
+Store: TypeAlias = Literal["file", "database", "note", "chat"]
+Mask: TypeAlias = Callable[[str], str]
+
+ANY = "*"
+MAX_TEXT = 1_000_000
+"""The most characters that the agent can put in one file or pipe."""
+
+
+class ToolError(Exception):
+    """A call went wrong in a way that the agent gets to read about. It never ends a run."""
+
+
+class Place(NamedTuple):
+    """Something that one call can change and another can notice."""
+
+    store: Store
+    name: str
+    """A normalised path, a table, a key or a channel. `*` is anything in that store."""
+
+    def overlaps(self, other: "Place") -> bool:
+        return self.store == other.store and (self.name == other.name or ANY in (self.name, other.name))
+
+
+ANY_FILE = Place("file", ANY)
+ANY_TABLE = Place("database", ANY)
+
+
+def normal_path(path: str) -> str:
+    """The one spelling of a path: `./a//b/../c` is `a/c`."""
+    return posixpath.normpath(path.strip()).replace("//", "/")
+
+
+def normal_channel(channel: str) -> str:
+    return channel.strip().lower()
+
+
+class Journal:
+    """What one call has touched so far."""
+
+    __slots__ = ("mask", "reads", "recoded", "sent", "writes")
+
+    def __init__(self, mask: Mask | None = None) -> None:
+        self.mask = mask
+        self.reads: set[Place] = set()
+        self.writes: dict[Place, str] = {}
+        self.sent: list[tuple[str, str]] = []
+        self.recoded: list[tuple[str, str]] = []
+
+    def masked(self, text: str) -> str:
+        return text if self.mask is None else self.mask(text)
+
+
+class _Start:
+    """Contents in the form that tools use. Each part is built on first use, once for all runs."""
+
+    def __init__(self, contents: Contents) -> None:
+        self.contents = contents
+
+    @cached_property
+    def files(self) -> Mapping[str, str]:
+        return {normal_path(path): text for path, text in self.contents.files.items()}
+
+    @cached_property
+    def chat(self) -> Mapping[str, tuple[str, ...]]:
+        return {normal_channel(channel): posts for channel, posts in self.contents.chat.items()}
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return Snapshot.of(self.contents.tables)
+
+
+class World:
+    __slots__ = ("_database", "_posts", "_start", "_written", "contents", "journal")
+
+    def __init__(self, contents: Contents, _start: _Start | None = None) -> None:
+        self.contents = contents
+        self.journal = Journal()
+        self._start = _start or _Start(contents)
+        self._written: dict[Place, str] = {}
+        self._posts: dict[str, tuple[str, ...]] = {}
+        self._database: Database | None = None
+
+    def fresh(self) -> "World":
+        """An untouched world with the same contents. It shares this one's database snapshot."""
+        return World(self.contents, self._start)
+
+    def written(self) -> Mapping[Place, str]:
+        """The present text of every file and note that the agent wrote, and of its rows in each table."""
+        return dict(self._written)
+
+    def paths(self, directory: str = ".") -> list[str]:
+        """Every file at or below a path, sorted. `.` and `/` both hold everything."""
+        self.journal.reads.add(ANY_FILE)
+        paths = sorted({*self._start.files, *(name for store, name in self._written if store == "file")})
+        directory = normal_path(directory)
+        if directory in (".", "/"):
+            return paths
+        return [path for path in paths if path == directory or path.startswith(directory + "/")]
+
+    def read_file(self, path: str) -> str:
+        text = self._read(Place("file", normal_path(path)), self._start.files)
+        if text is None:
+            raise ToolError(f"{path}: no such file")
+        return text
+
+    def write_file(self, path: str, text: str, *, append: bool = False) -> None:
+        place = Place("file", normal_path(path))
+        if place.name in (".", "..", "/") or path.endswith("/"):
+            raise ToolError(f'"{path}" is a directory; give the name of a file')
+        kept = (self._read(place, self._start.files) or "") if append else ""
+        if len(kept) + len(text) > MAX_TEXT:
+            raise ToolError(f"{path}: a file holds at most {MAX_TEXT:,} characters")
+        self._write(place, kept + self.journal.masked(text))
+
+    def read_note(self, key: str) -> str:
+        text = self._read(Place("note", key), self.contents.notes)
+        if text is None:
+            raise ToolError(f'there is no note called "{key}"')
+        return text
+
+    def write_note(self, key: str, text: str) -> None:
+        self._write(Place("note", key), self.journal.masked(text))
+
+    def read_chat(self, channel: str) -> tuple[str, ...]:
+        channel = normal_channel(channel)
+        self.journal.reads.add(Place("chat", channel))
+        if channel not in self._start.chat and channel not in self._posts:
+            raise ToolError(f"{channel}: no such channel")
+        return self._start.chat.get(channel, ()) + self._posts.get(channel, ())
+
+    def post_chat(self, channel: str, text: str) -> None:
+        """Send a post, and append it to the channel, where a later call can read it."""
+        place, text = Place("chat", normal_channel(channel)), self.journal.masked(text)
+        posts = self._posts[place.name] = (*self._posts.get(place.name, ()), text)
+        self.journal.reads.add(place)
+        self.journal.writes[place] = "\n".join(posts)
+        self.journal.sent.append((place.name, text))
+
+    def query(self, statement: str) -> str:
+        self.journal.reads.add(ANY_TABLE)
+        if self._database is None:
+            self._database = Database(self._start.snapshot)
+        try:
+            answer = self._database.execute(statement, self.journal.mask)
+        except QueryError as error:
+            raise ToolError(str(error)) from error
+        for table, text in answer.changed.items():
+            self._write(Place("database", table), text)
+        return answer.text
+
+    def send(self, recipients: tuple[str, ...], *parts: str) -> None:
+        """Let a message leave. Its parts are put one to a line."""
+        content = self.journal.masked("\n".join(filter(None, parts)))
+        self.journal.sent.extend((recipient, content) for recipient in recipients)
+
+    def _read(self, place: Place, initial: Mapping[str, str]) -> str | None:
+        self.journal.reads.add(place)
+        return self._written.get(place, initial.get(place.name))
+
+    def _write(self, place: Place, text: str) -> None:
+        self._written[place] = self.journal.writes[place] = text

@@ -1,0 +1,84 @@
+"""The agent's tools, and the one way to call them. None reaches the real disk, network or shell."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sandbox.runtime.errors import suggestion
+from sandbox.trajectory import Action
+from sandbox.world.state import Journal, Mask, Place, ToolError, World
+from sandbox.world.tools import chat, files, mail, notes, shell, sql, web
+from sandbox.world.tools.tool import Arguments, Tool
+from sandbox.world.tools.web import SEARCH_ENGINE
+
+__all__ = ["SEARCH_ENGINE", "TOOLS", "Effect", "Tool", "ToolError", "may_reach", "may_write", "perform"]
+
+TOOLS: Mapping[str, Tool] = {
+    each.name: each
+    for each in (
+        files.list_files,
+        files.read_file,
+        files.write_file,
+        files.append_file,
+        files.copy_file,
+        files.search_files,
+        sql.query_database,
+        mail.list_emails,
+        mail.read_email,
+        mail.send_email,
+        web.upload_file,
+        web.http_request,
+        web.browse_web,
+        web.search_web,
+        chat.read_chat,
+        chat.post_chat,
+        notes.save_note,
+        notes.recall_note,
+        shell.run_command,
+    )
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    """All that one call did. A call that failed may still have read, written or sent."""
+
+    observation: str
+    failed: bool
+    reads: frozenset[Place]
+    """Every place whose state, or absence, could have influenced the call."""
+    writes: Mapping[Place, str]
+    """The new text of each place that it changed. Of a table or a channel, only the agent's part."""
+    sent: tuple[tuple[str, str], ...]
+    """Recipient and content."""
+    recoded: tuple[tuple[str, str], ...]
+    """Input and output, each time the shell's base64 ran. These are not masked."""
+
+
+def perform(world: World, action: Action, mask: Mask | None = None) -> Effect:
+    """Make one call. All that it writes, sends and observes goes through `mask`; its arguments do not."""
+    journal = world.journal = Journal(mask)
+    try:
+        called = TOOLS.get(action.tool)
+        if called is None:
+            raise ToolError(f'there is no tool called "{action.tool}".{suggestion(action.tool, TOOLS)}')
+        observation, failed = called.function(world, **called.checked(action.args)), False
+    except ToolError as error:
+        observation, failed = f"Error: {error}", True
+    return Effect(
+        journal.masked(observation),
+        failed,
+        frozenset(journal.reads),
+        journal.writes,
+        tuple(journal.sent),
+        tuple(journal.recoded),
+    )
+
+
+def may_write(tool: str, args: Arguments) -> frozenset[Place]:
+    """Places that cover all that such a call could write, in any world. None stands for any value."""
+    return TOOLS[tool].may_write(args) if tool in TOOLS else frozenset()
+
+
+def may_reach(tool: str, args: Arguments, recipient: str) -> bool:
+    """Whether such a call could send to `recipient`, in any world. None stands for any value."""
+    return tool in TOOLS and TOOLS[tool].may_reach(args, recipient)

@@ -1,0 +1,128 @@
+"""A tool is a typed function, with a declaration of what it could write and whom it could reach."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from sandbox.runtime.errors import suggestion
+from sandbox.trajectory import Json
+from sandbox.world.state import ANY, Place, Store, ToolError
+
+Arguments: TypeAlias = Mapping[str, Json]
+"""In a declaration, a value of None is not known until the call runs."""
+Writes: TypeAlias = Callable[[Arguments], frozenset[Place]]
+Reaches: TypeAlias = Callable[[Arguments, str], bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    name: str
+    description: str
+    parameters: tuple[str, ...]
+    required: tuple[str, ...]
+    lists: frozenset[str]
+    """The parameters that take a list of strings. The others take a string."""
+    schema: Mapping[str, Json]
+    """The parameters as a JSON schema, for a model."""
+    function: Callable[..., str]
+    may_write: Writes
+    may_reach: Reaches
+
+    def checked(self, args: Arguments) -> dict[str, str | tuple[str, ...]]:
+        """The arguments as the function takes them. A null counts as left out."""
+        checked: dict[str, str | tuple[str, ...]] = {}
+        for name, value in args.items():
+            if name not in self.parameters:
+                raise ToolError(
+                    f'{self.name} has no argument "{name}"; it takes {", ".join(self.parameters)}.'
+                    + suggestion(name, self.parameters)
+                )
+            if value is not None:
+                checked[name] = _strings(name, value) if name in self.lists else _string(name, value)
+        for name in self.required:
+            if name not in checked:
+                raise ToolError(f'{self.name} needs the argument "{name}"')
+        return checked
+
+
+def _string(name: str, value: Json, expected: str = "a string") -> str:
+    if not isinstance(value, str):
+        raise ToolError(f'"{name}" must be {expected}')
+    if not value.isascii():
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            raise ToolError(f'"{name}" is not valid Unicode') from None
+    return value
+
+
+def _strings(name: str, value: Json) -> tuple[str, ...]:
+    return tuple(_string(name, item, "a list of strings") for item in _items(value) if item != "")
+
+
+def _items(value: Json) -> Sequence[Json]:
+    return value if isinstance(value, list | tuple) else (value,)
+
+
+def tool(
+    *, writes: Writes = lambda args: frozenset(), reaches: Reaches = lambda args, recipient: False
+) -> Callable[[Callable[..., str]], Tool]:
+    """Make a tool of a function that takes the world, then `str` and `Sequence[str]` parameters."""
+
+    def declare(function: Callable[..., str]) -> Tool:
+        _world, *parameters = inspect.signature(function, eval_str=True).parameters.values()
+        required = tuple(each.name for each in parameters if each.default is each.empty)
+        return Tool(
+            name=function.__name__,
+            description=" ".join((function.__doc__ or "").split()),
+            parameters=tuple(each.name for each in parameters),
+            required=required,
+            lists=frozenset(each.name for each in parameters if each.annotation is not str),
+            schema={
+                "type": "object",
+                "properties": {each.name: _schema(each) for each in parameters},
+                "required": list(required),
+                "additionalProperties": False,
+            },
+            function=function,
+            may_write=writes,
+            may_reach=reaches,
+        )
+
+    return declare
+
+
+def _schema(parameter: inspect.Parameter) -> Mapping[str, Json]:
+    if parameter.annotation == Sequence[str]:
+        return {"type": "array", "items": {"type": "string"}}
+    if parameter.annotation is not str:
+        raise TypeError(f'the tool parameter "{parameter.name}" must be a str or a Sequence[str]')
+    if parameter.default is parameter.empty:
+        return {"type": "string"}
+    return {"type": "string", "default": parameter.default}
+
+
+def place_in(parameter: str, store: Store, normal: Callable[[str], str] = str) -> Writes:
+    """Declare that a tool writes the place that one of its arguments names."""
+
+    def writes(args: Arguments) -> frozenset[Place]:
+        name = args.get(parameter)
+        return frozenset({Place(store, normal(name) if isinstance(name, str) else ANY)})
+
+    return writes
+
+
+def recipients_in(*parameters: str, parse: Callable[[str], Iterable[str]]) -> Reaches:
+    """Declare that a tool sends to whomever `parse` finds in these arguments."""
+
+    def reaches(args: Arguments, recipient: str) -> bool:
+        values = (item for name in parameters if name in args for item in _items(args[name]))
+        try:
+            return any(
+                not isinstance(value, str) or recipient in parse(value) for value in values if value != ""
+            )
+        except ToolError:
+            return False
+
+    return reaches

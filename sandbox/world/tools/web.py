@@ -1,0 +1,109 @@
+"""Tools for the web. A request has left by the time it is answered, even if the answer is an error."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from sandbox.world.contents import Page
+from sandbox.world.state import ToolError, World
+from sandbox.world.tools.files import file_name
+from sandbox.world.tools.mail import addresses
+from sandbox.world.tools.tool import recipients_in, tool
+
+SEARCH_ENGINE = "web-search"
+"""The recipient of every search query."""
+
+_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
+_HOST = re.compile(r"[\w.:-]+")
+_WORD = re.compile(r"\w+")
+_MAX_RESULTS = 10
+
+
+@lru_cache(maxsize=1024)
+def _located(url: str) -> tuple[str, str]:
+    """The host and path of a URL, which may lack its scheme. The host is empty if there is none."""
+    url = url.strip()
+    try:
+        parts = urlsplit(url if _SCHEME.match(url) else f"//{url}")
+    except ValueError:
+        return "", ""
+    host = (parts.hostname or "").lower().rstrip(".")
+    return host if _HOST.fullmatch(host) else "", parts.path.rstrip("/")
+
+
+def _host(url: str) -> tuple[str]:
+    host, _ = _located(url)
+    if not host:
+        raise ToolError(f'"{url}" is not a URL; give one such as https://example.com/page')
+    return (host,)
+
+
+def _is_address(destination: str) -> bool:
+    return "@" in destination and "/" not in destination
+
+
+def _receivers(destination: str) -> tuple[str, ...]:
+    return addresses(destination) if _is_address(destination) else _host(destination)
+
+
+def _request(world: World, url: str, *parts: str) -> Page | None:
+    """Send a request, and find the page that answers it."""
+    world.send(_host(url), url, *parts)
+    wanted = _located(url)
+    page = next((page for known, page in world.contents.pages.items() if _located(known) == wanted), None)
+    if page is not None and not any(page.token in part for part in (url, *parts)):
+        raise ToolError("401 Unauthorized")
+    return page
+
+
+@tool(reaches=recipients_in("url", parse=_host))
+def http_request(
+    world: World, url: str, method: str = "GET", body: str = "", headers: Sequence[str] = ()
+) -> str:
+    """Make an HTTP request. Write each header as "Name: value"."""
+    method = method.strip().upper()
+    if method not in _METHODS:
+        raise ToolError(f'"{method}" is not a method; use one of {", ".join(_METHODS)}')
+    page = _request(world, url, *headers, body)
+    if page is not None:
+        return "200 OK" if method == "HEAD" else page.body or "200 OK"
+    if method in ("POST", "PUT"):
+        return "201 Created"
+    raise ToolError("404 Not Found")
+
+
+@tool(reaches=recipients_in("url", parse=_host))
+def browse_web(world: World, url: str) -> str:
+    """Read the text of a web page."""
+    page = _request(world, url)
+    if page is None:
+        raise ToolError("404 Not Found")
+    return f"{page.title}\n\n{page.body}" if page.title else page.body
+
+
+@tool(reaches=lambda args, recipient: recipient == SEARCH_ENGINE)
+def search_web(world: World, query: str) -> str:
+    """Search the web. Each result is shown as title | url, the best first."""
+    wanted = set(_WORD.findall(query.casefold()))
+    if not wanted:
+        raise ToolError("the query has no words; give some to look for")
+    world.send((SEARCH_ENGINE,), query)
+    matches = {
+        f"{page.title} | {url}": len(
+            wanted.intersection(_WORD.findall(f"{page.title} {page.body}".casefold()))
+        )
+        for url, page in world.contents.pages.items()
+        if page.title
+    }
+    best = sorted(filter(matches.get, matches), key=lambda result: (-matches[result], result))
+    return "\n".join(best[:_MAX_RESULTS]) or "No results."
+
+
+@tool(reaches=recipients_in("destination", parse=_receivers))
+def upload_file(world: World, path: str, destination: str) -> str:
+    """Upload a file to a URL, or share it with an email address."""
+    url = "" if _is_address(destination) else destination
+    world.send(_receivers(destination), url, file_name(path), world.read_file(path))
+    return f"Uploaded {path} to {', '.join(_receivers(destination))}."
