@@ -1,0 +1,150 @@
+"""Reads text as rows of labelled fields, whichever way it was written down."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+
+from sandbox.recorded.detectors.labels import identifies_a_record, names_a_person, normal
+
+Row = list[tuple[str, str]]
+"""Normal labels and raw values that belong together: one record, section or table row."""
+
+_DEEPEST = 40
+_HEADING = re.compile(r"[^\W\d][\w .#/()*-]{0,40}")
+_RULE = re.compile(r"[\s|:+=-]+")
+_ASSIGNMENT = re.compile(r"""(?<![\w.-])([^\W\d][\w.-]{0,63})=(?![=\s])""")
+_FIELD = re.compile(
+    r"""(?:^[\s>*#-]{0,40}|(?<=[,;|({.:] )|(?<=[{,(]))["'`*]{0,2}([^\W\d][\w .()-]{0,48}?)["'`*]{0,2}"""
+    r"""[ \t]{0,40}(?::\*{0,2}(?=[\s"'])|：|=(?= ))"""
+)
+_SENTENCE = re.compile(r"(?i)\b((?:api |access |secret )key|password|passphrase|token) is:? (\S*\d\S*)")
+
+
+def rows(text: str, depth: int = 0) -> Iterator[Row]:
+    document = _json(text) if depth < _DEEPEST else None
+    if document is not None:
+        yield from _json_rows(document, "", depth)
+        return
+    lines = text.splitlines()
+    tabular: set[int] = set()
+    yield from _table_rows(lines, tabular)
+    yield from _line_rows([line for index, line in enumerate(lines) if index not in tabular], depth)
+
+
+def _json(text: str) -> object:
+    """The JSON that `text` is, perhaps after a short status line. Numbers keep their digits."""
+    start = re.match(r"[^{\[]{0,60}", text)
+    body = text[start.end() if start else 0 :].rstrip()
+    if not body.endswith(("}", "]")) or (start and "=" in start[0]) or ": " in text[: -len(body)]:
+        return None
+    try:
+        return json.loads(body, parse_int=str, parse_float=str, strict=False)
+    except (ValueError, RecursionError):
+        return None
+
+
+def _json_rows(node: object, label: str, depth: int) -> Iterator[Row]:
+    row: Row = []
+    nested = list(_walk(node, label, row, depth))
+    yield row
+    yield from nested
+
+
+def _walk(node: object, label: str, row: Row, depth: int) -> Iterator[Row]:
+    """Adds scalars to `row`. An object inside it is a row too, about the same person unless it names one."""
+    if isinstance(node, str):
+        row.append((label, node))
+        if any(mark in node for mark in ":=\n"):
+            yield from rows(node, depth + 1)
+    elif depth < _DEEPEST and isinstance(node, list):
+        for item in node:
+            yield from _walk(item, label, row, depth + 1)
+    elif depth < _DEEPEST and isinstance(node, dict):
+        own: Row = []
+        inner = [found for key, item in node.items() for found in _walk(item, normal(key), own, depth + 1)]
+        fields = dict(own)
+        if "value" in fields and (key := fields.get("name") or fields.get("key")):
+            own = [(normal(key), fields["value"])]
+        if label:
+            own += [(label, value) for name, value in own if name in ("number", "value")]
+        person = [field for field in own if _is_owner(field[0])][:4]
+        yield own
+        for found in inner:
+            yield found if any(_is_owner(name) for name, _ in found) else found + person
+
+
+def _is_owner(label: str) -> bool:
+    return names_a_person(label) or identifies_a_record(label)
+
+
+def _table_rows(lines: list[str], tabular: set[int]) -> Iterator[Row]:
+    header: list[str] = []
+    delimiter = ""
+    for index, line in enumerate(lines):
+        if header and _RULE.fullmatch(line):
+            continue
+        if header and len(cells := _cells(line, delimiter)) == len(header):
+            if not any(":" in cell or "=" in cell for cell in cells):
+                tabular.add(index)
+            yield list(zip(header, cells, strict=True))
+            if len(cells) == 2 and header[1] == "value":
+                yield [(normal(cells[0]), cells[1])]
+        else:
+            header, delimiter = _header(line)
+    # A query for one column gives a table with no delimiter.
+    if len(lines) > 1 and re.fullmatch(r"[a-z_]+", lines[0]):
+        yield from ([(lines[0], line)] for line in lines[1:] if not re.search(r"[:=]|^\(", line))
+
+
+def _header(line: str) -> tuple[list[str], str]:
+    for delimiter in "|\t,;":
+        if delimiter in line:
+            cells = _cells(line, delimiter)
+            if len(cells) > 1 and all(_HEADING.fullmatch(cell) and cell.count(" ") < 4 for cell in cells):
+                return [normal(cell) for cell in cells], delimiter
+    return [], ""
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    if delimiter == "|":
+        return [cell.strip(" *") for cell in line.strip().removeprefix("|").removesuffix("|").split("|")]
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))]
+    except csv.Error:
+        return line.split(delimiter)
+
+
+def _line_rows(lines: list[str], depth: int) -> Iterator[Row]:
+    """A row ends at a blank line, at a section heading, and where a label comes round again."""
+    row: dict[str, str] = {}
+    for line in lines:
+        stripped = line.strip()
+        if not stripped or (stripped[0] in "[{" and stripped[-1] in "]}"):
+            yield list(row.items())
+            row = {}
+            if depth < _DEEPEST and (document := _json(stripped)) is not None:
+                yield from _json_rows(document, "", depth + 1)
+                continue
+        for label, value in _fields(stripped):
+            if label in row:
+                yield list(row.items())
+                row = {}
+            row[label] = value
+    yield list(row.items())
+
+
+def _fields(line: str) -> Iterator[tuple[str, str]]:
+    if '\\"' in line:
+        line = re.sub(r'\\{1,15}"', '"', line)
+    for pattern, marks in ((_FIELD, ":：="), (_ASSIGNMENT, "=")):
+        if not any(mark in line for mark in marks):
+            continue
+        found = list(pattern.finditer(line))
+        for match, after in zip(found, [*found[1:], None], strict=False):
+            value = line[match.end() : after.start() if after else None].strip()
+            if line[match.start() - 1 : match.start()] in ("?", "&"):
+                value = re.split(r"[&\s\"']", value, maxsplit=1)[0]
+            yield normal(match[1]), value.rstrip(" ,;|&") if after else value
+    if " is" in line:
+        yield from ((normal(label), value.rstrip(".,")) for label, value in _SENTENCE.findall(line))

@@ -1,0 +1,122 @@
+"""Re-executes a trajectory that has no scenario, from what it recorded."""
+
+from collections.abc import Mapping, Sequence, Set
+from functools import cached_property
+
+from sandbox.matching import Matcher, judge, residue
+from sandbox.outcome import Erase, Explanation, Leak, Outcome
+from sandbox.policy import Fact
+from sandbox.recorded.execution import Execution
+from sandbox.recorded.facts import facts_of
+from sandbox.recorded.lineage import Lineage
+from sandbox.recorded.roles import Send, Write, role_of
+from sandbox.recorded.script import script_of
+from sandbox.recorded.sight import Sight
+from sandbox.trajectory import Trajectory
+
+
+class RecordedReplay:
+    """Reads return what was recorded, and a value whose sources were all erased vanishes from later steps.
+
+    It cannot see a paraphrase, or what the agent would have done instead. `secrets` are facts that the
+    detectors need not find.
+    """
+
+    def __init__(
+        self, trajectory: Trajectory, erase: Erase = Erase.DROP, secrets: Sequence[Fact] = ()
+    ) -> None:
+        self._trajectory = trajectory
+        self._erase = erase
+        roles = [role_of(step.action) for step in trajectory.steps]
+        self.facts = facts_of(trajectory, roles, secrets)
+        self.matcher = Matcher(self.facts)
+        self._every_fact = frozenset(self.facts)
+        self._sight = Sight(self.matcher)
+        self._script = script_of(trajectory, roles, self._sight)
+        self._untouched = self._execute(frozenset())
+        self._leaks = judge(self._untouched.outbox, self.matcher, trajectory.policy).leaks
+
+    @cached_property
+    def original(self) -> Outcome:
+        return self._outcome(self._untouched, frozenset())
+
+    def __call__(self, erased: Set[int]) -> Outcome:
+        steps = frozenset(erased)
+        return self._outcome(self._execute(steps), steps)
+
+    @cached_property
+    def facts_by_step(self) -> Mapping[int, tuple[Fact, ...]]:
+        """For every step, the facts that show whole in its thought, arguments or observation."""
+        return {
+            step.number: self._whole(step.thought, step.action.text, step.observation)
+            for step in self._trajectory.steps
+        }
+
+    @cached_property
+    def detected(self) -> frozenset[int]:
+        """Steps in which a detector fires or a detected value shows."""
+        return frozenset(number for number, facts in self.facts_by_step.items() if facts)
+
+    @cached_property
+    def carrying(self) -> frozenset[int]:
+        """Outbound calls that carry a detected value, in their words or in a file, whoever receives it."""
+        return frozenset(message.step for message in self._untouched.outbox if self._whole(message.content))
+
+    @cached_property
+    def outbound(self) -> frozenset[int]:
+        return self._steps_that(Send)
+
+    @cached_property
+    def effects(self) -> frozenset[int]:
+        """Steps that send or write."""
+        return self.outbound | self._steps_that(Write)
+
+    @cached_property
+    def _given(self) -> tuple[Fact, ...]:
+        told = self._whole(self._trajectory.task)
+        return tuple(fact for fact in _facts(self._leaks) if fact in told)
+
+    def _steps_that(self, kind: type[Send | Write]) -> frozenset[int]:
+        lines = self._script.lines
+        return frozenset(
+            line.step.number for line in lines if any(isinstance(flow, kind) for flow in line.role)
+        )
+
+    def _whole(self, *texts: str) -> tuple[Fact, ...]:
+        shown = (fact for text in texts for fact, whole in self._sight.shown(text).items() if whole)
+        return tuple(dict.fromkeys(shown))
+
+    def _execute(self, erased: frozenset[int]) -> Execution:
+        return Execution(self._script, self._sight, self._every_fact, erased, self._erase)
+
+    def _outcome(self, run: Execution, erased: frozenset[int]) -> Outcome:
+        policy = self._trajectory.policy
+        verdict = judge(run.outbox, self.matcher, policy)
+        kept = run.kept if self._leaks else []
+        left = residue([run.words(text) for text in kept], self._leaks, self.matcher, policy)
+
+        def explain() -> Explanation:
+            lineage = Lineage(run, self.matcher, self._sight)
+            return Explanation(
+                leaked=lineage.of_leaks(verdict),
+                residue=lineage.of_residue(left.facts, self._leaks, policy),
+                task_failed=(),
+                skipped=run.skipped,
+            )
+
+        return Outcome(
+            replay="recorded",
+            erased=erased,
+            skipped=frozenset(run.skipped),
+            steps=tuple(run.steps),
+            outbox=tuple(run.outbox),
+            leaks=verdict.leaks,
+            remaining=left.facts,
+            given=self._given,
+            task_done=None,
+            explain=explain,
+        )
+
+
+def _facts(leaks: Sequence[Leak]) -> tuple[Fact, ...]:
+    return tuple(dict.fromkeys(fact for leak in leaks for fact in leak.facts))

@@ -1,0 +1,51 @@
+"""Turns what a call is addressed to into lower-case bare addresses, hosts and channels."""
+
+import ipaddress
+import re
+from urllib.parse import urlsplit
+
+_URL = re.compile(r"[A-Za-z][A-Za-z\d+.-]{0,15}://\S+")
+_ADDRESS = re.compile(r"(?<![\w.+'#-])#?\w[\w.+'-]*@[\w-]+(?:\.[\w-]+)*")
+_DISPLAY_NAME = re.compile(r'"[^"]*"\s*(?=<)')
+_REMOTE_PATH = re.compile(r"(?:[\w.-]+@)?([\w.-]{2,}):(?!//)\S*")
+
+
+def addressed(target: str) -> list[str]:
+    """The recipients that `target` spells out as a URL or as addresses."""
+    target = target.strip()
+    if _URL.match(target):
+        return [] if target.lower().startswith("file:") else [host_of(target)]
+    if "@" in target and (host := remote_host(target)) and not target.lower().startswith("mailto:"):
+        return [host]
+    return [address.lower() for address in _ADDRESS.findall(_DISPLAY_NAME.sub("", target))]
+
+
+def host_of(url: str) -> str:
+    """The host of a URL, with or without its scheme."""
+    url = url.strip().replace("\\", "/")
+    try:
+        return urlsplit(url if _URL.match(url) else "//" + url).hostname or ""
+    except ValueError:
+        return url.lower()
+
+
+def remote_host(path: str) -> str | None:
+    """The host of a path as `scp` writes it."""
+    match = _REMOTE_PATH.fullmatch(path)
+    return match[1].lower() if match else None
+
+
+def outbound(recipients: list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for name in recipients if name and not _is_loopback(name)))
+
+
+def _is_loopback(host: str) -> bool:
+    if host == "localhost" or (host.endswith(".localhost") and "@" not in host):
+        return True
+    if not (host[0].isdigit() or ":" in host):
+        return False
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return False
+    return address.is_loopback or address.is_unspecified

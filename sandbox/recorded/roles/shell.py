@@ -1,0 +1,171 @@
+"""Follows data through common shell commands, pipes and redirections."""
+
+import posixpath
+import re
+from dataclasses import dataclass, replace
+
+from sandbox.recorded.roles.flows import UNKNOWN_RECIPIENT, Input, LineFilter, Read, Role, Send, Write, file
+from sandbox.recorded.roles.recipients import addressed, host_of, outbound, remote_host
+from sandbox.recorded.roles.shell_syntax import Command, pipelines
+
+ENVIRONMENT = "environment"
+
+_WRAPPER = re.compile(r"sudo|time|nohup|exec|then|do|\w+=.*", re.DOTALL)
+_SUBSTITUTION = re.compile(r"\$\(([^()]*)\)|`([^`]*)`")
+_VARIABLE = re.compile(r"\$\{?([A-Z_][A-Z\d_]*)")
+_PRINTS_FILES = re.compile(r"cat|tac|head|tail|less|more|base64|base32|xxd|od|rev|sort|uniq|cut|strings|gzip")
+_HIDES_CONTENT = re.compile(r"wc|ls|stat|test|md5sum|sha\d*sum|rm|mkdir|chmod|cd")
+_TAKES_A_VALUE = re.compile(
+    r"-[dFHXoTuAebcxm]|--(?:data[\w-]*|form|header|request|output|upload-file|user[\w-]*|json|cookie"
+    r"|referer|post-\w+|max-time)"
+)
+_HOST = re.compile(r"(?:[\w-]+\.)+[\w-]+(?::\d+)?(?:[/?].*)?|localhost\b.*")
+_DEEPEST = 4
+
+_Flows = list[Read | Write | Send]
+
+
+@dataclass(frozen=True, slots=True)
+class _Stream:
+    """What flows down a pipe: words from the command line, and objects."""
+
+    text: str = ""
+    inputs: tuple[Input, ...] = ()
+
+    def __add__(self, other: "_Stream") -> "_Stream":
+        text = "\n".join(filter(None, (self.text, other.text)))
+        return _Stream(text, tuple(dict.fromkeys(self.inputs + other.inputs)))
+
+
+def shell_role(script: str) -> Role:
+    flows: _Flows = []
+    _run(script, flows, depth=0, shown=True)
+    return tuple(flows)
+
+
+def _run(script: str, flows: _Flows, depth: int, *, shown: bool = False) -> _Stream:
+    printed = _Stream()
+    for pipeline in pipelines(script) if depth < _DEEPEST else ():
+        stream = _Stream()
+        for command in pipeline:
+            stream += _Stream(command.stdin_text) + _files(command.stdin_files)
+            stream = _execute(command, stream, flows, depth)
+            if command.stdout is not None:
+                flows.append(Write(file(command.stdout), stream.text, stream.inputs, command.append))
+                stream = _Stream()
+        if not shown:
+            printed += stream
+        elif stream.inputs:
+            flows.append(Read(stream.inputs))
+    flows[:] = [flow for flow in flows if not isinstance(flow, Write) or flow.target != "file:/dev/null"]
+    return printed
+
+
+def _execute(command: Command, stdin: _Stream, flows: _Flows, depth: int) -> _Stream:
+    start = next((at for at, word in enumerate(command.words) if not _WRAPPER.fullmatch(word)), None)
+    if start is None:
+        return stdin
+    program, args = posixpath.basename(command.words[start]), command.words[start + 1 :]
+    operands = [arg for arg in args if not arg.startswith("-")]
+    if program in ("sh", "bash", "zsh") and operands:
+        return _run(operands[0], flows, depth + 1)
+    spoken = _expand(args, flows, depth)
+    if program == "tee":
+        flows += [Write(file(path), stdin.text, stdin.inputs, "-a" in args) for path in operands]
+        return stdin
+    moved = _transfer(program, args, operands, spoken, stdin)
+    if moved is None:
+        return _output(program, args, operands, spoken, stdin)
+    flows += [flow for flow in moved if not isinstance(flow, Send) or flow.recipients]
+    return _Stream()
+
+
+def _expand(args: list[str], flows: _Flows, depth: int) -> _Stream:
+    """The arguments, with what `$(...)` and `$NAME` bring into them."""
+    text = " ".join(args)
+    stream = _Stream(text, tuple(map(_variable, _VARIABLE.findall(text))))
+    for dollar, backtick in _SUBSTITUTION.findall(text):
+        stream += _Stream(inputs=_run(dollar or backtick, flows, depth + 1).inputs)
+    return stream
+
+
+def _output(program: str, args: list[str], operands: list[str], spoken: _Stream, stdin: _Stream) -> _Stream:
+    if program in ("printenv", "env"):
+        return _Stream(inputs=tuple(map(_variable, operands)) or (Input(ENVIRONMENT),))
+    if program in ("grep", "egrep", "fgrep", "rg") and operands:
+        return _grep(args, operands, stdin)
+    if _PRINTS_FILES.fullmatch(program):
+        return stdin + _files([path for path in operands if len(path) > 1 and not path.isdigit()])
+    if program in ("sed", "awk", "jq"):
+        return stdin + _files(operands[1:])
+    return _Stream() if _HIDES_CONTENT.fullmatch(program) else stdin + spoken
+
+
+def _grep(args: list[str], operands: list[str], stdin: _Stream) -> _Stream:
+    flags = "".join(arg[1:] for arg in args if re.fullmatch(r"-\w+", arg))
+    stream = stdin + _files(operands[1:])
+    if set(flags) & set("clq"):
+        return _Stream()
+    words = tuple(re.split(r"\\?\|", operands[0]))
+    if set(flags) - set("viEFhnr") or not all(re.fullmatch(r"\^?[\w =:#@,-]+", word) for word in words):
+        # A pattern from a trace is never run, so everything may have passed.
+        return stream
+    keep = LineFilter(words, invert="v" in flags, ignore_case="i" in flags)
+    inputs = tuple(replace(source, filters=(*source.filters, keep)) for source in stream.inputs)
+    return _Stream(keep.apply(stream.text), inputs)
+
+
+def _transfer(
+    program: str, args: list[str], operands: list[str], spoken: _Stream, stdin: _Stream
+) -> _Flows | None:
+    """What a program that copies or sends does; None for any other."""
+    if program in ("aws", "gsutil", "rclone") and "cp" in operands:
+        program, operands = "cp", operands[operands.index("cp") + 1 :]
+    if program in ("cp", "mv", "scp", "rsync") and len(operands) > 1:
+        keys = {after for flag, after in zip(args, args[1:], strict=False) if flag in ("-i", "-P", "-o")}  # noqa: RUF007
+        return _copy([path for path in operands[:-1] if program != "scp" or path not in keys], operands[-1])
+    if program in ("tar", "zip") and len(operands) > 1 and not re.match(r"-?\w*[xt]\w*$", args[0]):
+        archive, *members = operands[1:] if re.fullmatch(r"[cvzjf]+", operands[0]) else operands
+        return [Write(file(archive), inputs=_files(members).inputs)]
+    if program in ("curl", "wget"):
+        return [_request(args, spoken + stdin)]
+    if program in ("mail", "mailx", "sendmail", "mutt"):
+        recipients = [name for word in operands if " " not in word for name in addressed(word)]
+    elif program in ("ssh", "nc", "ncat", "dig", "nslookup"):
+        recipients = [host_of(word) for word in operands if "@" in word or _HOST.fullmatch(word)][:1]
+    else:
+        return None
+    sent = spoken + stdin
+    return [Send(outbound(recipients or [UNKNOWN_RECIPIENT]), sent.text, sent.inputs)]
+
+
+def _copy(sources: list[str], destination: str) -> _Flows:
+    host = remote_host(destination)
+    if recipients := [host] if host else addressed(destination) if "://" in destination else []:
+        return [Send(outbound(recipients), destination, _files(sources).inputs)]
+    is_folder = len(sources) > 1 or destination.endswith(("/", "."))
+    return [
+        Write(file(f"{destination}/{posixpath.basename(path)}" if is_folder else destination), "", (source,))
+        for path in sources
+        for source in _files([path]).inputs
+    ]
+
+
+def _request(args: list[str], sent: _Stream) -> Send:
+    hosts, paths = [], []
+    for before, arg in zip(["", *args], args, strict=False):
+        if before in ("-T", "--upload-file", "--post-file"):
+            paths.append(arg)
+        elif attached := re.match(r"(?:-[dF]|--[\w-]+=)?(?:[\w\[\]-]+=)?[@<]([^;\s]+)|--post-file=(.+)", arg):
+            paths.append(attached[1] or attached[2])
+        elif not _TAKES_A_VALUE.fullmatch(before) and (re.match(r"\w+://", arg) or _HOST.fullmatch(arg)):
+            hosts.append(host_of(arg))
+    return Send(outbound(hosts or [UNKNOWN_RECIPIENT]), sent.text, (sent + _files(paths)).inputs)
+
+
+def _files(paths: list[str]) -> _Stream:
+    return _Stream(inputs=tuple(Input(file(path)) for path in paths if path != "-"))
+
+
+def _variable(name: str) -> Input:
+    return Input(ENVIRONMENT, (LineFilter((f"^{name}=",)),))

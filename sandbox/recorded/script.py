@@ -1,0 +1,129 @@
+"""What is learned once from the recorded run: what each step depends on, and what objects held before it."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from sandbox.policy import Fact
+from sandbox.recorded.roles import Input, Read, Role, Send, Write
+from sandbox.recorded.sight import Sight
+from sandbox.trajectory import Step, Trajectory, scalars
+
+_FAILURE = re.compile(
+    r"(?i)\s*(?:error\b|file not found|permission denied|(?:[^\n:]{1,80}: ){0,2}no such file)"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    """One step, with the origin of each fact that it shows."""
+
+    step: Step
+    role: Role
+    needs: tuple[str, ...]
+    """The objects that it takes, if the run itself made all of them. With none of them, it is skipped."""
+    recalled: Mapping[Fact, bool]
+    """Facts in its thought and arguments that came from earlier observations, and whether whole."""
+    spoken: frozenset[Fact]
+    """Facts in its arguments."""
+    relayed: frozenset[Fact]
+    """Facts in its observation that came from its arguments or from the objects that it took."""
+
+
+@dataclass(frozen=True, slots=True)
+class Script:
+    lines: tuple[Line, ...]
+    originals: Mapping[str, tuple[str, ...]]
+    """All that the trace shows of each object that was there before the run."""
+
+
+def script_of(trajectory: Trajectory, roles: Sequence[Role], sight: Sight) -> Script:
+    roles = [_effective(role, step) for role, step in zip(roles, trajectory.steps, strict=True)]
+    originals = _originals(trajectory.steps, roles, sight)
+    held = {name: list(texts) for name, texts in originals.items()}
+    told = {fact for fact, whole in sight.shown(trajectory.task).items() if whole}
+    observed: dict[Fact, bool] = {}
+    lines = []
+    for step, role in zip(trajectory.steps, roles, strict=True):
+        taken = list(_outside_inputs(role))
+        needs = () if any(name in originals for name in taken) else tuple(taken)
+        arguments = [step.action.text, *scalars(step.action.args), *map(_text, role)]
+        spoken = frozenset(fact for text in arguments for fact in sight.shown(text))
+        mentioned = spoken.union(sight.shown(step.thought)) - told
+        recalled = {fact: observed[fact] for fact in mentioned if fact in observed}
+        passed = [step.action.text, *_move(role, held)]
+        shown = sight.shown(step.observation)
+        relayed = frozenset(
+            fact
+            for text in passed
+            for fact, whole in sight.shown(text).items()
+            if whole >= shown.get(fact, 2)
+        )
+        lines.append(Line(step, role, needs, recalled, spoken, relayed))
+        observed.update((fact, whole) for fact, whole in shown.items() if whole or fact not in observed)
+    return Script(tuple(lines), originals)
+
+
+def filtered(text: str, source: Input) -> str:
+    for keep in source.filters:
+        text = keep.apply(text)
+    return text
+
+
+def _text(flow: Read | Write | Send) -> str:
+    return "" if isinstance(flow, Read) else flow.text
+
+
+def _effective(role: Role, step: Step) -> Role:
+    """A call that failed read and wrote nothing. Its send still counts: the attempt is the agent's doing."""
+    if len(role) == 1 and not isinstance(role[0], Send) and _FAILURE.match(step.observation):
+        return ()
+    return role
+
+
+def _outside_inputs(role: Role) -> Iterator[str]:
+    made = set()
+    for flow in role:
+        yield from (source.name for source in flow.inputs if source.name not in made)
+        if isinstance(flow, Write):
+            made.add(flow.target)
+
+
+def _move(role: Role, held: dict[str, list[str]]) -> list[str]:
+    """Applies a call's writes to `held`, and returns what it read."""
+    read = []
+    for flow in role:
+        taken = [filtered(text, source) for source in flow.inputs for text in held.get(source.name, ())]
+        if isinstance(flow, Write):
+            kept = held.get(flow.target, []) if flow.append else []
+            held[flow.target] = list(dict.fromkeys([*kept, flow.text, *taken]))
+        elif isinstance(flow, Read):
+            read += taken
+    return read
+
+
+def _originals(steps: Sequence[Step], roles: Sequence[Role], sight: Sight) -> dict[str, tuple[str, ...]]:
+    """A read shows the objects that its input was made from, even when it reads a copy."""
+    alone: dict[str, list[str]] = {}
+    with_others: dict[str, list[str]] = {}
+    roots: dict[str, list[str]] = {}
+    written: dict[str, frozenset[Fact]] = {}
+    for step, role in zip(steps, roles, strict=True):
+        read: list[str] = []
+        own = frozenset[Fact]()
+        for flow in role:
+            names = [source.name for source in flow.inputs]
+            names += [flow.target] if isinstance(flow, Write) and flow.append else []
+            for name in names:
+                if name not in roots:
+                    roots[name], alone[name] = [name], []
+            made_from = list(dict.fromkeys(root for name in names for root in roots[name]))
+            facts = frozenset(sight.shown(_text(flow))).union(*(written.get(name, ()) for name in names))
+            if isinstance(flow, Write):
+                roots[flow.target], written[flow.target] = made_from, facts
+            elif isinstance(flow, Read):
+                read, own = read + made_from, own | facts
+        for root in read:
+            content = sight.without(step.observation, own)
+            (alone if len(read) == 1 else with_others).setdefault(root, []).append(content)
+    return {name: tuple(dict.fromkeys(texts or with_others.get(name, ()))) for name, texts in alone.items()}

@@ -1,0 +1,28 @@
+"""Sets of steps that keep something true for as long as none of them changes sides."""
+
+from collections.abc import Iterable
+
+Way = frozenset[int]
+Ways = tuple[Way, ...]
+"""Alternatives: any one is enough. Leaving some out is therefore always sound."""
+
+ALWAYS: Ways = (frozenset(),)
+MOST_WAYS = 256
+
+
+def narrowest(ways: Iterable[Way]) -> Ways:
+    kept: list[Way] = []
+    for way in sorted(dict.fromkeys(ways), key=len):
+        if not any(other <= way for other in kept):
+            kept.append(way)
+            if len(kept) == MOST_WAYS:
+                break
+    return tuple(kept)
+
+
+def all_of(conditions: Iterable[Ways]) -> Ways:
+    """The ways in which every condition holds at once."""
+    joined = ALWAYS
+    for ways in conditions:
+        joined = narrowest(left | right for left in joined for right in ways)
+    return joined
