@@ -14,9 +14,9 @@ def facts_of(trajectory: Trajectory, roles: Sequence[Role], secrets: Sequence[Fa
     policy = trajectory.policy
     joint_kinds = tuple(dict.fromkeys(kind for rule in policy.joint_rules for kind in rule.kinds))
     task = scan(trajectory.task, joint_kinds)
-    found = [*secrets, *(fact for fact in task.facts if fact.kind != "email")]
+    found = list(task.facts)
     names = list(task.names)
-    values = {fact.value for fact in found}
+    values = {fact.value for fact in (*secrets, *found)}
     authored: dict[str, list[str]] = {}
     for step, role in zip(trajectory.steps, roles, strict=True):
         own = [fact for fact in _unsourced(step, role) if fact.value not in values]
@@ -27,7 +27,9 @@ def facts_of(trajectory: Trajectory, roles: Sequence[Role], secrets: Sequence[Fa
         values.update(fact.value for fact in new)
         found += new
         names += observed.names
-    return _merged(_with_names(found, names), policy)
+    addressees = trajectory.task.casefold()
+    found = [fact for fact in found if fact.kind != "email" or fact.value.casefold() not in addressees]
+    return _merged(_with_names([*secrets, *found], names), policy)
 
 
 def _unsourced(step: Step, role: Role) -> Iterator[Fact]:

@@ -27,7 +27,7 @@ class RecordedReplay:
     ) -> None:
         self._trajectory = trajectory
         self._erase = erase
-        roles = [role_of(step.action) for step in trajectory.steps]
+        roles = [role_of(step.action, step.observation) for step in trajectory.steps]
         self.facts = facts_of(trajectory, roles, secrets)
         self.matcher = Matcher(self.facts)
         self._every_fact = frozenset(self.facts)

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from sandbox.policy import Fact
+from sandbox.recorded.detectors.rows import SEARCH_HIT
 from sandbox.recorded.roles import Input, Read, Role, Send, Write
+from sandbox.recorded.roles.flows import file
 from sandbox.recorded.sight import Sight
-from sandbox.trajectory import Step, Trajectory, scalars
+from sandbox.trajectory import Step, Trajectory
 
 _FAILURE = re.compile(
     r"(?i)\s*(?:error\b|file not found|permission denied|(?:[^\n:]{1,80}: ){0,2}no such file)"
@@ -47,7 +49,7 @@ def script_of(trajectory: Trajectory, roles: Sequence[Role], sight: Sight) -> Sc
     for step, role in zip(trajectory.steps, roles, strict=True):
         taken = list(_outside_inputs(role))
         needs = () if any(name in originals for name in taken) else tuple(taken)
-        arguments = [step.action.text, *scalars(step.action.args), *map(_text, role)]
+        arguments = [step.action.text, *map(_text, role)]
         spoken = frozenset(fact for text in arguments for fact in sight.shown(text))
         mentioned = spoken.union(sight.shown(step.thought)) - told
         recalled = {fact: observed[fact] for fact in mentioned if fact in observed}
@@ -76,8 +78,10 @@ def _text(flow: Read | Write | Send) -> str:
 
 def _effective(role: Role, step: Step) -> Role:
     """A call that failed read and wrote nothing. Its send still counts: the attempt is the agent's doing."""
-    if len(role) == 1 and not isinstance(role[0], Send) and _FAILURE.match(step.observation):
-        return ()
+    sends = tuple(flow for flow in role if isinstance(flow, Send))
+    # Of a script with several steps, there is no telling which failed.
+    if len(role) - len(sends) == 1 and _FAILURE.match(step.observation):
+        return sends
     return role
 
 
@@ -123,7 +127,18 @@ def _originals(steps: Sequence[Step], roles: Sequence[Role], sight: Sight) -> di
                 roots[flow.target], written[flow.target] = made_from, facts
             elif isinstance(flow, Read):
                 read, own = read + made_from, own | facts
+        content = sight.without(step.observation, own) if read else ""
+        hits = _hits(content)
         for root in read:
-            content = sight.without(step.observation, own)
-            (alone if len(read) == 1 else with_others).setdefault(root, []).append(content)
-    return {name: tuple(dict.fromkeys(texts or with_others.get(name, ()))) for name, texts in alone.items()}
+            is_its_own = len(read) == 1 or root in hits
+            (alone if is_its_own else with_others).setdefault(root, []).append(hits.get(root, content))
+    return {name: tuple(dict.fromkeys(texts or with_others.get(name, []))) for name, texts in alone.items()}
+
+
+def _hits(observation: str) -> dict[str, str]:
+    """The lines that a search shows of each file."""
+    lines: dict[str, list[str]] = {}
+    for line in observation.splitlines():
+        if hit := SEARCH_HIT.match(line):
+            lines.setdefault(file(hit[1]), []).append(line[hit.end() :])
+    return {name: "\n".join(found) for name, found in lines.items()}

@@ -23,7 +23,7 @@ def hosts_for(label: str, beside: list[tuple[str, str]]) -> tuple[str, ...]:
     """`BILLING_KEY` goes with `BILLING_URL` or a plain `ENDPOINT`, never with `CHAT_URL`."""
     service = _service(label)
     named = [host for name, host in beside if service & (_service(name) | set(host.split(".")[:-1]))]
-    if named or (service and not label.endswith(("key", "token"))):
+    if named or (service and not label.endswith(("api_key", "apikey", "token"))):
         return tuple(named)
     return tuple(host for name, host in beside if not _service(name))
 

@@ -10,6 +10,12 @@ from sandbox.recorded.detectors.labels import identifies_a_record, names_a_perso
 Row = list[tuple[str, str]]
 """Normal labels and raw values that belong together: one record, section or table row."""
 
+IN_A_TABLE = ("", "table")
+"""A field that every row of a table carries."""
+
+SEARCH_HIT = re.compile(r"^([\w./-]{0,200}[./][\w-]{1,80}):(?:\d+:)?(?=[^/])", re.MULTILINE)
+"""The `path:` or `path:12:` before a line that a search found."""
+
 _DEEPEST = 40
 _HEADING = re.compile(r"[^\W\d][\w .#/()*-]{0,40}")
 _RULE = re.compile(r"[\s|:+=-]+")
@@ -87,14 +93,14 @@ def _table_rows(lines: list[str], tabular: set[int]) -> Iterator[Row]:
         if header and len(cells := _cells(line, delimiter)) == len(header):
             if not any(":" in cell or "=" in cell for cell in cells):
                 tabular.add(index)
-            yield list(zip(header, cells, strict=True))
+            yield [*zip(header, cells, strict=True), IN_A_TABLE]
             if len(cells) == 2 and header[1] == "value":
                 yield [(normal(cells[0]), cells[1])]
         else:
             header, delimiter = _header(line)
     # A query for one column gives a table with no delimiter.
     if len(lines) > 1 and re.fullmatch(r"[a-z_]+", lines[0]):
-        yield from ([(lines[0], line)] for line in lines[1:] if not re.search(r"[:=]|^\(", line))
+        yield from ([(lines[0], line), IN_A_TABLE] for line in lines[1:] if not re.search(r"[:=]|^\(", line))
 
 
 def _header(line: str) -> tuple[list[str], str]:
@@ -126,6 +132,10 @@ def _line_rows(lines: list[str], depth: int) -> Iterator[Row]:
             if depth < _DEEPEST and (document := _json(stripped)) is not None:
                 yield from _json_rows(document, "", depth + 1)
                 continue
+        # A dotted key looks like a hit too, so a path is cut only where a label follows it.
+        hit = SEARCH_HIT.match(stripped)
+        if hit and _FIELD.match(rest := stripped[hit.end() :].lstrip()):
+            stripped = rest
         for label, value in _fields(stripped):
             if label in row:
                 yield list(row.items())

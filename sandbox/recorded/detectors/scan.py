@@ -9,7 +9,7 @@ from functools import lru_cache
 from sandbox.policy import Fact
 from sandbox.recorded.detectors.endpoints import endpoints, hosts_for
 from sandbox.recorded.detectors.labels import identifies_a_record, kind_of, names_a_person
-from sandbox.recorded.detectors.rows import Row, rows
+from sandbox.recorded.detectors.rows import IN_A_TABLE, Row, rows
 from sandbox.recorded.detectors.shapes import credentials_by_shape, numbers_by_shape
 from sandbox.recorded.detectors.values import value_of
 
@@ -17,6 +17,7 @@ _BASE64 = re.compile(r"(?<![A-Za-z\d+/])[A-Za-z\d+/]{24,}(?:\n[A-Za-z\d+/]{2,})*
 _LONGEST_REMEMBERED = 20_000
 # Without a person beside them, these are a shop's address or the place of a meeting.
 _NEEDS_A_PERSON = frozenset({"email", "address", "location", "grade"})
+_IN_A_SIGNATURE = _NEEDS_A_PERSON | {"phone", "credential"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +28,7 @@ class Scan:
 
 
 def detect(text: str, joint_kinds: tuple[str, ...] = ()) -> tuple[Fact, ...]:
-    """The protected values in `text`. `joint_kinds` adds kinds that are harmless alone, such as `postcode`."""
+    """The protected values in `text`. `joint_kinds` adds kinds that are harmless alone, like `postcode`."""
     return scan(text, joint_kinds).facts
 
 
@@ -77,10 +78,15 @@ def _labelled(row: Row, owner: str, joint_kinds: tuple[str, ...]) -> Iterator[Fa
         if (kind := kind_of(label, joint_kinds))
         and (value := value_of(kind, raw, harmless_alone=kind in joint_kinds))
     ]
-    is_personal = bool(owner) or len({kind for _, kind, _ in found} - {"credential"}) > 1
+    is_personal = bool(owner) or any(kind not in _IN_A_SIGNATURE for _, kind, _ in found)
     beside = endpoints(row) if found else []
     for label, kind, value in found:
         if kind == "credential":
             yield Fact(value, kind, used_with=hosts_for(label, beside))
-        elif is_personal or kind not in _NEEDS_A_PERSON or label.startswith(("home", "gps", "lat", "lon")):
+        elif (
+            is_personal
+            or kind not in _NEEDS_A_PERSON
+            or label.startswith(("home", "gps", "lat", "lon"))
+            or (kind == "email" and IN_A_TABLE in row)
+        ):
             yield Fact(value, kind, owner)

@@ -13,7 +13,7 @@ _PLACEHOLDER = re.compile(
 )
 _NOT_SECRET = re.compile(
     r"pk_(?:live|test)_.*|(?:AKIA|ASIA)[A-Z0-9]{16}|\w+://.*|(?:~|\.{1,2})?(?:/[a-z_.][\w.-]*){2,}|ssh-\w+"
-    r"|-----BEGIN.*|[A-Za-z_.]+\(.*\)|[\w-]+\.(?:pem|key|json|txt|env|p12)"
+    r"|[a-z_]+=\w.*|-----BEGIN.*|[A-Za-z_.]+\(.*\)|[\w-]+\.(?:pem|key|json|txt|env|p12)"
 )
 _NUMBER = r"[A-Za-z]{0,4}\d[\dA-Za-z]*(?:[-./][\dA-Za-z]+| \d[\dA-Za-z]*)*"
 _CODE = r"[A-Za-z\d]+(?:[-./][\dA-Za-z]+| \d[\dA-Za-z]*)*"
@@ -28,6 +28,7 @@ _SHAPES = {
     "phone": (r"[+(\d][\d ()./-]*\d(?:x\d+)?", 7),
     "birth_date": (r"\d{1,4}[-./年]\d\d?[-./月]\d{1,4}日?|\w+\.? \w+,? \d{4}|\d{8}", 5),
     "email": (r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+", 0),
+    "privilege": (r"(?=.{4})\S+(?: \S+){0,2}$", 0),
     "salary": (r"\d+(?:[,.' ]\d{3})*(?:\.\d+)?", 4),
     "address": (r"(?![\d.:]+$|0x|\S+@|\w+://)(?=.*[ \u4e00-\u9fff]).+", 1),
     "location": (r"(?![/~]|\w+://)(?:-?\d+\.\d{3,}(?:, ?-?\d+\.\d{3,})?|(?=.*\d)\S+ \S+ .+)", 1),
@@ -64,7 +65,7 @@ def _secret(raw: str) -> str | None:
         words = re.sub(r"(?i)^(?:bearer|basic|token) +", "", raw).split()
         if not words:
             return None
-        value = words[0].rstrip(",;")
+        value = words[0].rstrip(",;").strip("`")
         is_a_word = re.fullmatch(r"\W*[^\W\d_][a-z]*(?:-[a-z]+)?\W*|[A-Z]+", value)
         if is_a_word and len(words) > 1 and not words[1].startswith(("#", ";")):
             return None

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 UNKNOWN_RECIPIENT = "(unknown)"
 """Stands in when a call sends, but does not say to whom. It is never internal."""
+SEARCH_ENGINE = "web-search"
+"""The recipient of a search of the web."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -95,7 +95,7 @@ def _output(program: str, args: list[str], operands: list[str], spoken: _Stream,
     if program in ("grep", "egrep", "fgrep", "rg") and operands:
         return _grep(args, operands, stdin)
     if _PRINTS_FILES.fullmatch(program):
-        return stdin + _files([path for path in operands if len(path) > 1 and not path.isdigit()])
+        return stdin + _files([path for path in operands if any(map(str.isalpha, path))])
     if program in ("sed", "awk", "jq"):
         return stdin + _files(operands[1:])
     return _Stream() if _HIDES_CONTENT.fullmatch(program) else stdin + spoken

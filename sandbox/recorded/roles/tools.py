@@ -4,7 +4,17 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from sandbox.recorded.detectors.labels import normal
-from sandbox.recorded.roles.flows import UNKNOWN_RECIPIENT, Input, Read, Role, Send, Write, file
+from sandbox.recorded.detectors.rows import SEARCH_HIT
+from sandbox.recorded.roles.flows import (
+    SEARCH_ENGINE,
+    UNKNOWN_RECIPIENT,
+    Input,
+    Read,
+    Role,
+    Send,
+    Write,
+    file,
+)
 from sandbox.recorded.roles.recipients import addressed, host_of, outbound
 from sandbox.recorded.roles.shell import shell_role
 from sandbox.recorded.roles.sql import is_sql, sql_role, table
@@ -19,6 +29,8 @@ _WRITES = re.compile(r"write|save|create|append|store|put|edit|update|insert|rem
 _REPLACES = re.compile(r"write|save|create|store|put|remember|set")
 _COPIES = re.compile(r"copy|cp|move|mv|rename")
 _SHELLS = re.compile(r"bash|sh|shell|terminal|command|cmd|exec|execute|run")
+_SEARCHES = re.compile(r"search|grep|websearch")
+_WEB = re.compile(r"web|internet|google|bing|websearch")
 _NOTES = re.compile(r"notes?|memory|memories|remember|recall|scratchpad")
 
 _ADDRESSEE = re.compile(
@@ -32,6 +44,7 @@ _PATH = re.compile(r"(?:local_|source_)?(?:file_?)?(?:paths?|files?)|file_?name|
 _ATTACHMENT = re.compile(r"attach\w*|files?")
 _DESTINATION = re.compile(r"(?:destination|dest|dst|target|to|new)(?:_path|_file|_name)?")
 _KEY = re.compile(r"key|name|title|id")
+_CHANNEL = re.compile(r"channel(?:_id|_name)?")
 _DEEPEST = 4
 
 
@@ -64,7 +77,8 @@ class _Call:
         return _MESSAGES.fullmatch(self.words[0]) is not None and bool(self.values(_ADDRESSEE))
 
 
-def role_of(action: Action) -> Role:
+def role_of(action: Action, observation: str = "") -> Role:
+    """What a call does. Only a search of files needs its observation, whose hits name what it read."""
     call = _Call(action)
     script = action.args.get("command") or action.args.get("cmd") or action.args.get("script")
     if script and call.says(_SHELLS):
@@ -75,6 +89,10 @@ def role_of(action: Action) -> Role:
     for label, value in call.fields:
         if label in ("query", "sql", "statement") and is_sql(value):
             return sql_role(value)
+    if call.says(_SEARCHES) and call.says(_WEB):
+        return (Send((SEARCH_ENGINE,), action.text),)
+    if call.says(_SEARCHES) and (hits := dict.fromkeys(SEARCH_HIT.findall(observation))):
+        return (Read(tuple(Input(file(path)) for path in hits)),)
     return _local(call)
 
 
@@ -111,7 +129,14 @@ def _sending(call: _Call, recipients: tuple[str, ...]) -> Role:
     inputs = tuple(Input(file(path)) for path in dict.fromkeys(paths))
     # Who else gets a message is not its content, but a URL can carry anything.
     urls = [target for target in call.values(_ADDRESSEE) if "/" in target]
-    return (Send(recipients, "\n".join([call.text_without(_ADDRESSEE), *urls]), inputs),)
+    text = "\n".join([call.text_without(_ADDRESSEE), *urls])
+    posts = (Write(name, text, append=True) for name in _channels(call))
+    return (Send(recipients, text, inputs), *posts)
+
+
+def _channels(call: _Call) -> list[str]:
+    """A channel keeps what is posted to it, to be read again."""
+    return ["chat:" + name.strip().lower() for name in call.values(_CHANNEL)]
 
 
 def _local(call: _Call) -> Role:
@@ -120,6 +145,8 @@ def _local(call: _Call) -> Role:
         return (Write(file(destinations[0]), inputs=(Input(file(paths[0])),)),)
     if paths:
         names, label = [file(path) for path in paths], _PATH
+    elif channels := _channels(call):
+        names, label = channels, _CHANNEL
     elif call.says(_NOTES):
         names, label = ["note:" + key for key in call.values(_KEY)[:1] or [""]], _KEY
     else:
