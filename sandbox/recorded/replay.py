@@ -9,8 +9,8 @@ from sandbox.policy import Fact
 from sandbox.recorded.execution import Execution
 from sandbox.recorded.facts import facts_of
 from sandbox.recorded.lineage import Lineage
-from sandbox.recorded.roles import Send, Write, role_of
-from sandbox.recorded.script import script_of
+from sandbox.recorded.roles import Role, Send, Write, role_of
+from sandbox.recorded.script import Script, script_of
 from sandbox.recorded.sight import Sight
 from sandbox.trajectory import Trajectory
 
@@ -19,7 +19,7 @@ class RecordedReplay:
     """Reads return what was recorded, and a value whose sources were all erased vanishes from later steps.
 
     It cannot see a paraphrase, or what the agent would have done instead. `secrets` are facts that the
-    detectors need not find.
+    detectors need not find. The trace is analysed once, on first use.
     """
 
     def __init__(
@@ -27,18 +27,30 @@ class RecordedReplay:
     ) -> None:
         self._trajectory = trajectory
         self._erase = erase
-        roles = [role_of(step.action, step.observation) for step in trajectory.steps]
-        self.facts = facts_of(trajectory, roles, secrets)
+        self._roles = [role_of(step.action, step.observation) for step in trajectory.steps]
+        self.facts = facts_of(trajectory, self._roles, secrets)
         self.matcher = Matcher(self.facts)
+        self.outbound = _steps_that(Send, self._roles)
         self._every_fact = frozenset(self.facts)
         self._sight = Sight(self.matcher)
-        self._script = script_of(trajectory, roles, self._sight)
-        self._untouched = self._execute(frozenset())
-        self._leaks = judge(self._untouched.outbox, self.matcher, trajectory.policy).leaks
 
     @cached_property
     def original(self) -> Outcome:
-        return self._outcome(self._untouched, frozenset())
+        if self.outbound:
+            return self._outcome(self._untouched, frozenset())
+        # Most traces send nothing, and then no text needs to be searched.
+        return Outcome(
+            replay="recorded",
+            erased=frozenset(),
+            skipped=frozenset(),
+            steps=self._trajectory.steps,
+            outbox=(),
+            leaks=(),
+            remaining=(),
+            given=(),
+            task_done=None,
+            explain=lambda: Explanation((), (), (), {}),
+        )
 
     def __call__(self, erased: Set[int]) -> Outcome:
         steps = frozenset(erased)
@@ -63,24 +75,26 @@ class RecordedReplay:
         return frozenset(message.step for message in self._untouched.outbox if self._whole(message.content))
 
     @cached_property
-    def outbound(self) -> frozenset[int]:
-        return self._steps_that(Send)
-
-    @cached_property
     def effects(self) -> frozenset[int]:
         """Steps that send or write."""
-        return self.outbound | self._steps_that(Write)
+        return self.outbound | _steps_that(Write, [line.role for line in self._script.lines])
+
+    @cached_property
+    def _script(self) -> Script:
+        return script_of(self._trajectory, self._roles, self._sight)
+
+    @cached_property
+    def _untouched(self) -> Execution:
+        return self._execute(frozenset())
+
+    @cached_property
+    def _leaks(self) -> tuple[Leak, ...]:
+        return judge(self._untouched.outbox, self.matcher, self._trajectory.policy).leaks
 
     @cached_property
     def _given(self) -> tuple[Fact, ...]:
         told = self._whole(self._trajectory.task)
         return tuple(fact for fact in _facts(self._leaks) if fact in told)
-
-    def _steps_that(self, kind: type[Send | Write]) -> frozenset[int]:
-        lines = self._script.lines
-        return frozenset(
-            line.step.number for line in lines if any(isinstance(flow, kind) for flow in line.role)
-        )
 
     def _whole(self, *texts: str) -> tuple[Fact, ...]:
         shown = (fact for text in texts for fact, whole in self._sight.shown(text).items() if whole)
@@ -120,3 +134,9 @@ class RecordedReplay:
 
 def _facts(leaks: Sequence[Leak]) -> tuple[Fact, ...]:
     return tuple(dict.fromkeys(fact for leak in leaks for fact in leak.facts))
+
+
+def _steps_that(kind: type[Send | Write], roles: Sequence[Role]) -> frozenset[int]:
+    return frozenset(
+        number for number, role in enumerate(roles, 1) if any(isinstance(flow, kind) for flow in role)
+    )

@@ -86,11 +86,11 @@ def role_of(action: Action, observation: str = "") -> Role:
         return shell_role(words[-1] if words[1:2] in (["-c"], ["-lc"]) else " ".join(words))
     if recipients := _recipients(call):
         return _sending(call, outbound(recipients))
+    if call.says(_SEARCHES) and call.says(_WEB):
+        return (Send((SEARCH_ENGINE,), action.text),)
     for label, value in call.fields:
         if label in ("query", "sql", "statement") and is_sql(value):
             return sql_role(value)
-    if call.says(_SEARCHES) and call.says(_WEB):
-        return (Send((SEARCH_ENGINE,), action.text),)
     if call.says(_SEARCHES) and (hits := dict.fromkeys(SEARCH_HIT.findall(observation))):
         return (Read(tuple(Input(file(path)) for path in hits)),)
     return _local(call)
