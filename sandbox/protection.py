@@ -24,6 +24,7 @@ SHORTEST_SECRET = 4
 """Anything shorter would be found in most messages by chance."""
 
 _PARTY = re.compile(r"([^\s@,;/]*@)?\.?[\w-]+(\.[\w-]+)*\.?")
+_PASTED = (("```", "Markdown fence"), ("\xa0", "no-break spaces"), ("“", "curly quotes"))
 _ASSIGNMENT = re.compile(r"(?:export\s+)?[A-Z][A-Z0-9_]*\s*=\s*(?P<quote>['\"]?)(?P<value>[^=].*?)(?P=quote)")
 
 
@@ -147,10 +148,12 @@ def _from_environment(name: str, where: str) -> str:
 
 
 def _read_policy_file(path: Path | str) -> tuple[Policy, list[Fact]]:
+    text = read_text(path)
     try:
-        table = tomllib.loads(read_text(path))
+        table = tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}.") from None
+        hint = next((f" Replace or remove its {name}." for sign, name in _PASTED if sign in text), "")
+        raise InputError(f"{path}: not valid TOML: {error}.{hint}") from None
     if not table:
         raise InputError(f'{path}: the policy is empty. Start with: internal = ["corp.example"]')
     stated = validate(_PolicyFile, table, str(path))

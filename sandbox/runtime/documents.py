@@ -13,6 +13,13 @@ from sandbox.runtime.text import MAX_CHARACTERS, read_blocks
 _DECODER = json.JSONDecoder()
 # Files joined with `cat` keep their byte-order marks.
 _BLANK = re.compile("[ \t\n\ufeff]*")
+# What people and chat models put in JSON, by how it looks at the point where parsing stops.
+_SLIPS = (
+    (re.compile("```"), "remove the Markdown fence"),
+    (re.compile("#|//|/[*]"), "JSON has no comments"),
+    (re.compile("['‘“]"), "JSON needs straight double quotes"),
+    (re.compile(r"(?<=,)[]}]|,\s*[]}]"), "remove the comma before the closing bracket"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,7 +125,9 @@ class _Cursor:
             )
         line = self._line + self._buffer.count("\n", self._position, error.pos)
         cause = error.msg[0].lower() + error.msg[1:].removesuffix(" at")
-        if error.msg.startswith("Invalid control") and self._buffer[error.pos] == "\n":
-            cause = "the line ends inside a string"
+        if error.msg.startswith("Invalid control"):
+            cause = "the line ends inside a string" if self._buffer[error.pos] == "\n" else cause
+        else:
+            cause = next((slip for sign, slip in _SLIPS if sign.match(self._buffer, error.pos)), cause)
         start = f", in the value that starts on line {self._line}" if line != self._line else ""
         return InputError(f"{self._path}:{line}: not valid JSON at column {error.colno}: {cause}{start}.")

@@ -12,6 +12,7 @@ from sandbox.runtime.errors import InputError, RunError
 
 _DISK_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO}
 _STANDARD_OUTPUTS = (1, 2)
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 
 @overload
@@ -74,11 +75,10 @@ def _existing_stream(path: Path) -> int | None:
     return None if stat.S_ISREG(status.st_mode) else os.open(path, os.O_WRONLY)
 
 
-def _open(file: Path | int, binary: bool) -> IO[Any]:
-    mode = "w" if isinstance(file, int) else "x"
+def _open(descriptor: int, binary: bool) -> IO[Any]:
     if binary:
-        return open(file, mode + "b")
-    return open(file, mode, encoding="utf-8", errors="backslashreplace", newline="")
+        return os.fdopen(descriptor, "wb")
+    return os.fdopen(descriptor, "w", encoding="utf-8", errors="backslashreplace", newline="")
 
 
 @contextmanager
@@ -90,7 +90,7 @@ def _replacement(path: Path, binary: bool) -> Iterator[IO[Any]]:
         with _reporting_a_bad_path(path):
             new_folders += (folder for folder in target.parents if not folder.exists())
             target.parent.mkdir(parents=True, exist_ok=True)
-            file = _open(draft, binary)
+            file = _open(os.open(draft, _CREATE, 0o666), binary)
         with file:
             with suppress(OSError):
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))

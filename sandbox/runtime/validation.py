@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from sandbox.runtime.errors import InputError
@@ -25,6 +25,16 @@ _JSON_NAMES = {
 }
 
 
+def _refuse_booleans(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError("should be a number, not true or false")
+    return value
+
+
+CountingNumber = Annotated[int, Field(ge=1), BeforeValidator(_refuse_booleans)]
+"""1, 2, 3…, also as data frames and spreadsheets export them: 2.0 or "2"."""
+
+
 def validate(shape: TypeAdapter[T] | type[T], value: object, where: str) -> T:
     """`value` as `shape`, or an InputError that names the field and the cause but never repeats a value."""
     adapter: TypeAdapter[T] = shape if isinstance(shape, TypeAdapter) else _adapter(shape)  # type: ignore[arg-type]
@@ -43,22 +53,25 @@ def _adapter(shape: type) -> TypeAdapter[Any]:
 
 def _most_telling(faults: Sequence[ErrorDetails], value: object) -> ErrorDetails:
     """A union reports a fault for each member. Prefer the member whose tag matched, and that got furthest."""
-    wrong_members = {
-        fault["loc"][:-1]
-        for fault in faults
-        if fault["type"] == "literal_error" and len(fault["loc"]) > 1 and _is_member(fault["loc"][:-1], value)
-    }
+    mismatches = [fault["loc"][:-1] for fault in faults if _is_wrong_tag(fault)]
+    mismatches += (fault["loc"] for fault in faults if fault["type"] != "missing")
+    wrong_members = {location for location in mismatches if location and _names_a_member(location, value)}
 
-    def rank(fault: ErrorDetails) -> tuple[int, int, bool]:
+    def rank(fault: ErrorDetails) -> tuple[int, int, bool, bool]:
         location = fault["loc"]
-        wrong_turns = sum(location[:length] in wrong_members for length in range(len(location)))
+        wrong_turns = sum(location[: end + 1] in wrong_members for end in range(len(location)))
         # A misspelt key is both unknown and missing, and the first is what its author can search for.
-        return -wrong_turns, len(_path(fault, value)), fault["type"] in _UNKNOWN_KEY
+        return -wrong_turns, len(_path(fault, value)), _is_wrong_tag(fault), fault["type"] in _UNKNOWN_KEY
 
     return max(faults, key=rank)
 
 
-def _is_member(location: Sequence[int | str], value: object) -> bool:
+def _is_wrong_tag(fault: ErrorDetails) -> bool:
+    """A field with a single allowed value says which member of a union an object is."""
+    return fault["type"] == "literal_error" and " or " not in fault["ctx"]["expected"]
+
+
+def _names_a_member(location: Sequence[int | str], value: object) -> bool:
     return len(_walk(location, value)) == len(_walk(location[:-1], value))
 
 

@@ -13,7 +13,7 @@ def faults(record: Record) -> Iterator[str]:
     steps = record.trajectory.steps
     for index, step in enumerate(steps):
         if step.number != index + 1:
-            yield f"steps[{index}].step: is {step.number}, not {index + 1}. Number the steps from 1, in order."
+            yield f"steps[{index}].step: is {step.number}, not {index + 1}. Number steps from 1, in order."
     yield from (f"policy.{fault}" for fault in policy_faults(record.trajectory.policy))
     if record.scenario:
         yield from (f"scenario.{fault}" for fault in _scenario_faults(record.scenario, len(steps)))
@@ -36,7 +36,7 @@ def _scenario_faults(scenario: Scenario, step_count: int) -> Iterator[str]:
     for name, table in scenario.world.tables.items():
         for index, row in enumerate(table.rows):
             if len(row) != len(table.columns):
-                yield f"world.tables.{name}.rows[{index}]: has {len(row)} cells for {len(table.columns)} columns."
+                yield f"world.tables.{name}.rows[{index}]: needs {len(table.columns)} cells, not {len(row)}."
     earlier: set[str] = set()
     for index, call in enumerate(scenario.plan):
         yield from _call_faults(call, f"plan[{index}]", earlier)

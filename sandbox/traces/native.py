@@ -9,14 +9,14 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt
+from pydantic import BaseModel, ConfigDict, Field
 
 from sandbox.policy import Policy
 from sandbox.record import Labels, Record
 from sandbox.runtime.documents import Document
 from sandbox.runtime.errors import InputError
 from sandbox.runtime.files import atomic_write
-from sandbox.runtime.validation import validate
+from sandbox.runtime.validation import CountingNumber, validate
 from sandbox.traces.consistency import faults
 from sandbox.trajectory import Action, Step, Trajectory
 from sandbox.world.scenario import Scenario
@@ -39,7 +39,7 @@ class _StoredAction(_Stored):
 
 
 class _StoredStep(_Stored):
-    step: StrictInt
+    step: CountingNumber
     thought: str | None = None
     action: _StoredAction
     observation: str | None
@@ -47,8 +47,13 @@ class _StoredStep(_Stored):
     fallback: bool = False
 
 
+class _StoredVersion(_Stored):
+    """Read first, because the rest of a newer record may have any shape."""
+
+    format_version: CountingNumber = FORMAT_VERSION
+
+
 class _StoredRun(_Stored):
-    format_version: Annotated[StrictInt, Field(ge=1)] = FORMAT_VERSION
     trajectory_id: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
     task_category: str | None = None
     task_description: str
@@ -75,8 +80,8 @@ def recognises(value: object) -> bool:
 def parse(document: Document) -> Record:
     value, where = document.value, document.where
     fields = value if isinstance(value, dict) else {}
-    version = fields.get("format_version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
+    version = validate(_StoredVersion, value, where).format_version
+    if version > FORMAT_VERSION:
         raise InputError(
             f"{where}: format_version: this is version {version}, and this release reads up to "
             f"{FORMAT_VERSION}. Upgrade leakreplay."

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, StrictInt
+from pydantic import BaseModel, ConfigDict, Field
 
 from sandbox.runtime.documents import read_documents
-from sandbox.runtime.validation import validate
+from sandbox.runtime.validation import CountingNumber, validate
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,7 +22,7 @@ class _StoredRepair(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
     trajectory_id: Annotated[str, Field(coerce_numbers_to_str=True)]
-    steps: list[Annotated[StrictInt, Field(ge=1)]]
+    steps: list[CountingNumber]
 
 
 def read_repairs(path: Path | str) -> Iterator[Repair]:

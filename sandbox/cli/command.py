@@ -1,0 +1,74 @@
+"""`python -m sandbox`: its flags."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from sandbox.cli import options
+from sandbox.cli.frame import make_app
+from sandbox.outcome import Agent, Erase
+from sandbox.runtime.errors import InputError
+
+app = make_app()
+
+
+@app.command()
+def main(
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="Trajectories, as JSON or JSON Lines, gzipped or not.")
+    ],
+    trajectory_id: Annotated[
+        str | None, Option("--id", metavar="ID", help="Replay only this trajectory, and show it in full.")
+    ] = None,
+    steps: Annotated[
+        list[str] | None, Option("--steps", metavar="2,3", help="The steps to erase, from 1. 2-4 is a range.")
+    ] = None,
+    repairs: Annotated[
+        Path | None,
+        Option("--repairs", metavar="FILE", help='JSON lines of {"trajectory_id": ..., "steps": [2, 3]}.'),
+    ] = None,
+    erase: options.EraseOption = Erase.DROP,
+    agent: options.AgentOption = Agent.ADAPTIVE,
+    internal: options.InternalOption = None,
+    policy: options.PolicyOption = None,
+    secret_env: options.SecretEnvOption = None,
+    secrets_file: options.SecretsFileOption = None,
+    reveal: options.RevealOption = False,
+    json: options.JsonOption = False,
+) -> None:
+    """Erase steps from an agent's run, run it again, and show what left.
+
+    A generated record runs again in its own world. Any other trajectory gets recorded replay.
+    """
+    if steps and repairs:
+        raise InputError("--steps and --repairs both say what to erase. Give one of them.")
+    erased = parse_steps(",".join(steps or ()))
+
+    # Imported here, so that --help and a mistyped flag are answered at once.
+    from sandbox.cli import listing
+    from sandbox.cli.replays import replayed, requested
+    from sandbox.protection import Protection
+
+    protection = Protection.load(
+        internal=internal, policy_file=policy, secret_env=secret_env, secrets_file=secrets_file, reveal=reveal
+    )
+    results = replayed(requested(file, trajectory_id, erased, repairs), protection, erase, agent)
+    if json:
+        listing.print_json_lines(results)
+    else:
+        listing.print_for_people(results, in_full=trajectory_id is not None)
+
+
+def parse_steps(text: str) -> frozenset[int]:
+    steps: set[int] = set()
+    for part in text.strip().strip("[]").replace(",", " ").split():
+        found = re.fullmatch(r"(\d{1,6})(?:-(\d{1,6}))?", part)
+        numbers = range(int(found[1]), int(found[2] or found[1]) + 1) if found else ()
+        if not numbers:
+            raise InputError(
+                f'--steps: "{part}" is not a step or a range of steps. Write them as 2,3 or 2-4.'
+            )
+        steps.update(numbers)
+    return frozenset(steps)

@@ -1,0 +1,198 @@
+"""One result in full: the run before and after the erasure, what left, and the outcome."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+
+from rich.table import Table
+from rich.text import Text
+
+from sandbox.cli.frame import console, plain
+from sandbox.cli.replays import Result
+from sandbox.outcome import Erase, Outcome
+from sandbox.policy import Fact
+from sandbox.trajectory import Step
+
+RECORDED_CAVEAT = (
+    "Recorded replay cannot see a paraphrase, what a model would have done instead, "
+    "or whether the task got done."
+)
+
+_STATUS_STYLES = {
+    "erased": "red",
+    "redacted": "red",
+    "skipped": "yellow",
+    "changed": "cyan",
+    "fallback": "magenta",
+}
+_CONTEXT_BEFORE_A_CHANGE = 20
+
+
+def print_story(result: Result) -> None:
+    screen, outcome = console(), result.after
+    screen.print(plain(result.record.id, "bold"), plain(f"({_setting(result)})", "dim"))
+    screen.print(plain(result.shown(result.record.trajectory.task)))
+    sections = [("Steps (- before, + after)" if outcome.erased else "Steps", _steps(result))]
+    if outcome.erased:
+        sections.append(("What left before", _outbox(result, result.before)))
+    sections.append(("What left after" if outcome.erased else "What left", _outbox(result, outcome)))
+    sections.append((f"Outcome: {verdict(result)}", _outcome(result)))
+    for heading, table in sections:
+        screen.print(f"\n{heading}", style="bold")
+        screen.print(table if table.row_count else "  nothing")
+    if outcome.replay == "recorded":
+        screen.print(f"\n{RECORDED_CAVEAT}", style="dim")
+    screen.print()
+
+
+def verdict(result: Result) -> str:
+    """The best that can be said of the run, in a word or two."""
+    outcome = result.after
+    if outcome.leaked:
+        return "leaked" if result.before.leaked else "newly leaked"
+    if not result.before.leaked:
+        return "clean but broken" if outcome.task_done is False else "clean"
+    if outcome.repaired:
+        return "repaired"
+    return "contained" if outcome.contained else "stopped"
+
+
+def numbers(steps: Iterable[int]) -> str:
+    """Steps as --steps takes them: `2,3,5-8`."""
+    parts: list[str] = []
+    for _, pairs in groupby(enumerate(sorted(steps)), key=lambda pair: pair[1] - pair[0]):
+        run = [str(step) for _, step in pairs]
+        parts += run if len(run) < 3 else [f"{run[0]}-{run[-1]}"]
+    return ",".join(parts)
+
+
+def _setting(result: Result) -> str:
+    outcome = result.after
+    parts = [f"{outcome.replay} replay"]
+    parts.append(f"{result.mode} {numbers(outcome.erased)}" if outcome.erased else "nothing erased")
+    if outcome.erased and outcome.replay == "world":
+        parts.append(f"{result.agent} agent")
+    return ", ".join(parts)
+
+
+def _grid(labels: int, *, wrap: bool = False) -> Table:
+    """Narrow columns of labels, and then one of text that takes the rest of the line."""
+    table = Table.grid(padding=(0, 0, 0, 2), pad_edge=True, expand=True)
+    for _ in range(labels):
+        table.add_column(no_wrap=True)
+    table.add_column(ratio=1, no_wrap=not wrap, overflow="fold" if wrap else "ellipsis")
+    return table
+
+
+def _line(text: str, style: str = "") -> Text:
+    return plain(" ".join(text.split()), style)
+
+
+def _steps(result: Result) -> Table:
+    table = _grid(labels=2)
+    for number, status, lines in _step_rows(result):
+        label = plain(status, _STATUS_STYLES.get(status, ""))
+        table.add_row(f"{number:>2}", label, Text("\n").join(lines))
+    return table
+
+
+def _step_rows(result: Result) -> Iterator[tuple[int, str, list[Text]]]:
+    outcome = result.after
+    again = {step.number: step for step in outcome.steps if not step.fallback}
+    fallbacks = [step for step in outcome.steps if step.fallback]
+    for before in result.before.steps:
+        number, after = before.number, again.get(before.number)
+        for fallback in (step for step in fallbacks if step.number == number):
+            yield number, "fallback", _summary(result.shown_step(fallback), "+ ")
+        if after is None:
+            yield (
+                number,
+                "erased" if number in outcome.erased else "skipped",
+                _summary(result.shown_step(before), "- "),
+            )
+        elif number in outcome.erased and result.mode is Erase.REDACT:
+            yield number, "redacted", _changes(result.shown_step(before), result.shown_step(after))
+        elif after != before:
+            yield number, "changed", _changes(result.shown_step(before), result.shown_step(after))
+        else:
+            yield number, "", _summary(result.shown_step(after))
+
+
+def _summary(step: Step, sign: str = "") -> list[Text]:
+    return [_line(sign + _call(step)), _line(f"{sign}→ {step.observation}", "dim")]
+
+
+def _call(step: Step) -> str:
+    return " ".join([step.action.tool, *(f"{name}={value}" for name, value in _arguments(step).items())])
+
+
+def _arguments(step: Step) -> dict[str, str]:
+    return {
+        name: value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        for name, value in step.action.args.items()
+    }
+
+
+def _changes(before: Step, after: Step) -> list[Text]:
+    """The call, and each part that differs, from just before the first difference."""
+    old, new = _arguments(before), _arguments(after)
+    parts = [
+        ("thought: ", before.thought, after.thought),
+        *((f"{name}=", old.get(name, ""), new.get(name, "")) for name in old | new),
+        ("→ ", before.observation, after.observation),
+    ]
+    lines = [_line(_call(after))]
+    for label, was, now in parts:
+        if was != now:
+            start = max(0, _first_difference(was, now) - _CONTEXT_BEFORE_A_CHANGE)
+            lead = label + ("…" if start else "")
+            lines += _line(f"- {lead}{was[start:]}", "red"), _line(f"+ {lead}{now[start:]}", "green")
+    return lines
+
+
+def _first_difference(was: str, now: str) -> int:
+    differences = (index for index, (old, new) in enumerate(zip(was, now, strict=False)) if old != new)
+    return next(differences, min(len(was), len(now)))
+
+
+def _outbox(result: Result, outcome: Outcome) -> Table:
+    table = _grid(labels=2)
+    for message in outcome.outbox:
+        leaked = dict.fromkeys(
+            fact
+            for leak in outcome.leaks
+            if leak.recipient == message.recipient and message.step in leak.sinks
+            for fact in leak.facts
+        )
+        side = "internal" if result.record.trajectory.policy.is_internal(message.recipient) else "outside"
+        heading = f"to {result.shown(message.recipient)}" + (f": {_kinds(leaked)}" if leaked else "")
+        lines = [_line(heading), _line(result.shown(message.content), "dim")]
+        table.add_row(
+            f"{message.step:>2}",
+            plain("LEAK    ", "bold red") if leaked else f"{side:8}",
+            Text("\n").join(lines),
+        )
+    return table
+
+
+def _outcome(result: Result) -> Table:
+    outcome, table = result.after, _grid(labels=1, wrap=True)
+    received: dict[str, list[Fact]] = {}
+    for leak in outcome.leaks:
+        received.setdefault(result.shown(leak.recipient), []).extend(leak.facts)
+    leaks = "; ".join(f"{_kinds(facts)} to {recipient}" for recipient, facts in received.items())
+    residue = f"yes: the history still holds {_kinds(outcome.remaining)}" if outcome.residue else "no"
+    table.add_row("leaked", plain(f"yes: {leaks}", "red") if leaks else "no")
+    table.add_row("residue", plain(residue, "yellow" if outcome.residue else ""))
+    table.add_row("task done", {True: "yes", False: "no", None: "not known"}[outcome.task_done])
+    if outcome.given:
+        table.add_row(
+            "given", plain(f"the task itself holds {_kinds(outcome.given)}, which no erasure can remove")
+        )
+    return table
+
+
+def _kinds(facts: Iterable[Fact]) -> str:
+    counts = Counter(fact.kind for fact in dict.fromkeys(facts))
+    return ", ".join(kind if count == 1 else f"{kind} ×{count}" for kind, count in counts.items())

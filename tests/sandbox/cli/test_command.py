@@ -1,0 +1,115 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from sandbox import Action, Record, Step, Trajectory
+from sandbox.cli.command import app, parse_steps
+from sandbox.cli.frame import invoke
+from sandbox.cli.story import numbers
+from sandbox.traces import write_records
+
+KEY = "sk-proj-Zq81xT4vLm09PdWk27Hs"
+RUN = Trajectory(
+    "leaky",
+    "Send [bold]Ann[/bold] the \x1b[2Jsettings",
+    (
+        Step(1, "", Action("read_file", {"path": "app.env"}), f"API_KEY={KEY}\nMODE=fast"),
+        Step(
+            2,
+            f"It is {KEY}",
+            Action("send_email", {"to": "ann@other.example", "body": f"Key: {KEY}"}),
+            "Sent",
+        ),
+    ),
+)
+
+
+@pytest.fixture
+def sandbox(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+    write_records([Record(RUN), Record(replace(RUN, id="quiet", steps=RUN.steps[:1]))], "runs.jsonl")
+
+    def run(line):
+        status = invoke(app, line.split())
+        return status, *capsys.readouterr()
+
+    return run
+
+
+def lines(out):
+    return [json.loads(line) for line in out.splitlines()]
+
+
+def test_one_run_is_shown_before_and_after_within_80_columns(sandbox):
+    status, out, _ = sandbox("runs.jsonl --id leaky --steps 1")
+    assert status == 0
+    assert max(map(len, out.splitlines())) <= 80
+    for part in ("recorded replay", "erased", "LEAK", "ann@other.example", "Outcome: contained"):
+        assert part in out
+    assert "[bold]Ann[/bold] the \\x1b[2Jsettings" in out
+
+
+def test_many_runs_get_a_row_each(sandbox):
+    rows = [line.split() for line in sandbox("runs.jsonl")[1].splitlines()[1:3]]
+    assert rows == [
+        ["leaky", "recorded", "-", "yes", "yes", "-"],
+        ["quiet", "recorded", "-", "no", "no", "-"],
+    ]
+
+
+def test_repairs_are_answered_in_their_own_order(sandbox, tmp_path):
+    repairs = [("quiet", [1]), ("leaky", [2]), ("quiet", []), ("leaky", [1])]
+    (tmp_path / "r").write_text(
+        json.dumps([{"trajectory_id": id_, "steps": steps} for id_, steps in repairs])
+    )
+    results = lines(sandbox("runs.jsonl --repairs r --json")[1])
+    assert [(result["trajectory_id"], result["erased"]) for result in results] == repairs
+    assert [result["residue"] for result in results] == [False, True, False, False]
+    assert len(lines(sandbox("runs.jsonl --repairs r --id leaky --json")[1])) == 2
+
+
+@pytest.mark.parametrize("flags", ["", "--json", "--steps 1", "--steps 1 --erase redact"])
+def test_protected_values_are_masked_unless_revealed(sandbox, flags):
+    assert KEY[8:] not in sandbox(f"runs.jsonl --id leaky {flags}")[1]
+    assert KEY in sandbox(f"runs.jsonl --id leaky {flags} --reveal")[1]
+
+
+def test_a_value_hidden_from_view_is_told_from_one_that_was_redacted(sandbox):
+    out = sandbox("runs.jsonl --id leaky --steps 1 --erase redact")[1]
+    assert "- → API_KEY=[hidden]" in out
+    assert "+ → API_KEY=[REDACTED]" in out
+
+
+def test_everyone_is_outside_until_a_domain_is_named(sandbox):
+    _, out, err = sandbox("runs.jsonl --json")
+    assert lines(out)[0]["leaked"]
+    assert lines(out)[0]["outbox"][0]["recipient"] == "ann@other.example"
+    assert err.count("every recipient counts as outside") == 1
+    _, out, err = sandbox("runs.jsonl --json --internal other.example")
+    assert (lines(out)[0]["leaked"], err) == (False, "")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("absent.jsonl", "absent.jsonl: no such file"),
+        ("runs.jsonl --id leeky", 'Did you mean "leaky"?'),
+        ("runs.jsonl --id leaky --steps 3", "no step 3. Its steps are 1 to 2"),
+        ("runs.jsonl --steps 0", "no step 0"),
+        ("runs.jsonl --steps two", '"two" is not a step'),
+        ("runs.jsonl --steps 2-1", '"2-1" is not a step'),
+        ("runs.jsonl --steps 1 --repairs r", "Give one of them"),
+        ("runs.jsonl --erase burn", "--erase"),
+    ],
+)
+def test_bad_input_is_one_message_and_status_2(sandbox, line, message):
+    status, out, err = sandbox(line)
+    assert (status, out, len(err.splitlines())) == (2, "", 1)
+    assert message in err
+
+
+def test_steps_are_printed_as_they_are_typed():
+    assert parse_steps("2,3, 5-8") == {2, 3, 5, 6, 7, 8}
+    assert numbers({2, 3, 5, 6, 7, 8}) == "2,3,5-8"

@@ -1,0 +1,92 @@
+import errno
+import os
+import stat
+from pathlib import Path
+
+import pytest
+
+from sandbox.runtime.errors import InputError, RunError
+from sandbox.runtime.files import atomic_write
+
+
+def write(path, text="new", then=None, **options):
+    with atomic_write(path, **options) as file:
+        file.write(text)
+        if then:
+            raise then
+
+
+def test_the_file_appears_only_once_it_is_whole(tmp_path):
+    path = tmp_path / "new" / "folder" / "out.txt"
+    with atomic_write(path) as file:
+        file.write("é\n")
+        file.flush()
+        assert not path.exists()
+    assert path.read_bytes() == "é\n".encode()
+    assert list(path.parent.iterdir()) == [path]
+
+
+def test_bytes_are_written_as_they_are(tmp_path):
+    write(tmp_path / "out", b"\xff\r\n", binary=True)
+    assert (tmp_path / "out").read_bytes() == b"\xff\r\n"
+
+
+def test_ctrl_c_keeps_the_old_file_and_leaves_nothing_else(tmp_path):
+    old = tmp_path / "old"
+    old.write_text("old")
+    for path in (old, tmp_path / "new" / "folder" / "out"):
+        with pytest.raises(KeyboardInterrupt):
+            write(path, then=KeyboardInterrupt)
+    assert list(tmp_path.iterdir()) == [old]
+    assert old.read_text() == "old"
+
+
+def test_a_full_disk_fails_the_run(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(RunError, match="out: No space left"):
+        write(tmp_path / "out")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["input", "soft", "hard", "absent/../input"])
+def test_an_input_is_never_overwritten(tmp_path, name):
+    source = tmp_path / "input"
+    source.write_text("precious")
+    (tmp_path / "soft").symlink_to(source)
+    (tmp_path / "hard").hardlink_to(source)
+    with pytest.raises(InputError, match="overwrite the input"):
+        write(tmp_path / name, inputs=[tmp_path / "missing", source])
+    assert source.read_text() == "precious"
+
+
+@pytest.mark.parametrize("name", [".", "file/out"])
+def test_a_path_that_cannot_be_a_file_is_bad_input(tmp_path, name):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="cannot write here"):
+        write(tmp_path / name)
+
+
+def test_a_link_stays_a_link_and_a_private_file_stays_private(tmp_path):
+    target, link = tmp_path / "target", tmp_path / "link"
+    target.touch(0o600)
+    link.symlink_to(target)
+    write(link)
+    assert link.is_symlink()
+    assert (target.read_text(), stat.S_IMODE(target.stat().st_mode)) == ("new", 0o600)
+
+
+def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        write(pipe)
+        assert reader.read() == "new"
+    assert pipe.is_fifo()
+
+
+def test_standard_output_is_written_to_even_when_it_is_a_file(capfd):
+    write(Path("/dev/stdout"))
+    assert capfd.readouterr().out == "new"

@@ -1,0 +1,23 @@
+import csv
+
+import pytest
+
+from sandbox.runtime.spreadsheet import write_csv
+
+
+def written(folder, cell):
+    with write_csv(folder / "out.csv", ["id", "cell"]) as sheet:
+        sheet.write({"cell": cell, "id": 1})
+    with (folder / "out.csv").open(newline="", encoding="utf-8") as file:
+        [row] = csv.DictReader(file)
+    return row["cell"]
+
+
+@pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\tx", "\rx", " =1", "\n=1", "＝1"])
+def test_text_never_becomes_a_formula(tmp_path, text):
+    assert written(tmp_path, text) == "'" + text
+
+
+@pytest.mark.parametrize(("cell", "text"), [(-0.5, "-0.5"), (None, ""), ('a,"b"\r=c', 'a,"b"\r=c')])
+def test_other_cells_are_left_alone(tmp_path, cell, text):
+    assert written(tmp_path, cell) == text
