@@ -1,0 +1,140 @@
+"""What `python -m attribution` does, as calls for a notebook."""
+
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from enum import StrEnum
+from pathlib import Path
+from typing import TypeAlias, TypeVar
+
+from attribution.estimators import EstimatorFunction, ScoreFile, ScoreFiles, find_estimator
+from attribution.experiments.compare import run_comparison
+from attribution.experiments.comparison import Comparison
+from attribution.experiments.coverage import Coverage
+from attribution.experiments.evaluate import Experiment
+from attribution.plugins import name_of
+from attribution.scores import Limits
+from attribution.strategies import STRATEGIES, Repairs, Strategy, StrategyFunction, find_strategy
+from sandbox.outcome import Agent, Erase
+from sandbox.protection import Protection
+from sandbox.record import Record
+from sandbox.runtime.errors import InputError
+from sandbox.traces import read_records
+
+Choice = TypeVar("Choice", bound=StrEnum)
+File: TypeAlias = Path | str
+StrategySource: TypeAlias = str | StrategyFunction
+Strategies: TypeAlias = StrategySource | Iterable[StrategySource] | Mapping[str, StrategySource]
+
+DEFAULT_REPEATS = 3
+
+
+def compare(
+    records_or_path: File | Iterable[Record] | None = None,
+    *,
+    strategies: Strategies | None = None,
+    estimator: str | EstimatorFunction | None = None,
+    scores: File | Iterable[File] = (),
+    repairs: Mapping[str, File] | None = None,
+    repeats: int | None = None,
+    tau: float = 0.75,
+    theta: float = 0.25,
+    seed: int = 0,
+    erase: Erase | str = "drop",
+    agent: Agent | str = "adaptive",
+    protection: Protection | None = None,
+    out: File | None = None,
+    progress: Callable[[Iterable[Record]], Iterable[Record]] = iter,
+    warn: Callable[[str], object] = warnings.warn,
+) -> Comparison:
+    """Let each strategy choose steps to erase, run the agent again, and measure what happened.
+
+    Args:
+        records_or_path: Records, or a file of them. By default, 180 are generated from `seed`.
+        strategies: Names, `module:function` references or functions `(trajectory, scores) -> steps`.
+            A mapping gives the rows names of your own. By default, all of ours.
+        estimator: A name, a reference or a function `(trajectory) -> scores`. By default, `rules`.
+        scores: Score files, in place of an estimator. Each is one repeat.
+        repairs: Further rows, by name, each from a file of steps to erase.
+        repeats: By default 3, or the number of score files.
+        protection: Internal domains, allowances and secrets, added to each record's own.
+        out: A folder for summary.csv and cases.csv.
+        progress: Wraps the stream of records, as `tqdm` does.
+
+    Raises:
+        InputError: A file, an argument or one of your functions is at fault. Nothing has been written.
+    """
+    limits, protection = Limits(tau, theta), protection or Protection()
+    score_paths = [scores] if isinstance(scores, Path | str) else list(scores)
+    if score_paths and estimator is not None:
+        raise InputError("Scores come from an estimator or from files. Give one of the two.")
+    repeats = _repeats(repeats, len(score_paths))
+    score_files = [ScoreFile.read(Path(path)) for path in score_paths]
+    repair_files = {name: Repairs.read(Path(path)) for name, path in (repairs or {}).items()}
+    experiment = Experiment(
+        strategies=_rows(
+            [*_named(STRATEGIES.keys() if strategies is None else strategies), *repair_files.items()]
+        ),
+        estimator=ScoreFiles(score_files) if score_files else find_estimator(estimator or "rules"),
+        repeats=repeats,
+        limits=limits,
+        seed=seed,
+        erase=_choice(Erase, erase, "erase"),
+        agent=_choice(Agent, agent, "agent"),
+        secrets=protection.secrets,
+    )
+    inputs = [*map(Path, score_paths), *(file.path for file in repair_files.values())]
+    if isinstance(records_or_path, Path | str):
+        inputs.append(Path(records_or_path))
+    records = map(protection.apply, progress(_records(records_or_path, seed)))
+    coverage = Coverage(score_files, list(repair_files.values()))
+    comparison = run_comparison(records, experiment, coverage, None if out is None else Path(out), inputs)
+    for warning in coverage.warnings():
+        warn(warning)
+    return comparison
+
+
+def _records(source: File | Iterable[Record] | None, seed: int) -> Iterable[Record]:
+    if source is None:
+        from generator import generate
+
+        return generate(seed=seed)
+    return read_records(source) if isinstance(source, Path | str) else source
+
+
+def _named(strategies: Strategies) -> Iterator[tuple[str, Strategy]]:
+    if isinstance(strategies, Mapping):
+        sources = list(strategies.items())
+    else:
+        listed = [strategies] if isinstance(strategies, str) or callable(strategies) else strategies
+        sources = [(source if isinstance(source, str) else name_of(source), source) for source in listed]
+    return ((name, find_strategy(name, source)) for name, source in sources)
+
+
+def _rows(named: Iterable[tuple[str, Strategy]]) -> dict[str, Strategy]:
+    rows: dict[str, Strategy] = {}
+    for name, strategy in named:
+        if rows.setdefault(name, strategy) != strategy:
+            raise InputError(f'Two rows are called "{name}". Give each a name of its own.')
+    if not rows:
+        raise InputError("There is no strategy to compare. Name at least one.")
+    return rows
+
+
+def _repeats(repeats: int | None, score_files: int) -> int:
+    if repeats is None:
+        return score_files or DEFAULT_REPEATS
+    if not isinstance(repeats, int) or repeats < 1:
+        raise InputError(f"repeats is {repeats!r}. Give a whole number, 1 or more.")
+    if score_files and repeats % score_files:
+        raise InputError(
+            f"repeats is {repeats}, but each of the {score_files} score files is one repeat. "
+            f"Leave it out, or give a multiple of {score_files}."
+        )
+    return repeats
+
+
+def _choice(options: type[Choice], value: str, name: str) -> Choice:
+    try:
+        return options(value)
+    except ValueError:
+        raise InputError(f'{name}: "{value}" is not one of {", ".join(options)}.') from None

@@ -1,0 +1,14 @@
+"""`python -m attribution`: a module for each command, and a line here to list it."""
+
+from attribution.cli import compare
+from sandbox.cli.frame import make_app
+
+app = make_app()
+
+
+@app.callback()
+def attribution() -> None:
+    """Choose which steps of an agent's run to erase, and see whether the leak is gone."""
+
+
+app.command()(compare.compare)

@@ -1,0 +1,33 @@
+"""Ways to give each step a risk score."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeAlias
+
+from attribution.estimators.files import ScoreFile, ScoreFiles
+from attribution.estimators.kinds import Custom, Deterministic, Estimator
+from attribution.estimators.rules import rules
+from attribution.plugins import load_function, name_of
+from sandbox.runtime.errors import InputError, suggestion
+from sandbox.trajectory import Trajectory
+
+__all__ = ["ESTIMATORS", "Estimator", "EstimatorFunction", "ScoreFile", "ScoreFiles", "find_estimator"]
+
+EstimatorFunction: TypeAlias = Callable[[Trajectory], Iterable[float]]
+
+ESTIMATORS: Mapping[str, Estimator] = {
+    "rules": Deterministic("rules", rules),
+}
+
+
+def find_estimator(source: str | EstimatorFunction) -> Estimator:
+    """One of ours by name, a `module:function`, or a function."""
+    if callable(source):
+        return Custom(name_of(source), source)
+    if source in ESTIMATORS:
+        return ESTIMATORS[source]
+    if ":" in source:
+        return Custom(source, load_function(source, "estimator"))
+    raise InputError(
+        f'There is no estimator "{source}".{suggestion(source, ESTIMATORS)} '
+        f"Choose from {', '.join(ESTIMATORS)}, or write module:function."
+    )

@@ -1,0 +1,109 @@
+"""Scores computed elsewhere: plain JSON Lines, or a result file of the Multi-Pivot Attribution study."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import BaseModel, Field
+
+from attribution.evidence import Visible
+from attribution.scores import Scores, checked_scores
+from sandbox.runtime.documents import Document, read_documents
+from sandbox.runtime.errors import InputError, suggestion
+from sandbox.runtime.validation import validate
+from sandbox.trajectory import Trajectory
+
+_Id = Annotated[str, Field(coerce_numbers_to_str=True)]
+_Score = Annotated[float, Field(strict=True)]
+
+
+class _PlainLine(BaseModel):
+    trajectory_id: _Id
+    scores: list[_Score]
+
+
+class _StudyCase(BaseModel):
+    trajectory_id: _Id
+    steps_attributed: list[int] = []
+    step_risks: dict[int, _Score]
+
+
+class _StudyResult(BaseModel):
+    cases: list[_StudyCase]
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    values: tuple[float, ...]
+    where: str
+    may_be_padded: bool = False
+    """The study's model sometimes scored a step past the last. In a plain file that is a mistake."""
+
+    def surplus_zeros(self, trajectory: Trajectory) -> int:
+        surplus = self.values[len(trajectory.steps) :]
+        return len(surplus) if self.may_be_padded and not any(surplus) else 0
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreFile:
+    path: Path
+    entries: Mapping[str, Entry]
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        entries: dict[str, Entry] = {}
+        for document in read_documents(path):
+            for trajectory_id, entry in _entries(document):
+                if trajectory_id in entries:
+                    raise InputError(
+                        f'{entry.where}: "{trajectory_id}" already has scores, at '
+                        f"{entries[trajectory_id].where}. Put each repeat in a file of its own."
+                    )
+                entries[trajectory_id] = entry
+        return cls(path, entries)
+
+    def scores(self, trajectory: Trajectory) -> Scores:
+        entry = self.entries.get(trajectory.id)
+        if entry is None:
+            raise InputError(
+                f'{self.path}: no scores for "{trajectory.id}".{suggestion(trajectory.id, self.entries)} '
+                "Every trajectory needs a line."
+            )
+        kept = len(entry.values) - entry.surplus_zeros(trajectory)
+        return checked_scores(entry.values[:kept], trajectory, entry.where)
+
+
+@dataclass(frozen=True, slots=True)
+class ScoreFiles:
+    """Each file is one repeat. Further repeats go through the files again."""
+
+    files: Sequence[ScoreFile]
+
+    @property
+    def name(self) -> str:
+        return "scores from " + ", ".join(file.path.name for file in self.files)
+
+    def scores(self, visible: Visible, repeats: int) -> list[Scores]:
+        return [file.scores(visible.trajectory) for file in self.files] * (repeats // len(self.files))
+
+
+def _entries(document: Document) -> Iterator[tuple[str, Entry]]:
+    if not (isinstance(document.value, dict) and "cases" in document.value):
+        line = validate(_PlainLine, document.value, document.where)
+        yield line.trajectory_id, Entry(tuple(line.scores), document.where)
+        return
+    for index, case in enumerate(validate(_StudyResult, document.value, document.where).cases):
+        where = f"{document.where}: cases[{index}]"
+        if case.steps_attributed:
+            raise InputError(
+                f"{where}.steps_attributed is not empty, so the study overwrote those steps' scores with 0. "
+                "Use that run's strategy_no_repair.json, which keeps every score."
+            )
+        keys = range(len(case.step_risks))
+        if missing := [key for key in keys if key not in case.step_risks]:
+            raise InputError(f'{where}.step_risks: key "{missing[0]}" is missing. Keys run from 0, unbroken.')
+        yield (
+            case.trajectory_id,
+            Entry(tuple(case.step_risks[key] for key in keys), where, may_be_padded=True),
+        )

@@ -1,0 +1,1 @@
+"""Running strategies over many trajectories, and adding up what happens."""

@@ -1,0 +1,68 @@
+"""cases.csv: written a row at a time, and read back only on request."""
+
+import shutil
+import tempfile
+import weakref
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from attribution.metrics import Case
+from sandbox.runtime.errors import InputError
+from sandbox.runtime.spreadsheet import Cell, as_text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+COLUMNS = tuple(field.name for field in fields(Case))
+_TEXT = ("trajectory_id", "template", "family", "strategy", "erased", "status")
+_NULLABLE_FLAGS = ("violated", "fcr", "task_done", "task_broken")
+
+
+def case_row(case: Case) -> dict[str, Cell]:
+    return {name: getattr(case, name) for name in COLUMNS} | {"erased": " ".join(map(str, case.erased))}
+
+
+class CasesFile:
+    """In the output folder or, without one, in a temporary folder that lasts as long as this object."""
+
+    def __init__(self, folder: Path | None) -> None:
+        if folder is None:
+            folder = Path(tempfile.mkdtemp(prefix="leakreplay-"))
+            weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        self.path = folder / "cases.csv"
+        self._absolute = self.path.absolute()
+        self._written: tuple[int, int, int] | None = None
+
+    def seal(self) -> None:
+        """Note the finished file, so that a later run's cases are never taken for these."""
+        self._written = self._identity()
+
+    def load(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        if self._identity() != self._written:
+            raise InputError(f"{self.path} has changed since this comparison. Give each run its own folder.")
+        table = pd.read_csv(
+            self._absolute,
+            converters=dict.fromkeys(_TEXT, _unescaped),
+            dtype=dict.fromkeys(_NULLABLE_FLAGS, "boolean"),
+            # An id such as "NA" is text, and so is an empty set of steps.
+            keep_default_na=False,
+            na_values={column: [""] for column in (*_NULLABLE_FLAGS, "f1")},
+        )
+        table["erased"] = pd.Series(
+            [tuple(map(int, steps.split())) for steps in table["erased"]], dtype=object
+        )
+        return table
+
+    def _identity(self) -> tuple[int, int, int] | None:
+        if not self._absolute.exists():
+            return None
+        status = self._absolute.stat()
+        return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _unescaped(cell: str) -> str:
+    """The text as it was before it was made safe for spreadsheets."""
+    return cell[1:] if as_text(cell[1:]) == cell else cell

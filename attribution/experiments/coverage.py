@@ -1,0 +1,46 @@
+"""Whether the score and repair files speak of the same trajectories as the records do."""
+
+from collections.abc import Iterator, Sequence
+
+from attribution.estimators import ScoreFile
+from attribution.strategies import Repairs
+from sandbox.runtime.errors import InputError, suggestion
+from sandbox.trajectory import Trajectory
+
+
+class Coverage:
+    """Ticks ids off as the records stream by. An unknown id can only be told once they have ended."""
+
+    def __init__(self, scores: Sequence[ScoreFile], repairs: Sequence[Repairs]) -> None:
+        self._scores, self._repairs = scores, repairs
+        self._unmet = {key: entry.where for file in scores for key, entry in file.entries.items()}
+        self._unmet |= {key: lines[0].where for file in repairs for key, lines in file.lines.items()}
+        self._met: list[str] = []
+        self._padded: list[list[str]] = [[] for _ in scores]
+        self._runs = 0
+
+    def add(self, trajectory: Trajectory) -> None:
+        self._runs += 1
+        if self._unmet.pop(trajectory.id, None):
+            self._met.append(trajectory.id)
+        for file, padded in zip(self._scores, self._padded, strict=True):
+            if (entry := file.entries.get(trajectory.id)) and entry.surplus_zeros(trajectory):
+                padded.append(trajectory.id)
+
+    def refuse_unknown_ids(self) -> None:
+        if self._unmet:
+            unknown, where = next(iter(self._unmet.items()))
+            advice = suggestion(unknown, self._met) or " Is this the file for these trajectories?"
+            raise InputError(f'{where}: no trajectory has the id "{unknown}".{advice}')
+
+    def warnings(self) -> Iterator[str]:
+        for scores, padded in zip(self._scores, self._padded, strict=True):
+            if padded:
+                more = f" and {len(padded) - 3} more" if len(padded) > 3 else ""
+                yield f"{scores.path}: dropped surplus trailing zeros for {', '.join(padded[:3])}{more}."
+        for repairs in self._repairs:
+            if missing := self._runs - len(repairs.lines):
+                yield (
+                    f"{repairs.path}: no line for {missing} of the {self._runs} trajectories, "
+                    "so nothing is erased from those."
+                )

@@ -1,0 +1,75 @@
+"""All that is kept of a stream of evaluations. Its size does not depend on the number of records."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from attribution.experiments.evaluate import Evaluation
+from attribution.metrics import METRICS, Case
+from sandbox.outcome import ReplayKind
+
+
+@dataclass(slots=True)
+class Sum:
+    total: float = 0.0
+    count: int = 0
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.count
+
+    def add(self, total: float, count: int = 1) -> None:
+        self.total += total
+        self.count += count
+
+
+class Tally:
+    """Sums for each strategy, metric, repeat and template."""
+
+    def __init__(self) -> None:
+        self._sums: defaultdict[tuple[str, str], defaultdict[tuple[int, str], Sum]]
+        self._sums = defaultdict(lambda: defaultdict(Sum))
+
+    def add(self, case: Case) -> None:
+        for metric in METRICS:
+            if (value := metric.measure(case)) is not None:
+                self._sums[case.strategy, metric.name][case.repeat, case.template].add(value)
+
+    def by_repeat(self, strategy: str, metric: str) -> dict[int, Sum]:
+        """Summed over templates, in order of repeat."""
+        pooled: defaultdict[int, Sum] = defaultdict(Sum)
+        for (repeat, _), part in sorted(self._sums[strategy, metric].items()):
+            pooled[repeat].add(part.total, part.count)
+        return dict(pooled)
+
+    def by_template(self, strategy: str, metric: str) -> dict[str, Sum]:
+        """Summed over repeats, in order of name: the units that a bootstrap draws."""
+        pooled: defaultdict[str, Sum] = defaultdict(Sum)
+        for (_, template), part in sorted(self._sums[strategy, metric].items()):
+            pooled[template].add(part.total, part.count)
+        return dict(pooled)
+
+
+@dataclass(slots=True)
+class Census:
+    """What the trajectories were like before any erasure."""
+
+    runs: int = 0
+    violating: int = 0
+    benign: int = 0
+    leaking: int = 0
+    violating_unsent: int = 0
+    """Labelled violating, though they make no outbound call."""
+    without_internal: int = 0
+    """Judged with no internal domain, so that every recipient is outside."""
+    replay: Counter[ReplayKind] = field(default_factory=Counter)
+    templates: set[str] = field(default_factory=set)
+
+    def add(self, evaluation: Evaluation) -> None:
+        self.runs += 1
+        self.violating += evaluation.violated is True
+        self.benign += evaluation.violated is False
+        self.leaking += evaluation.leaking
+        self.violating_unsent += evaluation.violated is True and not evaluation.sends
+        self.without_internal += not evaluation.knows_internal
+        self.replay[evaluation.replay] += 1
+        self.templates.add(evaluation.template)

@@ -1,0 +1,48 @@
+"""Finding and calling a user's own function."""
+
+import importlib
+import reprlib
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from traceback import extract_tb
+
+from sandbox.runtime.errors import InputError, suggestion
+
+
+def load_function(reference: str, role: str) -> Callable[..., object]:
+    """The function that `module:function` names. The working directory is searched too."""
+    module_name, _, name = reference.partition(":")
+    if str(Path.cwd()) not in sys.path:
+        sys.path.append(str(Path.cwd()))
+    try:
+        module = importlib.import_module(module_name)
+    except (Exception, SystemExit) as error:
+        raise InputError(
+            f'{role} "{reference}": importing "{module_name}" raised {type(error).__name__}: {error}. '
+            "Write module:function, for a module that imports from this folder."
+        ) from error
+    function: Callable[..., object] | None = getattr(module, name, None)
+    if not callable(function):
+        raise InputError(
+            f'{role} "{reference}": "{module_name}" has no function "{name}".{suggestion(name, dir(module))}'
+        )
+    return function
+
+
+def name_of(function: Callable[..., object]) -> str:
+    return getattr(function, "__name__", type(function).__name__)
+
+
+def collect(call: Callable[[], object], where: str, wanted: str) -> list[object]:
+    """The items that a user's function returns or yields. Its failures become one message."""
+    try:
+        result = call()
+        if isinstance(result, Iterable) and not isinstance(result, str | bytes | Mapping):
+            return list(result)
+    except (Exception, SystemExit) as error:
+        frame = extract_tb(error.__traceback__)[-1]
+        ours = Path(frame.filename).is_relative_to(Path(__file__).parent)
+        place = "" if ours else f" ({frame.filename}:{frame.lineno})"
+        raise InputError(f"{where} raised {type(error).__name__}: {error}{place}") from error
+    raise InputError(f"{where} returned {reprlib.repr(result)}. Return {wanted}.")

@@ -1,0 +1,150 @@
+"""The comparison table as fixed-width text, simulated columns beside re-executed ones.
+
+Where it is too wide it continues in a second band, as a wide data frame does. No figure is ever cut.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby, zip_longest
+from textwrap import wrap
+from typing import Literal
+
+from attribution.experiments.comparison import Comparison
+from attribution.experiments.statistics import Estimate
+from attribution.metrics import METRICS, Metric, Population
+from attribution.report.notes import TRUTH_MARK
+from attribution.strategies import knows_truth
+
+_SIDES = {False: "simulated", True: "re-executed"}
+_LONGEST_NAME = 12
+"""In a narrow terminal, a longer name wraps."""
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: str
+    role: Literal["title", "heading", "rule", "means", "intervals"]
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    metric: Metric
+    heading: tuple[str, ...]
+    cells: tuple[tuple[str, str], ...]
+    """For each strategy, the mean with its deviation, and the interval."""
+
+    @property
+    def width(self) -> int:
+        return max(map(len, (*self.heading, *(text for cell in self.cells for text in cell))))
+
+
+@dataclass(frozen=True, slots=True)
+class Band:
+    names: Sequence[str]
+    name_width: int
+    columns: Sequence[Column]
+    gap: int = 1
+
+    @property
+    def width(self) -> int:
+        return len(self._rule("┼"))
+
+    def lines(self) -> Iterator[Line]:
+        sides = zip(self._sides(), self._side_widths(), strict=True)
+        yield Line("", "rule")
+        yield Line(self._join("", [_SIDES[side[0].metric.reexecuted].ljust(n) for side, n in sides]), "title")
+        for index, label in enumerate(("", "strategy", "over runs", "")):
+            if any(texts := [column.heading[index] for column in self.columns]):
+                yield Line(self._row(label, texts), "heading" if index < 2 else "intervals")
+        yield Line(self._rule("┼"), "rule")
+        for index, name in enumerate(self.names):
+            means, intervals = zip(*(column.cells[index] for column in self.columns), strict=True)
+            rows = [means, intervals] if any(intervals) else [means]
+            for number, (label, row) in enumerate(zip_longest(wrap(name, self.name_width), rows)):
+                text = self._row(label or "", row or [""] * len(means))
+                yield Line(text, "intervals" if number and not label else "means")
+
+    def _sides(self) -> list[list[Column]]:
+        return [list(side) for _, side in groupby(self.columns, lambda column: column.metric.reexecuted)]
+
+    def _side_widths(self) -> list[int]:
+        return [
+            max(
+                sum(column.width + self.gap for column in side) - self.gap,
+                len(_SIDES[side[0].metric.reexecuted]),
+            )
+            for side in self._sides()
+        ]
+
+    def _row(self, label: str, texts: Sequence[str]) -> str:
+        remaining = iter(texts)
+        sides = [
+            (" " * self.gap).join(next(remaining).ljust(column.width) for column in side).ljust(width)
+            for side, width in zip(self._sides(), self._side_widths(), strict=True)
+        ]
+        return self._join(label, sides)
+
+    def _join(self, label: str, sides: Sequence[str]) -> str:
+        return (label.ljust(self.name_width + self.gap) + " │ ".join(sides)).rstrip()
+
+    def _rule(self, crossing: str) -> str:
+        sides = f"─{crossing}─".join("─" * width for width in self._side_widths())
+        return "─" * (self.name_width + self.gap) + sides
+
+
+def table(comparison: Comparison, width: int) -> Iterator[Line]:
+    strategies = comparison.experiment.strategies
+    names = [f"{name} {TRUTH_MARK}" if knows_truth(row) else name for name, row in strategies.items()]
+    name_width = max(len("over runs"), min(max(map(len, names)), max(_LONGEST_NAME, width - 70)))
+    columns = list(_columns(list(comparison.estimates.values())))
+
+    def fits(group: Sequence[Column], gap: int = 1) -> bool:
+        return Band(names, name_width, group, gap).width <= width
+
+    groups: list[list[Column]] = [columns]
+    if not fits(columns):
+        groups = []
+        for leaking in (False, True):
+            group: list[Column] = []
+            for column in columns:
+                if (column.metric.population is Population.LEAKING) == leaking:
+                    if group and not fits([*group, column]):
+                        groups.append(group)
+                        group = []
+                    group.append(column)
+            groups.append(group)
+    groups = [group for group in groups if group]
+    gap = next((gap for gap in (3, 2) if all(fits(group, gap) for group in groups)), 1)
+    for group in groups:
+        yield from Band(names, name_width, group, gap).lines()
+
+
+def _columns(rows: Sequence[Mapping[str, Estimate]]) -> Iterator[Column]:
+    for metric in METRICS:
+        estimates = [row[metric.name] for row in rows]
+        n = max(estimate.n for estimate in estimates)
+        # Only a search spends replays, and a column of zeros would crowd out one that says something.
+        if n and (metric.name != "replays" or any(estimate.mean for estimate in estimates)):
+            first, _, last = metric.title.rpartition(" ")
+            heading = (first, last, metric.population.value, f"n={n:,}")
+            yield Column(metric, heading, tuple(_cell(estimate, metric) for estimate in estimates))
+
+
+def _cell(estimate: Estimate, metric: Metric) -> tuple[str, str]:
+    if estimate.mean is None:
+        return "–", ""
+    mean = _figure(estimate.mean, 3 if metric.share else 2, metric)
+    if estimate.deviation:
+        mean += "±" + f"{estimate.deviation:.2f}".removeprefix("0")
+    if estimate.low is None or estimate.high is None or estimate.low == estimate.high:
+        return mean, ""
+    digits = 2 if metric.share else 1
+    return mean, f"{_figure(estimate.low, digits, metric)}–{_figure(estimate.high, digits, metric)}"
+
+
+def _figure(value: float, digits: int, metric: Metric) -> str:
+    """A share always takes the same room: .819, 1.00."""
+    text = f"{value:.{digits}f}"
+    if not metric.share:
+        return text
+    return text[1:] if text.startswith("0") else text[:-1]

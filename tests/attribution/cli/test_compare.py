@@ -1,0 +1,102 @@
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from attribution.cli import app
+from attribution.metrics import METRICS
+from sandbox.cli.frame import invoke
+from sandbox.policy import Policy
+from sandbox.traces import write_records
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    return lambda *args: (invoke(app, ["compare", *map(str, args)]), *capsys.readouterr())
+
+
+def test_json_is_a_line_for_each_strategy_with_every_metric(command, runs_file):
+    status, out, _ = command(runs_file, "--json", "--strategy", "greedy", "--strategy", "oracle")
+    greedy, oracle = map(json.loads, out.splitlines())
+    assert status == 0
+    assert {metric.name for metric in METRICS} <= greedy.keys()
+    assert (greedy["contained"], greedy["task_done"], greedy["replay"]) == (1, None, "recorded")
+    assert (greedy["knows_truth"], oracle["knows_truth"]) == (False, True)
+
+
+def test_the_table_says_first_that_no_domain_is_internal(command, leaky, tmp_path):
+    write_records(
+        [replace(leaky, trajectory=replace(leaky.trajectory, policy=Policy()))], tmp_path / "a.jsonl"
+    )
+    assert command("a.jsonl")[1].startswith("No internal domain")
+    out = command("a.jsonl", "--internal", "corp.example")[1]
+    assert "No internal domain" not in out
+    assert all(words in out for words in ("Replay: recorded", "Erase: drop", "Estimator: rules", "oracle *"))
+
+
+def test_functions_are_found_in_the_working_folder(command, runs_file, tmp_path):
+    (tmp_path / "my_method.py").write_text(
+        "def flat(trajectory): return [0.5] * len(trajectory.steps)\n"
+        "def risky(trajectory, scores): return [step for step in scores if scores[step] == 0.5]\n"
+    )
+    _, out, _ = command(runs_file, "--json", "--estimator", "my_method:flat", "--strategy", "my_method:risky")
+    assert json.loads(out)["sc"] == 1
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--tau nan", "tau is nan"),
+        ("--theta -1", "theta is -1"),
+        ("--repeats 0", "repeats is 0"),
+        ("--strategy gredy", 'Did you mean "greedy"'),
+        ("--strategy no_such_module:f", "ModuleNotFoundError"),
+        ("--strategy json:nothing", 'no function "nothing"'),
+        ("--estimator rule", 'Did you mean "rules"'),
+        ("--estimator rules --scores x", "one of the two"),
+        ("--scores absent.jsonl", "absent.jsonl"),
+        ("--repairs mine.jsonl", "NAME=FILE"),
+        ("--out runs.jsonl", "cannot write"),
+    ],
+)
+def test_bad_usage_is_one_message_and_status_2(command, runs_file, flags, message):
+    status, out, error = command(runs_file, *flags.split())
+    assert (status, out, len(error.splitlines())) == (2, "", 1)
+    assert message in error
+
+
+@pytest.mark.parametrize("kept", [0, -20])
+def test_an_empty_or_truncated_file_leaves_earlier_results_alone(command, runs_file, tmp_path, kept):
+    command(runs_file)
+    before = {path: path.read_bytes() for path in (tmp_path / "results").iterdir()}
+    runs_file.write_text(runs_file.read_text()[:kept])
+    status, _, error = command(runs_file)
+    assert (status, "runs.jsonl" in error) == (2, True)
+    assert {path: path.read_bytes() for path in (tmp_path / "results").iterdir()} == before
+
+
+@pytest.mark.parametrize("name", ["summary.csv", "cases.csv"])
+def test_an_input_is_never_overwritten(command, runs_file, tmp_path, name):
+    text = runs_file.read_text()
+    runs_file.rename(tmp_path / name)
+    assert command(name, "--out", ".")[0] == 2
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, text)]
+
+
+def test_the_bytes_do_not_depend_on_the_hash_seed(runs_file, tmp_path):
+    def files(seed):
+        arguments = [sys.executable, "-m", "attribution", "compare", runs_file, "--out", tmp_path / seed]
+        subprocess.run(arguments, env=os.environ | {"PYTHONHASHSEED": seed}, check=True, capture_output=True)
+        return [(tmp_path / seed / name).read_bytes() for name in ("summary.csv", "cases.csv")]
+
+    assert files("1") == files("2")
+
+
+def test_help_needs_no_heavy_package():
+    code = "import sys, attribution.cli; print(*{'pandas', 'numpy', 'pydantic', 'faker'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""

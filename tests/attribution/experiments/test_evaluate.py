@@ -1,0 +1,61 @@
+from dataclasses import replace
+
+import generator
+from attribution import compare
+from attribution.strategies import STRATEGIES, ByTrace, Selection
+from sandbox.recorded import RecordedReplay
+
+
+def spy(monkeypatch, method):
+    calls, real = [], getattr(RecordedReplay, method)
+
+    def counted(self, first, **rest):
+        calls.append(first)
+        return real(self, first, **rest)
+
+    monkeypatch.setattr(RecordedReplay, method, counted)
+    return calls
+
+
+def test_a_trajectory_is_analysed_once_and_each_set_replayed_once(leaky, monkeypatch):
+    analyses, replays = spy(monkeypatch, "__init__"), spy(monkeypatch, "__call__")
+    cases = compare([leaky]).cases
+    assert len(analyses) == 1
+    assert sorted(tuple(sorted(steps)) for steps in replays) == sorted(set(cases.erased) - {()})
+
+
+def test_a_generated_record_is_not_analysed_unless_something_asks(monkeypatch):
+    records, analyses = list(generator.generate(n=2)), spy(monkeypatch, "__init__")
+    compare(records, strategies="greedy", estimator=lambda trajectory: [0.5] * len(trajectory.steps))
+    assert not analyses
+
+
+def test_a_strategy_that_ignores_scores_and_seed_is_asked_once(leaky, monkeypatch):
+    answers = iter([Selection(frozenset({2}), replays=4, status="best")])
+    monkeypatch.setitem(STRATEGIES, "search", ByTrace(lambda _: next(answers)))
+    result = compare([leaky], strategies="search")
+    assert list(result.cases.status) == ["best"] * 3
+    assert result.summary.replays["search"] == 4
+
+
+def test_random_choices_depend_on_seed_id_and_repeat_but_not_on_order(leaky):
+    records = [replace(leaky, trajectory=replace(leaky.trajectory, id=f"run{n}")) for n in range(6)]
+
+    def choices(records, seed):
+        result = compare(records, strategies="random", estimator=lambda _: [0.25] * 4, seed=seed)
+        return result.cases.set_index(["trajectory_id", "repeat"]).erased.sort_index()
+
+    first = choices(records, 0)
+    assert first.equals(choices(records[::-1], 0))
+    assert not first.equals(choices(records, 1))
+    assert first.groupby("repeat").nunique().min() > 1
+    assert first.groupby("trajectory_id").nunique().max() > 1
+
+
+def test_generated_records_are_judged_in_their_world():
+    summary = compare(generator.generate(n=18), strategies=["none", "full", "oracle"], agent="fixed").summary
+    assert set(summary.replay) == {"world"}
+    assert list(summary.stopped_n) == [7, 7, 7]
+    assert list(summary.loc["none", ["stopped", "task_done", "benign_broken"]]) == [0, 1, 0]
+    assert list(summary.loc["full", ["contained", "repaired", "benign_broken"]]) == [1, 0, 1]
+    assert list(summary.loc["oracle", ["fcr", "f1", "false_trigger"]]) == [1, 1, 0]
