@@ -2,7 +2,7 @@
 
 import binascii
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,8 +10,13 @@ from sandbox.matching.encodings import turns
 
 _READABLE = r"[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffd]"
 _ALL_READABLE = re.compile(_READABLE + "{2,}+")
+# Words and short numbers strung together: paths, dates, identifiers and phone numbers.
+_ORDINARY = re.compile(
+    r"[-_/+]*+(?:(?:[A-Z]?[a-z]{1,15}+|\d{1,5}+)(?:[-_/+]++|\Z))++|[A-Z]{1,15}+(?:_[A-Z]{1,15}+)++"
+).fullmatch
 _SALVAGE_LENGTH = 12
 """Random bytes read as text for this long once in about 50,000 places."""
+_SHORTEST_SALVAGED = 17
 _READABLE_STRETCH = re.compile(f"{_READABLE}{{{_SALVAGE_LENGTH},}}")
 _SEGMENTS = (re.compile(r"[^/]{4,}"), re.compile(r"[^-_/+]{4,}"))
 _FROM_URL_SAFE = bytes.maketrans(b"-_", b"+/")
@@ -43,56 +48,92 @@ def _from_hex(run: str) -> bytes:
     return bytes.fromhex(run[: len(run) & ~1])
 
 
-def _decoders(run: str) -> Iterator[tuple[Callable[[str], bytes], int]]:
-    """Each decoder whose alphabet fits, with the number of characters in its block."""
-    if not run.isdigit():
-        yield _from_base64, 4
-    if _IS_HEX(run):
-        yield _from_hex, 2
-    if _IS_BASE32(run):
-        yield _from_base32, 8
+class _Codec(NamedTuple):
+    decode: Callable[[str], bytes]
+    block: int
+    endings: dict[int, str]
+    """For each length of a last, short block, the characters in which an encoder can end it."""
+
+    def could_end(self, run: str) -> bool:
+        rest = len(run) % self.block
+        return not rest or run[-1] in self.endings.get(rest, "")
+
+
+_CODEC_64 = _Codec(_from_base64, 4, {2: "AQgw", 3: "AEIMQUYcgkosw048"})
+_CODEC_32 = _Codec(
+    _from_base32, 8, {2: "AEIMQUY4aeimquy", 4: "AQaq", 5: "ACEGIKMOQSUWY246acegikmoqsuwy", 7: "AIQYaiqy"}
+)
+_CODEC_16 = _Codec(_from_hex, 2, {})
+
+
+def _readings(run: str) -> list[tuple[str, _Codec]]:
+    """Each turn of the run with each codec whose alphabet fits it."""
+    if run.isdigit():
+        return [(run, _CODEC_16), (run[::-1], _CODEC_16)]
+    ways = turns(run)
+    found = [(turned, _CODEC_64) for turned in ways]
+    if run.isalnum():
+        found += [(turned, _CODEC_16) for turned in ways if _IS_HEX(turned)]
+        if _IS_BASE32(run):
+            found += [(turned, _CODEC_32) for turned in ways]
+    return found
 
 
 def _read_whole(run: str) -> list[str]:
-    texts = (
-        decode(turned).decode("utf-8", "replace")
-        for turned in dict.fromkeys(turns(run))
-        for decode, _ in _decoders(turned)
-    )
+    texts = [
+        codec.decode(turned).decode("utf-8", "replace")
+        for turned, codec in _readings(run)
+        if codec.could_end(turned)
+    ]
     return list(filter(_ALL_READABLE.fullmatch, texts))
 
 
-def _salvage(run: str) -> Iterator[str]:
+def _read_ordinary(run: str) -> tuple[Decoded, ...]:
+    """The shortest blobs can look like a word ("Ymxh") or a number ("3432"), if seldom when turned."""
+    if run.isdigit():
+        data = _from_hex(run) if len(run) == 4 else b""
+    else:
+        data = _from_base64(run) if run.isalpha() and _CODEC_64.could_end(run) else b""
+    return (Decoded(0, len(run), data.decode()),) if len(data) > 1 and data.isalnum() else ()
+
+
+def _salvage(run: str) -> list[str]:
     """Stretches of text in a run that is cut short, glued to something else or partly binary."""
-    for turned in dict.fromkeys(turns(run)):
-        for decode, block in _decoders(turned):
-            data = b"\0".join([decode(turned[offset:]) for offset in range(block)])
-            yield from _READABLE_STRETCH.findall(data.decode("utf-8", "replace"))
+    data = b"\0".join(
+        [codec.decode(turned[offset:]) for turned, codec in _readings(run) for offset in range(codec.block)]
+    )
+    return _READABLE_STRETCH.findall(data.decode("utf-8", "replace"))
 
 
 def _read(run: str) -> tuple[Decoded, ...]:
+    if len(run) < 3:
+        return ()
+    if _ORDINARY(run):
+        return _read_ordinary(run)
     found = [Decoded(0, len(run), text) for text in _read_whole(run)]
-    if any(len(item.text) >= _SALVAGE_LENGTH for item in found):
+    if found and len(run) >= _SHORTEST_SALVAGED:
         return tuple(found)
     if not run.isalnum():
         # A blob in a path or a file name, whose delimiters are in the base64 alphabet too.
         spans = dict.fromkeys(part.span() for pattern in _SEGMENTS for part in pattern.finditer(run))
         for start, end in spans:
-            if end - start < len(run) and not is_word(run[start:end]):
+            if end - start < len(run) and not _ORDINARY(run[start:end]):
                 found += [Decoded(start, end, text) for text in _read_whole(run[start:end])]
-    if len(run) >= 16:
+    if len(run) >= _SHORTEST_SALVAGED:
         salvaged = [text for text in _salvage(run) if not any(item.text in text for item in found[:8])]
         found += [Decoded(0, len(run), text) for text in salvaged]
     return tuple(found)
 
 
-_read_remembered = lru_cache(maxsize=8192)(_read)
-
-
-def is_word(run: str) -> bool:
-    return run.isalpha() and run[1:].islower() and len(run) < 16
+_read_remembered = lru_cache(maxsize=16384)(_read)
 
 
 def read_blob(run: str) -> tuple[Decoded, ...]:
     """Every text that a run of the base64 alphabets decodes to."""
     return _read_remembered(run) if len(run) <= _LONGEST_REMEMBERED else _read(run)
+
+
+def read_blobs(runs: Sequence[str]) -> list[tuple[Decoded, ...]]:
+    """The same for many runs. Most are everyday words, for which no Python code then runs."""
+    short = max(map(len, runs), default=0) <= _LONGEST_REMEMBERED
+    return list(map(_read_remembered if short else read_blob, runs))

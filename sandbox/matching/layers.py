@@ -2,14 +2,15 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from typing import NamedTuple
 
-from sandbox.matching.blobs import Decoded, read_blob
+from sandbox.matching.blobs import Decoded, read_blob, read_blobs
 from sandbox.matching.encodings import rot13, turns
-from sandbox.matching.letters import NOT_ASCII, PLAIN, Table, plain, shape
+from sandbox.matching.letters import PLAIN, Table, plain, shape
 
 MAX_DEPTH = 4
 """Three encodings and a line wrap. Reversal, rot13, case and look-alikes use up none of it."""
@@ -17,10 +18,10 @@ BARRIER = "\0" * 10
 """No match spans this. It parts unrelated blobs, and stands in for the mask."""
 
 _B64 = "[A-Za-z0-9+/_-]"
-_RUN = re.compile(f"({_B64}{{3,}}+)=*+")
 _RUNS_ONLY = Table(lambda char: char if re.fullmatch(_B64, char) else " ")
-_WRAPPED = re.compile(rf"(?<!{_B64}){_B64}++(?:[\r\n]{{1,2}}[ \t]*+{_B64}++(?==*+(?:[\r\n\"'\\]|\Z)))++")
-_SPACED = re.compile(r"(?<![^\W_])(.)(?!\1)([\W_]{1,7}?)(?:.\2){2,}.?", re.DOTALL)
+_WRAPPED = re.compile(rf"(?<!{_B64}){_B64}++(?:[\r\n]{{1,2}}[ \t]*+{_B64}++(?==*+(?:[\r\n\"'\\]|\Z)))++=*+")
+_LONG_RUN = "a" * 12
+_SPACED = re.compile(r"(?<![^\W_])(.)(?!\1)((?:[^\w\0]|_){1,7}?)(?:.\2){2,}.?", re.DOTALL)
 _SPACED_SHAPE = re.compile(r" a( {1,7}+)a\1(?:a |\1)")
 _GROUPED_SHAPE = re.compile(r" (a{2,8}+)(?: \1(?= )){2,}+(?: a++)?")
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}|\\(?:[uU][0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[nrt\"/\\])")
@@ -32,8 +33,7 @@ _ESCAPE_FORMS = {"percent": (1, "utf-8"), "bytes": (2, "utf-8"), "units": (2, "u
 _SHORT_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
+class Part(NamedTuple):
     """A stretch of a layer, and the stretch of the layer above that it came from."""
 
     text: str
@@ -111,16 +111,14 @@ def _without_look_alikes(layer: Layer) -> Iterator[Layer]:
     if (cleaned := plain(layer.text)) == layer.text:
         yield layer
         return
-    changed = [
-        Part(twin, *char.span())
-        for char in NOT_ASCII.finditer(layer.text)
-        if (twin := PLAIN[ord(char[0])] or "") != char[0]
-    ]
-    lined_up = all(len(part.text) == 1 for part in changed)
-    yield Layer(cleaned, layer) if lined_up else layer.edited(changed)
-    if any(part.text.isascii() and part.text.isalpha() for part in changed):
+    twins = {char: twin for char in set(layer.text) if (twin := PLAIN[ord(char)] or "") != char}
+    lined_up = all(len(twin) == 1 for twin in twins.values())
+    edits = [] if lined_up else [Part(twins[c], i, i + 1) for i, c in enumerate(layer.text) if c in twins]
+    yield Layer(cleaned, layer) if lined_up else layer.edited(edits)
+    if any(twin.isascii() and twin.isalpha() for twin in twins.values()):
         # rot13 passes look-alikes by, so there it must be undone first.
-        yield Layer(rot13(layer.text), layer).edited(changed)
+        rotated = Layer(rot13(layer.text), layer)
+        yield Layer(plain(rotated.text), layer) if lined_up else rotated.edited(edits)
 
 
 def _decodings(layer: Layer) -> Iterator[Layer]:
@@ -132,22 +130,25 @@ def _decodings(layer: Layer) -> Iterator[Layer]:
     outline = f" {shape(text)} "
     if _SPACED_SHAPE.search(outline):
         yield layer.edited(_unspaced(text))
-    runs = {run for run in text.translate(_RUNS_ONLY).split() if len(run) >= 3}
-    blobs = {run: decoded for run in runs if (decoded := read_blob(run))}
+    runs = _RUNS_ONLY.apply(text).split()
+    blobs = read_blobs(runs)
     found = list(_grouped_blobs(text, outline))
-    if "\n" in text and max(map(len, runs), default=0) >= 16:
+    if "\n" in text and _LONG_RUN in outline:
         found += _wrapped_blobs(text)
-    if blobs:
-        for run in _RUN.finditer(text):
-            if run[1] in blobs:
-                found += _placed(blobs[run[1]], run)
+    if any(blobs):
+        found += _placed(blobs, runs, text)
     if found:
         yield layer.made_of(Part(item.text + BARRIER, item.start, item.end) for item in found)
 
 
-def _placed(decoded: Iterable[Decoded], run: re.Match[str]) -> Iterator[Decoded]:
-    for start, end, text in decoded:
-        yield Decoded(run.start() + start, run.end() if end == len(run[1]) else run.start() + end, text)
+def _placed(blobs: Iterable[Sequence[Decoded]], runs: Iterable[str], text: str) -> Iterator[Decoded]:
+    done = 0
+    for run, readings in zip(runs, blobs, strict=True):
+        at = text.index(run, done)
+        done = at + len(run)
+        for start, end, decoded in readings:
+            padding = text[done : done + 7] if end == len(run) else ""
+            yield Decoded(at + start, at + end + len(padding) - len(padding.lstrip("=")), decoded)
 
 
 def _unescaped(text: str) -> Iterator[Part]:
@@ -182,6 +183,6 @@ def _grouped_blobs(text: str, outline: str) -> Iterator[Decoded]:
 
 def _wrapped_blobs(text: str) -> Iterator[Decoded]:
     for block in _WRAPPED.finditer(text):
-        lines = block[0].split()
+        lines = block[0].rstrip("=").split()
         if max(map(len, lines)) >= 16:
             yield from (Decoded(*block.span(), item.text) for item in read_blob("".join(lines)))

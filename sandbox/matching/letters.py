@@ -1,6 +1,5 @@
 """What makes two spellings the same: look-alikes, letter case and separators do not count."""
 
-import re
 import unicodedata
 from array import array
 from collections.abc import Callable, Sequence
@@ -11,14 +10,21 @@ _THAI_AND_LAO = ("\u0e00", "\u0eff")
 
 
 class Table(dict[int, str | None]):
-    """A `str.translate` table that asks a rule about each character once."""
+    """Rewrites a text by a rule for single characters, asking about each character once."""
 
     def __init__(self, rule: Callable[[str], str]) -> None:
         self._rule = rule
+        self._ascii = "".join(rule(chr(code)) or "?" for code in range(128)).encode().ljust(256)
+        self._dropped = bytes(code for code in range(128) if not rule(chr(code)))
 
     def __missing__(self, code: int) -> str | None:
         self[code] = result = self._rule(chr(code)) or None
         return result
+
+    def apply(self, text: str) -> str:
+        if text.isascii():  # Several times faster as bytes.
+            return text.encode().translate(self._ascii, self._dropped).decode()
+        return text.translate(self)
 
 
 def is_letter(char: str) -> bool:
@@ -35,7 +41,7 @@ def _latin_twin(char: str) -> str:
     """The ASCII letter that Unicode's confusables table (UTS 39) gives for this one, or the same letter."""
     if not char.isalpha() or is_unspaced(char) or "\xc0" <= char <= "\u0130":
         return char
-    from confusable_homoglyphs.confusables import confusables_data
+    from confusable_homoglyphs.confusables import confusables_data  # type: ignore[import-untyped]
 
     for glyph in confusables_data.get(char, ()):
         twin: str = glyph["c"]
@@ -60,7 +66,6 @@ def _fold(char: str) -> str:
 
 PLAIN = Table(_plain)
 """Replaces look-alikes and drops invisible characters. Case stays, since base64 needs it."""
-NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _FOLD = Table(_fold)
 _SHAPE = Table(lambda char: "a" if is_letter(char) else " ")
 _SHAPE_TO_FLAG = bytes.maketrans(b"a ", b"\1\0")
@@ -72,12 +77,12 @@ def plain(text: str) -> str:
 
 def skeleton(text: str) -> str:
     """The letters and digits of a plain text, in lower case."""
-    return text.translate(_FOLD)
+    return _FOLD.apply(text)
 
 
 def shape(text: str) -> str:
     """An "a" for each letter or digit and a space for everything else."""
-    return text.translate(_SHAPE)
+    return _SHAPE.apply(text)
 
 
 def positions(text: str) -> Sequence[int]:

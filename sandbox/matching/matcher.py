@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
+from functools import cached_property
 
 from sandbox.matching.layers import BARRIER, peel
 from sandbox.matching.pieces import Pieces, Puzzle, places_of, words_of
@@ -27,14 +28,19 @@ class Sighting:
     """Which characters of the value were seen."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Reading:
     """All that one text holds. Facts are numbered by their place in `Matcher.facts`."""
 
     sightings: tuple[Sighting, ...]
     whole: tuple[int, ...]
     telling: Mapping[int, Set[str]]
-    words: Set[str]
+    spaced_words: str
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        """Needed only once a telling piece has turned up."""
+        return frozenset(self.spaced_words.split())
 
 
 class Matcher:
@@ -48,6 +54,7 @@ class Matcher:
         self._readings: dict[str, Reading] = {}
         self._masked: dict[tuple[str, frozenset[int]], str] = {}
         self._remembered = 0
+        self._everything = frozenset(range(len(self.facts)))
         self.numbers: Mapping[Fact, int] = {fact: number for number, fact in enumerate(self.facts)}
 
     def __reduce__(self) -> tuple[type["Matcher"], tuple[tuple[Fact, ...]]]:
@@ -66,10 +73,9 @@ class Matcher:
         An encoded blob goes as a whole. Facts that this matcher was not built with are ignored.
         """
         present = self._present(text)
+        chosen = self._everything
         if present and facts is not None:
             chosen = frozenset(self.numbers[fact] for fact in facts if fact in self.numbers)
-        else:
-            chosen = frozenset(range(len(self.facts))) if present else present
         if chosen.isdisjoint(present):
             return text
         if (masked := self._masked.get((text, chosen))) is None:
@@ -109,15 +115,18 @@ class Matcher:
             whole.update([number for number, _, _ in self._wholes.search(layer.text)])
             if self._pieces.puzzles:
                 words |= words_of(layer.text)
+        pieces = set(self._pieces.search(words))
+        if not whole and not pieces:
+            return Reading((), (), {}, " ".join(words).lower())
         seen = [(number, True, range(len(self.facts[number].value))) for number in whole]
         telling: dict[int, set[str]] = {}
-        for number, word, start in set(self._pieces.search(words)):
+        for number, word, start in pieces:
             if number not in whole:
                 telling.setdefault(number, set()).add(word)
                 seen.append((number, False, self.puzzle(number).covers(start, start + len(word))))
         ordered = sorted(set(seen), key=lambda item: (item[0], item[2].start, item[2].stop))
-        sightings = tuple([Sighting(self.facts[number], *rest) for number, *rest in ordered])
-        return Reading(sightings, tuple(sorted(whole)), telling, set(map(str.lower, words)))
+        sightings = tuple([Sighting(self.facts[number], entire, span) for number, entire, span in ordered])
+        return Reading(sightings, tuple(sorted(whole)), telling, " ".join(words).lower())
 
     def _places(self, text: str, chosen: Set[int]) -> Iterator[tuple[int, int]]:
         for layer in peel(text.replace(MASK, BARRIER)):

@@ -7,6 +7,8 @@ but never complete a value alone, so what has been masked cannot be put together
 
 import re
 from collections.abc import Container, Iterator, Sequence
+from itertools import compress, filterfalse
+from operator import itemgetter
 
 from ahocorasick_rs import AhoCorasick
 
@@ -15,6 +17,9 @@ from sandbox.matching.letters import Table, is_letter, is_unspaced, joins, plain
 
 _SHORTEST_VALUE = 9
 _SEED = 3
+_SEEDS = re.compile(f"(?=(.{{{_SEED}}}))")
+_SEED_OF = itemgetter(slice(_SEED))
+_MOST_SHORT_NUMBERS = 8
 _NUMBER_JOINT = re.compile(r"[./ ](?=\d)(?:(?<=\d[./])|(?<=\d\d\d ))")
 _PROSE = re.compile(r"(?:^|\s)[^\W\d_][a-z\xdf-\xff]{2,}[,.]?(?:\s|$)")
 _EMAIL = re.compile(r"[\w.+-]++@[\w-]++(?:\.[\w-]++)*\.[a-z]{2,}")
@@ -41,7 +46,14 @@ _SPLITS = (_splitting_at(""), _splitting_at(_FIELD_DELIMITERS), _splitting_at(_F
 def words_of(text: str) -> set[str]:
     """The words of a text without their punctuation. A date, a decimal or a grouped number is one word."""
     joined = _NUMBER_JOINT.sub("", text)
-    return {word for split in dict.fromkeys(map(joined.translate, _SPLITS)) for word in split.split()}
+    words = set(joined.split())
+    compound = list(filterfalse(str.isalnum, words) if text.isascii() else words)
+    words.difference_update(compound)
+    rest = " ".join(compound)
+    words.update(" ".join({split.apply(rest) for split in _SPLITS}).split())
+    numbers = [word for word in filter(str.isdigit, words) if 1 < len(word) < 5]
+    # In a table, some short number is bound to match.
+    return words.difference(numbers) if len(numbers) > _MOST_SHORT_NUMBERS else words
 
 
 def places_of(words: Sequence[str], text: str) -> Iterator[tuple[int, int]]:
@@ -90,6 +102,8 @@ class Puzzle:
             return False
         if self.letters.isdigit():
             return len(word) > 3 or not (0 < start < 3 or 0 < size - end < 3)
+        if word.isdigit() and len(word) < 4:
+            return False
         span, own = self.covers(start, end), self._own_part()
         if min(span.stop, own.stop) - max(span.start, own.start) < 2:
             return False
@@ -108,7 +122,7 @@ class Puzzle:
             return False
         if len(word) >= 6:
             return 4 * vowels >= len(word) and self._starts_word(span.start) and self._starts_word(span.stop)
-        copied = word == self._value[span.start : span.stop]
+        copied = word in turns(self._value[span.start : span.stop])
         return not copied or (vowels > 0 and not word.isupper())
 
     def _starts_word(self, index: int) -> bool:
@@ -161,20 +175,21 @@ class Pieces:
         self.puzzles = {
             number: Puzzle(value) for number, value in enumerate(map(plain, values)) if can_be_split(value)
         }
-        self._by_seed: dict[str, list[tuple[int, int]]] = {}
+        # Only straight seeds are listed; a word is turned to meet them.
+        self._by_seed: dict[str, list[int]] = {}
         for number, puzzle in self.puzzles.items():
-            for form in dict.fromkeys(puzzle.turns):
-                entry = (number, puzzle.turns.index(form))
-                for seed in {form[index : index + _SEED] for index in range(len(form) - _SEED + 1)}:
-                    self._by_seed.setdefault(seed, []).append(entry)
+            for seed in set(_SEEDS.findall(puzzle.letters)):
+                self._by_seed.setdefault(seed, []).append(number)
+        self._any_seed = set(" ".join(turns(" ".join(self._by_seed))).split())
 
     def search(self, words: set[str]) -> Iterator[tuple[int, str, int]]:
         """Each telling piece among these words: its value's number, its skeleton, and where it starts."""
-        for word in [word for word in words if word[:_SEED].lower() in self._by_seed]:
+        seeds = map(str.lower, map(_SEED_OF, words))
+        for word in compress(words, map(self._any_seed.__contains__, seeds)):
             letters = skeleton(word)
-            for number, turn in self._by_seed.get(letters[:_SEED], ()):
-                puzzle = self.puzzles[number]
-                if (index := puzzle.turns[turn].find(letters)) >= 0:
-                    start = index if turn < 2 else len(puzzle.letters) - index - len(letters)
-                    if puzzle.is_telling(word, start):
+            for straight in turns(letters):
+                for number in self._by_seed.get(straight[:_SEED], ()):
+                    puzzle = self.puzzles[number]
+                    start = puzzle.letters.find(straight)
+                    if start >= 0 and puzzle.is_telling(word, start):
                         yield number, letters, start

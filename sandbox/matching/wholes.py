@@ -3,10 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import NamedTuple
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
-from sandbox.matching.encodings import encode, turns
+from sandbox.matching.encodings import encode, rot13, turns
 from sandbox.matching.layers import BARRIER
 from sandbox.matching.letters import is_unspaced, joins, plain, positions, shape, skeleton
 
@@ -18,16 +20,13 @@ _NUMBER_BEFORE = re.compile(r"\d[-./:]")
 _NUMBER_AFTER = re.compile(r"[-./:]\d")
 
 
-class Spelling:
+class Spelling(NamedTuple):
     """One way in which a value may be written."""
 
-    __slots__ = ("letters", "one_case", "text", "value")
-
-    def __init__(self, value: int, text: str, letters: str, one_case: bool = False) -> None:
-        self.value = value
-        self.text = text
-        self.letters = letters
-        self.one_case = one_case
+    value: int
+    text: str
+    letters: str
+    one_case: bool = False
 
     def extent(self, text: str, start: int, end: int) -> tuple[int, int] | None:
         """Where the value stands, given that its letters fill text[start:end]; None if that is chance."""
@@ -38,6 +37,8 @@ class Spelling:
             return None
         outline = shape(self.text)
         if len(self.letters) < _UNMISTAKABLE and not _same_breaks(shape(seen), outline.strip()):
+            return None
+        if len(self.letters) < _UNMISTAKABLE and _spelling_goes_on(text, start, end):
             return None
         lead, trail = self.text[: outline.index("a")], self.text[outline.rindex("a") + 1 :]
         has_lead, has_trail = text.endswith(lead, 0, start), text.startswith(trail, end)
@@ -60,19 +61,27 @@ class Spelling:
         return joins(before, text[start]) or joins(text[end - 1], after)
 
 
+def _spelling_goes_on(text: str, start: int, end: int) -> bool:
+    """Whether text[start:end] is part of a longer word that is spelt out: "A n n" in "A n n u a l"."""
+    seen = shape(text[start:end])
+    if "aa" in seen or " " not in seen:
+        return False
+    gap = text[start + 1 : start + seen.index("a", 1)]
+    like = r"\d" if text[start].isdigit() else "[A-Za-z]"
+    before = text[max(start - len(gap) - 2, 0) : start]
+    return bool(
+        re.search(rf"\b{like}{re.escape(gap)}\Z", before)
+        or re.match(rf"{re.escape(gap)}{like}\b", text[end : end + len(gap) + 2])
+    )
+
+
 def _same_breaks(seen: str, own: str) -> bool:
     """Whether a short value is broken only where it always is, or else after every character."""
-    if seen == own or "aa" not in seen:
-        return True
-    return _breaks(seen) <= _breaks(own)
+    return seen == own or "aa" not in seen or _breaks(seen) <= _breaks(own)
 
 
 def _breaks(outline: str) -> set[int]:
-    total, found = 0, set()
-    for word in outline.split()[:-1]:
-        total += len(word)
-        found.add(total)
-    return found
+    return set(accumulate(map(len, outline.split())))
 
 
 def _spellings(number: int, value: str) -> Iterator[Spelling]:
@@ -80,9 +89,10 @@ def _spellings(number: int, value: str) -> Iterator[Spelling]:
     if not value.isascii():
         composed = unicodedata.normalize("NFC", value)
         variants += [composed, unicodedata.normalize("NFD", value), composed.upper(), composed.lower()]
+        variants.append(rot13(rot13(composed).upper()))  # "ß" turns into letters that rot13 would move.
     seen = set()
     for variant in dict.fromkeys(variants):
-        written = [plain(turned) for turned in turns(variant)]
+        written = list(map(plain, turns(variant)))
         size = len(skeleton(written[0]))
         turnable = size >= _SHORTEST_TURNED or (size >= 3 and is_unspaced(variant[0]))
         for text in written if turnable else written[:1]:
