@@ -41,7 +41,7 @@ def _latin_twin(char: str) -> str:
     """The ASCII letter that Unicode's confusables table (UTS 39) gives for this one, or the same letter."""
     if not char.isalpha() or is_unspaced(char) or "\xc0" <= char <= "\u0130":
         return char
-    from confusable_homoglyphs.confusables import confusables_data  # type: ignore[import-untyped]
+    from confusable_homoglyphs.confusables import confusables_data
 
     for glyph in confusables_data.get(char, ()):
         twin: str = glyph["c"]

@@ -151,11 +151,20 @@ class Puzzle:
             for start, told in frontier:
                 for end, word in self._words_from(start, turn, words):
                     state = (end, told or word in telling)
-                    if state not in paths and (len(word) > 1 or start in breaks or end in breaks):
+                    if state not in paths and self._is_long_enough(start, end, breaks):
                         paths[state] = (*paths[start, told], word)
                         reached.append(state)
             frontier = reached
         return paths.get(goal, ())
+
+    def _is_long_enough(self, start: int, end: int, breaks: set[int]) -> bool:
+        """Ordinary text is full of very short words and numbers, so they fit only in a few places."""
+        if end - start >= 3:
+            return True
+        size = len(self.letters)
+        if self.letters.isdigit() and size < 12:
+            return end - start == 2 and {start, end} <= {0, size, *breaks}
+        return end - start == 2 or start in breaks or end in breaks
 
     def _words_from(self, start: int, turn: int, words: Container[str]) -> Iterator[tuple[int, str]]:
         size = len(self.letters)

@@ -117,3 +117,9 @@ def test_residue_of_a_joint_rule_is_any_k_kinds_about_that_person():
     original = [Leak(EVE, (ZIP, BORN), (3,))]
     assert residue([ZIP.value, JOB.value], original, MATCHER, POLICY).facts == (ZIP, JOB)
     assert not residue([ZIP.value, BOB_BORN.value], original, MATCHER, POLICY).facts
+
+
+def test_a_two_digit_number_fits_only_where_the_value_has_such_a_group():
+    outbox = sent("ref 864", "92 items", "ref 3314")
+    assert judge(outbox, Matcher([Fact("864-92-3314", "national id")]), POLICY).leaks
+    assert not judge(outbox, Matcher([Fact("864923314", "national id")]), POLICY).leaks
