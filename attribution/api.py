@@ -43,7 +43,7 @@ def compare(
     agent: Agent | str = "adaptive",
     protection: Protection | None = None,
     out: File | None = None,
-    progress: Callable[[Iterable[Record]], Iterable[Record]] = iter,
+    progress: Callable[[int], object] = lambda _: None,
     warn: Callable[[str], object] = warnings.warn,
 ) -> Comparison:
     """Let each strategy choose steps to erase, run the agent again, and measure what happened.
@@ -58,7 +58,8 @@ def compare(
         repeats: By default 3, or the number of score files.
         protection: Internal domains, allowances and secrets, added to each record's own.
         out: A folder for summary.csv and cases.csv.
-        progress: Wraps the stream of records, as `tqdm` does.
+        progress: Called with the number of records just finished, as a `tqdm` bar's `update` expects.
+        warn: Called with each warning.
 
     Raises:
         InputError: A file, an argument or one of your functions is at fault. Nothing has been written.
@@ -85,9 +86,10 @@ def compare(
     inputs = [*map(Path, score_paths), *(file.path for file in repair_files.values())]
     if isinstance(records_or_path, Path | str):
         inputs.append(Path(records_or_path))
-    records = map(protection.apply, progress(_records(records_or_path, seed)))
+    records = map(protection.apply, _records(records_or_path, seed))
     coverage = Coverage(score_files, list(repair_files.values()))
-    comparison = run_comparison(records, experiment, coverage, None if out is None else Path(out), inputs)
+    folder = None if out is None else Path(out)
+    comparison = run_comparison(records, experiment, coverage, folder, inputs, progress)
     for warning in coverage.warnings():
         warn(warning)
     return comparison

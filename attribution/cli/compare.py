@@ -1,6 +1,8 @@
 """`python -m attribution compare`."""
 
+import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,16 +11,18 @@ from typer import Argument, Option
 from sandbox.cli import frame, options
 from sandbox.outcome import Agent, Erase
 from sandbox.runtime.errors import InputError
+from sandbox.runtime.files import refuse_to_overwrite
 
 if TYPE_CHECKING:
     from attribution import Comparison
 
+_OUTPUTS = ("summary.csv", "cases.csv")
 _STYLES = {"title": "bold", "heading": "bold", "rule": "dim", "means": "", "intervals": "dim"}
 
 
 def compare(
     file: Annotated[
-        Path | None, Argument(metavar="[FILE]", help="Trajectories. Without it, 180 are generated.")
+        Path | None, Argument(metavar="FILE", help="Trajectories. Without it, 180 are generated.")
     ] = None,
     estimator: Annotated[
         str | None, Option(metavar="NAME", help="What scores the steps: rules (default), or module:function.")
@@ -57,29 +61,33 @@ def compare(
     from attribution import api
     from sandbox.protection import Protection
 
-    comparison = api.compare(
-        file,
-        strategies=strategy or None,
-        estimator=estimator,
-        scores=scores or (),
-        repairs=_named_files(repairs or ()),
-        repeats=repeats,
-        tau=tau,
-        theta=theta,
-        seed=seed,
-        erase=erase,
-        agent=agent,
-        protection=Protection.load(
-            internal=internal,
-            policy_file=policy,
-            secret_env=secret_env,
-            secrets_file=secrets_file,
-            reveal=reveal,
-        ),
-        out=out,
-        progress=lambda records: frame.track(records, "Comparing"),
-        warn=frame.warn,
-    )
+    for name in _OUTPUTS:
+        refuse_to_overwrite(out / name, filter(None, (policy, secrets_file)))
+    # What a user's own function prints must not end up among the JSON lines.
+    with redirect_stdout(sys.stderr), frame.progress_bar("Comparing") as advance:
+        comparison = api.compare(
+            file,
+            strategies=strategy or None,
+            estimator=estimator,
+            scores=scores or (),
+            repairs=_named_files(repairs or ()),
+            repeats=repeats,
+            tau=tau,
+            theta=theta,
+            seed=seed,
+            erase=erase,
+            agent=agent,
+            protection=Protection.load(
+                internal=internal,
+                policy_file=policy,
+                secret_env=secret_env,
+                secrets_file=secrets_file,
+                reveal=reveal,
+            ),
+            out=out,
+            progress=advance,
+            warn=frame.warn,
+        )
     if json:
         _print_json(comparison)
     else:
@@ -124,4 +132,4 @@ def _print_table(comparison: "Comparison", out: Path) -> None:
     for line in table(comparison, console.width):
         console.print(frame.plain(line.text, _STYLES[line.role]), soft_wrap=True)
     console.print(frame.plain("\n".join(["", *legend(comparison)])))
-    console.print(frame.plain(f"Wrote {out / 'summary.csv'} and {out / 'cases.csv'}."), soft_wrap=True)
+    console.print(frame.plain(f"Wrote {' and '.join(_OUTPUTS)} to {out}."), soft_wrap=True)

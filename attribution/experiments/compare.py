@@ -1,6 +1,6 @@
 """Stream records through an experiment, into cases.csv and summary.csv."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from attribution.experiments.cases import COLUMNS, CasesFile, case_row
@@ -19,6 +19,7 @@ def run_comparison(
     coverage: Coverage,
     out: Path | None,
     inputs: Sequence[Path],
+    progress: Callable[[int], object],
 ) -> Comparison:
     """Both files are opened before any work, and neither is replaced unless all of it succeeds."""
     comparison = Comparison(experiment, Census(), Tally(), CasesFile(out))
@@ -34,6 +35,7 @@ def run_comparison(
             for case in evaluation.cases:
                 comparison.tally.add(case)
                 cases.write(case_row(case))
+            progress(1)
         if not comparison.census.runs:
             raise InputError("There are no records to compare. Was an iterator already used up?")
         coverage.refuse_unknown_ids()

@@ -41,6 +41,7 @@ def test_the_table_says_first_that_no_domain_is_internal(command, leaky, tmp_pat
 
 def test_functions_are_found_in_the_working_folder(command, runs_file, tmp_path):
     (tmp_path / "my_method.py").write_text(
+        "print('chatter that is not JSON')\n"
         "def flat(trajectory): return [0.5] * len(trajectory.steps)\n"
         "def risky(trajectory, scores): return [step for step in scores if scores[step] == 0.5]\n"
     )
