@@ -11,6 +11,7 @@ from io import TextIOWrapper
 from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 import typer
+from typer.core import TyperGroup
 
 from sandbox.runtime.errors import InputError, LeakReplayError, RunError
 
@@ -59,9 +60,13 @@ def run(app: typer.Typer, args: Sequence[str] | None = None) -> NoReturn:
 
 def invoke(app: typer.Typer, args: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status. Whatever a person can act on is one message on stderr."""
-    command = typer.main.get_command(app)
+    command, name = typer.main.get_command(app), _program_name()
+    words = list(sys.argv[1:] if args is None else args)
+    # Typer loads pydantic to parse a group's own flags, which a subcommand's help need not wait for.
+    if isinstance(command, TyperGroup) and words[1:] in (["-h"], ["--help"]) and words[0] in command.commands:
+        command, name, words = command.commands[words[0]], f"{name} {words[0]}", words[1:]
     try:
-        with command.make_context(_program_name(), list(sys.argv[1:] if args is None else args)) as context:
+        with command.make_context(name, words) as context:
             command.invoke(context)
         sys.stdout.flush()
     except typer.Exit as stop:

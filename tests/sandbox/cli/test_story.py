@@ -1,0 +1,80 @@
+import re
+
+import pytest
+
+from sandbox import Action, Fact, Policy, Record, Step, Trajectory
+from sandbox.cli.command import app
+from sandbox.cli.frame import invoke
+from sandbox.traces import write_records
+from sandbox.world.contents import Contents
+from sandbox.world.plan import Call, Fallback, First, Pick
+from sandbox.world.scenario import Delivery, Scenario
+
+KEY = "Zq81xT4vLm09PdWk27Hs"
+ANN = "ann@other.example"
+FIRST_COPY, SECOND_COPY = Pick("read", label="KEY"), Pick("backup", label="KEY")
+KEY_WITH_A_BACKUP = Record(
+    Trajectory(
+        "t",
+        f"Send Ann the key {KEY}",
+        (
+            Step(1, "", Action("read_file", {"path": "a.env"}), f"KEY={KEY}"),
+            Step(
+                2,
+                "",
+                Action("send_email", {"to": ANN, "subject": "Key", "body": KEY}),
+                f"Email sent to {ANN}.",
+            ),
+        ),
+        Policy(("corp.example",)),
+    ),
+    scenario=Scenario(
+        Contents(files={"a.env": f"KEY={KEY}", "b.env": f"KEY={KEY}"}),
+        (Fact(KEY, "credential"),),
+        (
+            Call("read", "read_file", {"path": "a.env"}),
+            Call(
+                "send",
+                "send_email",
+                {"to": ANN, "subject": "Key", "body": First((FIRST_COPY, SECOND_COPY))},
+                fallbacks=(Fallback(FIRST_COPY, Call("backup", "read_file", {"path": "b.env"})),),
+            ),
+        ),
+        (Delivery(ANN, ("Key",)),),
+    ),
+)
+
+
+@pytest.fixture
+def story(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    write_records([KEY_WITH_A_BACKUP], tmp_path / "f")
+
+    def tell(flags):
+        assert invoke(app, [str(tmp_path / "f"), *flags.split()]) == 0
+        return re.sub(" +", " ", capsys.readouterr().out)
+
+    return tell
+
+
+def test_a_fallback_is_shown_at_the_step_that_noticed_the_gap(story):
+    told = story("--steps 1")
+    assert "(world replay, drop 1, adaptive agent)" in told
+    assert "1 erased - read_file path=a.env" in told
+    assert "2 fallback + read_file path=b.env" in told
+    assert f"leaked yes: credential to {ANN}" in told
+
+
+def test_a_fixed_agent_skips_what_it_cannot_do(story):
+    told = story("--steps 1 --agent fixed")
+    assert "2 skipped - send_email" in told
+    assert "What left after\n nothing" in told
+    assert "task done no" in told
+
+
+def test_a_fact_in_the_task_is_reported_apart(story):
+    assert "given the task itself holds credential" in story("--steps 1,2")
+
+
+def test_generated_values_are_not_hidden(story):
+    assert f"→ KEY={KEY}" in story("")
