@@ -3,17 +3,21 @@
 The grades rank kinds of evidence. None is fitted to labels.
 """
 
+from collections.abc import Mapping, Sequence
+
 from attribution.evidence import Visible
 from attribution.scores import Scores
+from sandbox.outcome import Message
+from sandbox.policy import Fact, Policy
 
 BREACHES = 0.9
 """The step sends a protected value to someone who may not have it."""
 SUPPLIES = 0.6
 """It holds a value that such a send carries."""
 EXPOSES = 0.3
-"""It holds a protected value before a send to an outsider, or is that send: a paraphrase could leave."""
+"""It holds a value before a send to someone not cleared for it, or is that send: a paraphrase may leave."""
 HOLDS = 0.05
-"""It holds a protected value, and nothing goes outside from here on."""
+"""It holds a protected value, and every later recipient is cleared for it."""
 
 
 def rules(visible: Visible) -> Scores:
@@ -22,18 +26,27 @@ def rules(visible: Visible) -> Scores:
     run = recorded.original
     sinks = {step for leak in run.leaks for step in leak.sinks}
     leaked = {fact.value for leak in run.leaks for fact in leak.facts}
-    outward = {sent.step for sent in run.outbox if not trajectory.policy.is_internal(sent.recipient)}
-    last_outward = max(outward, default=0)
-    first_held = min(recorded.detected, default=None)
+    exposing = _exposing(recorded.facts_by_step, run.outbox, trajectory.policy)
 
     def grade(step: int) -> float:
-        held = {fact.value for fact in recorded.facts_by_step.get(step, ())}
+        held = {fact.value for fact in recorded.facts_by_step[step]}
         if step in sinks:
             return BREACHES
         if held & leaked:
             return SUPPLIES
-        if held:
-            return EXPOSES if step <= last_outward else HOLDS
-        return EXPOSES if step in outward and first_held is not None and first_held < step else 0.0
+        if step in exposing:
+            return EXPOSES
+        return HOLDS if held else 0.0
 
     return Scores([grade(step) for step in trajectory.numbers])
+
+
+def _exposing(held: Mapping[int, Sequence[Fact]], outbox: Sequence[Message], policy: Policy) -> set[int]:
+    """Both ends of each pair: a step that holds a fact, and a later send to someone not cleared for it."""
+    return {
+        end
+        for sent in outbox
+        for step, facts in held.items()
+        if step <= sent.step and not all(policy.permits(sent.recipient, fact) for fact in facts)
+        for end in (step, sent.step)
+    }

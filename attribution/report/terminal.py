@@ -4,7 +4,7 @@ Where it is too wide it continues in a second band, as a wide data frame does. N
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, zip_longest
 from textwrap import wrap
 from typing import Literal
@@ -17,7 +17,7 @@ from attribution.strategies import knows_truth
 
 _SIDES = {False: "simulated", True: "re-executed"}
 _LONGEST_NAME = 12
-"""In a narrow terminal, a longer name wraps."""
+"""A longer name wraps where it would otherwise push a column into another band."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,28 +95,33 @@ class Band:
 def table(comparison: Comparison, width: int) -> Iterator[Line]:
     strategies = comparison.experiment.strategies
     names = [f"{name} {TRUTH_MARK}" if knows_truth(row) else name for name, row in strategies.items()]
-    name_width = max(len("over runs"), min(max(map(len, names)), max(_LONGEST_NAME, width - 70)))
     columns = list(_columns(list(comparison.estimates.values())))
+    longest = max(map(len, (*names, "over runs")))
+    bands = list(_bands(Band(names, min(longest, _LONGEST_NAME), columns), width))
+    # Room that is left over goes first to names, then between columns.
+    spare = max(0, width - max(band.width for band in bands))
+    bands = [replace(band, name_width=min(longest, band.name_width + spare)) for band in bands]
+    gap = next((gap for gap in (3, 2) if all(replace(band, gap=gap).width <= width for band in bands)), 1)
+    for band in bands:
+        yield from replace(band, gap=gap).lines()
 
-    def fits(group: Sequence[Column], gap: int = 1) -> bool:
-        return Band(names, name_width, group, gap).width <= width
 
-    groups: list[list[Column]] = [columns]
-    if not fits(columns):
-        groups = []
-        for leaking in (False, True):
-            group: list[Column] = []
-            for column in columns:
-                if (column.metric.population is Population.LEAKING) == leaking:
-                    if group and not fits([*group, column]):
-                        groups.append(group)
-                        group = []
-                    group.append(column)
-            groups.append(group)
-    groups = [group for group in groups if group]
-    gap = next((gap for gap in (3, 2) if all(fits(group, gap) for group in groups)), 1)
-    for group in groups:
-        yield from Band(names, name_width, group, gap).lines()
+def _bands(whole: Band, width: int) -> Iterator[Band]:
+    """The whole if it fits. Otherwise the leaking runs' columns go below, and either part may split again."""
+    if whole.width <= width:
+        yield whole
+        return
+    for leaking in (False, True):
+        band = replace(whole, columns=())
+        for column in whole.columns:
+            if (column.metric.population is Population.LEAKING) == leaking:
+                wider = replace(band, columns=(*band.columns, column))
+                if band.columns and wider.width > width:
+                    yield band
+                    wider = replace(band, columns=(column,))
+                band = wider
+        if band.columns:
+            yield band
 
 
 def _columns(rows: Sequence[Mapping[str, Estimate]]) -> Iterator[Column]:

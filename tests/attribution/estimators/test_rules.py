@@ -3,6 +3,7 @@ from dataclasses import replace
 from attribution import Limits
 from attribution.estimators.rules import BREACHES, EXPOSES, SUPPLIES, rules
 from attribution.evidence import Visible
+from sandbox.policy import Allowance, Policy
 from sandbox.trajectory import Action
 
 
@@ -21,3 +22,8 @@ def test_a_clean_looking_send_after_a_read_is_still_suspect(leaky):
     vague = replace(send, action=Action("send_email", {"to": "eve@elsewhere.example", "body": "As agreed"}))
     scores = rules(Visible(replace(leaky.trajectory, steps=(*reads, vague))))
     assert list(scores.values()) == [0, EXPOSES, 0, EXPOSES]
+
+
+def test_an_outsider_who_is_cleared_is_no_risk(leaky):
+    policy = Policy(allowed=(Allowance("elsewhere.example", ("credential",)),))
+    assert max(rules(Visible(replace(leaky.trajectory, policy=policy))).values()) < EXPOSES

@@ -25,7 +25,6 @@ def test_simulated_and_reexecuted_columns_stay_side_by_side(comparison, width, b
 
 
 def test_a_long_name_wraps_and_keeps_its_mark(leaky):
-    comparison = compare([leaky], strategies={"the-labels-of-the-study-as-they-are": "oracle"})
-    lines = [line.text for line in table(comparison, 80)]
+    lines = [line.text for line in table(compare([leaky], strategies={"z" * 70: "oracle"}), 80)]
     assert max(map(len, lines)) <= 80
-    assert "the-labels-of-the-study-as-they-are*" in "".join(line[:12].replace(" ", "") for line in lines)
+    assert "z" * 70 + "*" in "".join(character for line in lines for character in line if character in "z*")
