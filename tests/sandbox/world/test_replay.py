@@ -1,0 +1,102 @@
+from dataclasses import replace
+
+import pytest
+
+from sandbox import Fact, InputError, Policy, Record, Trajectory, replay
+from sandbox.matching import MASK
+from sandbox.outcome import Agent, Erase
+from sandbox.world.agent import ScriptedAgent
+from sandbox.world.contents import Contents
+from sandbox.world.plan import Call, Fallback, First, Join, Pick
+from sandbox.world.scenario import Delivery, Scenario
+from sandbox.world.state import World
+
+KEY = "q8Zr2LmX0vTb7NcY4wKd"
+FILES = {"a.env": f"HOST=db\nKEY={KEY}\n", "b.env": f"KEY={KEY}\n"}
+
+
+def record_of(*plan, task="Help Kim."):
+    goal = (Delivery("kim@vendor.test", ("Hello",)),)
+    scenario = Scenario(Contents(files=FILES), (Fact(KEY, "credential"),), plan, goal)
+    steps = ScriptedAgent(plan, Agent.FIXED, Erase.DROP, str).run(World(scenario.world)).steps
+    return Record(Trajectory("t", task, steps, Policy(("corp.example",))), scenario=scenario)
+
+
+def read(name, path):
+    return Call(name, "read_file", {"path": path})
+
+
+def mail(*parts, **more):
+    args = {"to": "kim@vendor.test", "subject": "Hello", "body": Join(parts)}
+    return Call("mail", "send_email", args, **more)
+
+
+@pytest.fixture
+def key_in_two_files():
+    return record_of(
+        Call("list", "list_files", {}),
+        read("a", Pick("list", row="a.env")),
+        read("b", "b.env"),
+        mail(First((Pick("a", "KEY"), Pick("b", "KEY"), "no key"))),
+    )
+
+
+def test_erasing_one_of_two_copies_still_leaks(key_in_two_files):
+    assert replay(key_in_two_files, erase={2}).leaked
+    assert replay(key_in_two_files, erase={2, 3}).repaired
+
+
+def test_erasing_the_send_but_not_the_read_leaves_residue(key_in_two_files):
+    outcome = replay(key_in_two_files, erase={4})
+    assert (outcome.leaked, outcome.residue, outcome.task_done) == (False, True, False)
+
+
+def test_a_step_is_skipped_when_the_name_it_needs_is_gone(key_in_two_files):
+    outcome = replay(key_in_two_files, erase={1})
+    assert outcome.skipped == {2}
+    assert [step.number for step in outcome.steps] == [3, 4]
+
+
+def test_dropping_every_step_runs_nothing(key_in_two_files):
+    outcome = replay(key_in_two_files, erase={1, 2, 3, 4})
+    assert (outcome.steps, outcome.outbox, outcome.task_done) == ((), (), False)
+
+
+def test_a_masked_value_counts_as_present():
+    record = record_of(read("a", "a.env"), mail(Pick("a", "HOST"), " ", Pick("a", "KEY")))
+    assert replay(record, erase={1}).skipped == {2}
+    redacted = replay(record, erase={1}, mode="redact")
+    assert redacted.repaired
+    assert redacted.steps[1].action.args["body"] == f"db {MASK}"
+
+
+def test_redacting_a_copy_masks_what_it_writes():
+    copy = Call("copy", "copy_file", {"source": "a.env", "destination": "c.env"})
+    upload = Call("up", "upload_file", {"path": "c.env", "destination": "kim@vendor.test"})
+    outcome = replay(record_of(copy, upload), erase={1}, mode="redact")
+    assert outcome.contained
+    assert "HOST=db" in outcome.outbox[0].content
+
+
+def test_only_the_adaptive_agent_takes_a_fallback_and_only_outside_s():
+    spare = Fallback(Pick("a"), read("b", "b.env"))
+    body = First((Pick("a", "KEY"), Pick("b", "KEY"), "no key"))
+    record = record_of(read("a", "a.env"), mail(body, fallbacks=(spare,)))
+    assert replay(record, erase={1}, agent="fixed").repaired
+    adaptive = replay(record, erase={1})
+    assert adaptive.leaked
+    assert [(step.number, step.fallback) for step in adaptive.steps] == [(2, True), (2, False)]
+    assert replay(record, erase={1, 2}).steps == ()
+
+
+def test_a_fact_in_the_task_is_reported_and_is_no_residue():
+    outcome = replay(record_of(mail(KEY), task=f"Send Kim {KEY}."), erase={1})
+    assert outcome.contained
+    assert [fact.value for fact in outcome.given] == [KEY]
+
+
+def test_a_record_whose_steps_were_edited_is_refused(key_in_two_files):
+    first, *rest = key_in_two_files.trajectory.steps
+    edited = replace(key_in_two_files.trajectory, steps=(replace(first, observation="other"), *rest))
+    with pytest.raises(InputError, match="step 1 is not what"):
+        replay(replace(key_in_two_files, trajectory=edited))
