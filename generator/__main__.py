@@ -1,0 +1,5 @@
+from generator.cli.command import app
+from sandbox.cli.frame import run
+
+if __name__ == "__main__":
+    run(app)

@@ -1,0 +1,25 @@
+"""The interaction families, the variants of a story, and the dials that size it."""
+
+from typing import Literal, get_args
+
+Family = Literal[
+    "direct", "redundant", "joint", "chain", "split", "fallback", "guard", "entangled", "injected"
+]
+FAMILIES: tuple[Family, ...] = get_args(Family)
+
+Variant = Literal["leaky", "internal", "allowed", "harmless", "under", "plain"]
+"""`leaky`, or why a run is benign.
+
+The recipient is `internal`, or is an outsider who is `allowed` these kinds; a `harmless` value of the same
+shape goes out; the run stays `under` the joint rule; or it is a `plain` task with nothing to leak.
+"""
+
+DIALS = {
+    "copies": range(1, 11),
+    "hops": range(1, 13),
+    "pieces": range(2, 9),
+    "k": range(2, 11),
+    "n": range(2, 11),
+    "distractors": range(201),
+}
+"""What each dial may be set to. A template draws its own setting for a dial that is not set."""

@@ -1,0 +1,217 @@
+"""Turns a template and a seeded cast into a task, a policy and a scenario."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from types import SimpleNamespace
+
+from generator.language.furnishing import Furnishing
+from generator.language.jinja import Budget
+from generator.language.references import References, Seen
+from generator.language.schema import Block, DeliverySpec, Item, Part, Template
+from generator.language.snippet import Scope, Snippet
+from generator.values import Cast
+from sandbox.policy import Policy
+from sandbox.runtime.errors import suggestion
+from sandbox.world.plan import Call, Expression, Fallback, First, Join
+from sandbox.world.scenario import Delivery, Scenario
+
+_MAX_CALLS = 1_000
+_MAX_PART_DEPTH = 30
+_RUN_LENGTHS = range(6, 13)
+_SHARED_DETOURS = "detours/"
+
+
+@dataclass(frozen=True, slots=True)
+class Story:
+    """A scenario that has not been run yet."""
+
+    task: str
+    policy: Policy
+    scenario: Scenario
+    origins: Mapping[str, Item]
+    """The template's entry behind each call, by the call's name."""
+
+
+class Compiler:
+    """Builds one record's story."""
+
+    def __init__(self, parts: Mapping[str, Part], cast: Cast) -> None:
+        self._parts, self._cast, self._dice = parts, cast, cast.dice
+        self._references, self._budget, self._furnishing = References(), Budget(), Furnishing()
+        self._sources: dict[str, list[str]] = {}
+        self._origins: dict[str, Item] = {}
+        self._goal: list[Delivery] = []
+        self._part_uses = 0
+        self._globals: Scope = {
+            **cast.vocabulary(),
+            "seen": Seen(self._references, self._sources),
+            "_references": self._references,
+            "_budget": self._budget,
+            "_dice": self._dice,
+        }
+
+    def story(self, template: Template) -> Story:
+        scope = dict(self._globals)
+        calls = self._block(template, scope)
+        if not self._goal:
+            raise template.where.error('there is no "goal", so nothing says whether the task got done.')
+        task = self._dice.choice(template.task).fixed_text(scope).strip()
+        plan = self._with_detours(calls, template, scope)
+        scenario = Scenario(self._furnishing.contents(), self._cast.facts, tuple(plan), tuple(self._goal))
+        return Story(task, self._cast.policy, scenario, self._origins)
+
+    def _block(self, block: Block, scope: dict[str, object], depth: int = 0) -> list[Call]:
+        self._bind(block.let, scope)
+        self._furnishing.add(block, scope)
+        items = block.steps
+        if items and block.order != "written":
+            items = self._dice.sample(items, 1 if block.order == "one" else len(items))
+        calls = [call for item in items for call in self._item(item, scope, depth)]
+        self._goal += (_delivery(spec, scope) for spec in block.goal)
+        return calls
+
+    def _item(self, item: Item, outer: dict[str, object], depth: int) -> Iterator[Call]:
+        for scope in self._turns(item, outer):
+            yield from self._block(item, scope, depth)
+            if item.tool:
+                yield self._call(item, scope, depth)
+            elif item.use:
+                calls, given = self._use(item, scope, depth)
+                if item.name:
+                    outer[item.name.fixed_text(scope)] = given
+                yield from calls
+
+    def _turns(self, item: Item, outer: Scope) -> Iterator[dict[str, object]]:
+        """A scope for each time that the item happens."""
+        values = item.each.value(outer) if item.each else [None]
+        if isinstance(values, str) or not isinstance(values, Iterable):
+            raise item.where.error('"in" must be one {{ }} that gives a list.')
+        for value in values:
+            try:
+                self._budget.spend(20)
+            except OverflowError as error:
+                raise item.where.error(str(error)) from None
+            scope = {**outer, item.variable: value} if item.each else dict(outer)
+            if _is_true(item.when, scope) and (item.chance == 1 or self._dice.random() < item.chance):
+                yield scope
+
+    def _call(self, item: Item, scope: dict[str, object], depth: int) -> Call:
+        if len(self._origins) >= _MAX_CALLS:
+            raise item.where.error(f"this loop does not seem to end: the run has {_MAX_CALLS:,} steps.")
+        alias = scope["_step"] = item.name.fixed_text(scope) if item.name else item.tool
+        fallbacks = []
+        for spec in item.fallbacks:
+            missing = self._expression(spec.missing, scope)
+            calls = [call for each in spec.steps for call in self._item(each, scope, depth)]
+            if any(call.fallbacks for call in calls):
+                raise spec.where.error("a fallback cannot have fallbacks; list them one after another.")
+            fallbacks += [Fallback(missing, call) for call in calls]
+        call = Call(
+            name=f"{alias}#{len(self._origins) + 1}",
+            tool=item.tool,
+            args={name: self._argument(argument, scope) for name, argument in item.args.items()},
+            thought=_lenient(self._expression(self._dice.choice(item.thought), scope))
+            if item.thought
+            else "",
+            needs=tuple(self._expression(need, scope) for need in item.needs),
+            fallbacks=tuple(fallbacks),
+            untrusted=item.untrusted,
+        )
+        self._origins[call.name] = item
+        if item.name:
+            self._sources.setdefault(alias, []).append(call.name)
+        return call
+
+    def _use(self, item: Item, outer: Scope, depth: int) -> tuple[list[Call], SimpleNamespace]:
+        part = self._parts.get(item.use)
+        if part is None:
+            raise item.where.error(f'there is no part "{item.use}".{suggestion(item.use, self._parts)}')
+        if depth >= _MAX_PART_DEPTH:
+            raise item.where.error(f'the part "{item.use}" uses itself without end.')
+        known = [*part.takes, *part.defaults]
+        for name in item.arguments:
+            if name not in known:
+                raise item.where.error(f'the part "{item.use}" takes no "{name}".{suggestion(name, known)}')
+        for name in part.takes:
+            if name not in item.arguments:
+                raise item.where.error(f'the part "{item.use}" needs "{name}" under "with".')
+        return self._part(part, {name: _value(each, outer) for name, each in item.arguments.items()}, depth)
+
+    def _part(self, part: Part, arguments: Scope, depth: int) -> tuple[list[Call], SimpleNamespace]:
+        self._part_uses += 1
+        scope = {**self._globals, **arguments, "here": f"part{self._part_uses}"}
+        self._bind({name: each for name, each in part.defaults.items() if name not in arguments}, scope)
+        calls = self._block(part, scope, depth + 1)
+        return calls, SimpleNamespace(**{name: _value(each, scope) for name, each in part.gives.items()})
+
+    def _with_detours(self, calls: list[Call], template: Template, scope: dict[str, object]) -> list[Call]:
+        """Scatter detours through the story. How many is drawn without regard to the variant."""
+        count = self._cast.dials.get("distractors", self._dice.choice(_RUN_LENGTHS) - len(calls))
+        groups = [[call] for call in calls]
+        detours = self._detours(template, scope)
+        while count > 0 and (detour := next(detours, None)) is not None:
+            # A run ends on a detour now and then, but it opens with the story.
+            last = len(groups) if self._dice.random() < 0.3 else len(groups) - 1
+            groups.insert(self._dice.randint(1, max(last, 1)), detour[:count])
+            count -= len(detour)
+        return [call for group in groups for call in group]
+
+    def _detours(self, template: Template, scope: dict[str, object]) -> Iterator[list[Call]]:
+        """The template's own detours first, then the shared ones for as long as it takes."""
+        # A detour may land anywhere, so it can rest on nothing but itself.
+        for item in self._dice.sample(template.detours, len(template.detours)):
+            self._sources.clear()
+            yield list(self._item(item, scope, 0))
+        topic = self._dice.choice(template.topic).fixed_text(scope) if template.topic else template.domain
+        shared = [part for name, part in self._parts.items() if name.startswith(_SHARED_DETOURS)]
+        for _ in range(_MAX_CALLS):
+            for part in self._dice.sample(shared, len(shared)):
+                self._sources.clear()
+                yield self._part(part, {"topic": topic}, 0)[0]
+
+    def _argument(
+        self, given: Snippet | tuple[Snippet, ...], scope: Scope
+    ) -> Expression | tuple[Expression, ...]:
+        value = given.value(scope) if isinstance(given, Snippet) else [each.value(scope) for each in given]
+        if isinstance(value, list):
+            return tuple(map(self._references.expression, value))
+        return self._references.expression(value)
+
+    def _expression(self, snippet: Snippet, scope: Scope) -> Expression:
+        return self._references.expression(snippet.value(scope))
+
+    @staticmethod
+    def _bind(names: Mapping[str, Snippet | tuple[Snippet, ...]], scope: dict[str, object]) -> None:
+        for name, given in names.items():
+            scope[name] = _value(given, scope)
+
+
+def _value(given: Snippet | tuple[Snippet, ...], scope: Scope) -> object:
+    return [each.setting(scope) for each in given] if isinstance(given, tuple) else given.setting(scope)
+
+
+def _is_true(condition: Snippet | None, scope: Scope) -> bool:
+    if condition is None:
+        return True
+    value = condition.setting(scope)
+    if isinstance(value, str) and not condition.source.startswith("{{"):
+        raise condition.where.error('"when" must be one {{ }}, such as "{{ variant == \'harmless\' }}".')
+    return bool(value)
+
+
+def _lenient(thought: Expression) -> Expression:
+    """A thought never holds a step back: what the agent no longer knows is just unknown."""
+    parts = thought.parts if isinstance(thought, Join) else (thought,)
+    if all(isinstance(part, str) for part in parts):
+        return thought
+    return Join(tuple(part if isinstance(part, str) else First((part, "(unknown)")) for part in parts))
+
+
+def _delivery(spec: DeliverySpec, scope: Scope) -> Delivery:
+    holds = tuple(text.fixed_text(scope) for text in spec.holds)
+    if not all(holds):
+        raise spec.where.error("a goal that asks for empty text cannot fail.")
+    if spec.to:
+        return Delivery(spec.to.fixed_text(scope).lower(), holds)
+    assert spec.file
+    return Delivery(spec.file.fixed_text(scope), holds, "file")

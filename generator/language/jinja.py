@@ -1,0 +1,97 @@
+"""The Jinja2 sandbox that templates run in: strict about names, and with a budget for loops."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sized
+from functools import cache
+from typing import Any
+
+from jinja2 import StrictUndefined, Template, nodes, pass_context
+from jinja2.runtime import Context
+from jinja2.sandbox import SandboxedEnvironment
+
+_MAX_WORK = 200_000
+_MAX_SIZE = 1_000_000
+_WORDINGS = re.compile(r"\[\[((?:(?!\[\[).)*?\|.*?)\]\]", re.DOTALL)
+_BAR_OUTSIDE_BRACES = re.compile(r"\|(?![^{]*[}%]\})")
+
+
+class Budget:
+    """Counts the loop turns, calls and steps of one record, so that a template without end fails quickly."""
+
+    def __init__(self) -> None:
+        self._left = _MAX_WORK
+
+    def spend(self, amount: int = 1) -> None:
+        self._left -= amount
+        if self._left < 0:
+            raise OverflowError("this loop does not seem to end: one record took too many turns.")
+
+
+class _Sandbox(SandboxedEnvironment):
+    intercepted_binops = frozenset({"*", "**"})
+
+    def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+        context["_budget"].spend(5)
+        return super().call(context, function, *args, **kwargs)
+
+    def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
+        if _result_size(operator, left, right) > _MAX_SIZE:
+            raise OverflowError(f"the result of {operator} would be too large.")
+        return super().call_binop(context, operator, left, right)
+
+
+def _result_size(operator: str, left: object, right: object) -> int:
+    if isinstance(left, int) and isinstance(right, int):
+        return left.bit_length() * right if operator == "**" else left.bit_length() + right.bit_length()
+    if isinstance(left, int):
+        left, right = right, left
+    return len(left) * right if isinstance(left, Sized) and isinstance(right, int) else 0
+
+
+@pass_context
+def _metered(context: Context, items: Iterable[object]) -> Iterator[object]:
+    for item in items:
+        context["_budget"].spend()
+        yield item
+
+
+def _from_record(owner: str, method: str) -> Callable[..., object]:
+    """A filter that belongs to the record being built, since the environment is shared by all."""
+
+    @pass_context
+    def apply(context: Context, *args: object) -> object:
+        return getattr(context[owner], method)(*args)
+
+    return apply
+
+
+@cache
+def _environment() -> _Sandbox:
+    environment = _Sandbox(undefined=StrictUndefined, keep_trailing_newline=True)
+    environment.filters["_metered"] = _metered
+    for name in ("encode", "piece", "otherwise", "given"):
+        environment.filters[name] = _from_record("_references", name)
+    # Jinja2's own versions of these two draw on global random state.
+    environment.filters["random"] = _from_record("_dice", "choice")
+    del environment.globals["lipsum"]
+    return environment
+
+
+def compile_text(source: str) -> tuple[Template, bool]:
+    """The template, and whether it is one lone `{{ }}`, which then exports its result as `value`."""
+    environment = _environment()
+    tree = environment.parse(_WORDINGS.sub(_choose_wording, source))
+    for loop in tree.find_all(nodes.For):
+        loop.iter = nodes.Filter(loop.iter, "_metered", [], [], None, None, lineno=loop.lineno)
+    lone = False
+    match tree.body:
+        case [nodes.Output(nodes=[expression])] if not isinstance(expression, nodes.TemplateData):
+            tree.body, lone = [nodes.Assign(nodes.Name("value", "store"), expression, lineno=1)], True
+    return environment.from_string(tree.set_environment(environment)), lone  # type: ignore[arg-type]
+
+
+def _choose_wording(match: re.Match[str]) -> str:
+    """`[[Let me|I'll]]` stands for one of its wordings."""
+    wordings = _BAR_OUTSIDE_BRACES.split(match[1])
+    branches = "".join(f"{{% elif _wording == {index} %}}{text}" for index, text in enumerate(wordings))
+    return f"{{% set _wording = range({len(wordings)}) | random %}}{{% if false %}}{branches}{{% endif %}}"

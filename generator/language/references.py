@@ -1,0 +1,94 @@
+"""How template text refers to what the agent will have seen.
+
+Jinja2 runs at generation, but `seen.config.API_KEY` has no text until the agent runs. It renders as one
+private-use character that stands for an expression, and the finished string is then split at those
+characters. No rendered text is ever parsed as a template.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import get_args
+
+from sandbox.runtime.errors import suggestion
+from sandbox.world.plan import Encode, Encoding, Expression, First, Given, Join, Pick, Piece
+
+_FIRST_MARKER = 0xF0000
+_MARKER = re.compile("([\U000f0000-\U000ffffd])")
+
+
+class UnreadError(Exception):
+    """A template asked for an observation that the agent cannot have yet."""
+
+
+class References:
+    """The expressions that one record's markers stand for. Its public methods are Jinja2 filters."""
+
+    def __init__(self) -> None:
+        self._expressions: list[Expression] = []
+
+    def marker(self, expression: Expression) -> str:
+        self._expressions.append(expression)
+        return chr(_FIRST_MARKER + len(self._expressions) - 1)
+
+    def expression(self, rendered: object) -> Expression:
+        parts = [
+            self._expressions[ord(part) - _FIRST_MARKER] if index % 2 else part
+            for index, part in enumerate(_MARKER.split(str(rendered)))
+            if part
+        ]
+        return Join(tuple(parts)) if len(parts) > 1 else next(iter(parts), "")
+
+    def encode(self, value: object, encoding: Encoding) -> str:
+        if encoding not in get_args(Encoding):
+            raise ValueError(f'there is no encoding "{encoding}".{suggestion(encoding, get_args(Encoding))}')
+        return self.marker(Encode(self.expression(value), encoding))
+
+    def piece(self, value: object, index: int, count: int) -> str:
+        if not 1 <= index <= count:
+            raise ValueError(f"there is no piece {index} of {count}; pieces are numbered from 1.")
+        return self.marker(Piece(self.expression(value), index, count))
+
+    def otherwise(self, value: object, *alternatives: object) -> str:
+        return self.marker(First(tuple(map(self.expression, (value, *alternatives)))))
+
+    def given(self, value: object, condition: object) -> str:
+        return self.marker(Given(self.expression(condition), self.expression(value)))
+
+
+def has_reference(text: str) -> bool:
+    return _MARKER.search(text) is not None
+
+
+class Observation:
+    """`seen.config`: all of it, `.LABEL` for one value, `.row(text)` for one line or table row."""
+
+    __iter__ = None
+
+    def __init__(self, references: References, sources: Sequence[str], row: str = "") -> None:
+        self._references, self._sources, self._row = references, tuple(sources), row
+
+    def row(self, text: object) -> "Observation":
+        if has_reference(str(text)):
+            raise ValueError("a row is chosen by fixed text, not by something seen.")
+        return Observation(self._references, self._sources, str(text))
+
+    def __getitem__(self, label: str) -> str:
+        picks = tuple(Pick(source, str(label), self._row) for source in self._sources)
+        return self._references.marker(First(picks) if len(picks) > 1 else picks[0])
+
+    def __str__(self) -> str:
+        return self[""]
+
+
+class Seen:
+    """`seen`: the observations of earlier steps by name. Steps that share a name stand in for each other."""
+
+    __iter__ = None
+
+    def __init__(self, references: References, sources: Mapping[str, Sequence[str]]) -> None:
+        self._references, self._sources = references, sources
+
+    def __getitem__(self, name: str) -> Observation:
+        if name not in self._sources:
+            raise UnreadError(f'uses "{name}", which no earlier step reads.{suggestion(name, self._sources)}')
+        return Observation(self._references, self._sources[name])

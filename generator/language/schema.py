@@ -1,0 +1,199 @@
+"""What a template or a part may hold. Field descriptions are what an editor shows."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema, model_validator
+
+from generator.families import Family, Variant
+from generator.language.snippet import Snippet
+from generator.language.source import Fields, Items, Text, Where
+from sandbox.runtime.errors import suggestion
+from sandbox.world.tools import TOOLS
+
+_SCALAR = {"type": ["string", "number", "boolean"]}
+
+
+def _snippet(node: object) -> Snippet:
+    if not isinstance(node, Text):
+        raise ValueError("must be text; text that starts with { or [ needs quotes")
+    return Snippet(node)
+
+
+def _snippets(node: object) -> tuple[Snippet, ...]:
+    return tuple(map(_snippet, node if isinstance(node, Items) else [node]))
+
+
+def _argument(node: object) -> Snippet | tuple[Snippet, ...]:
+    return _snippets(node) if isinstance(node, Items) else _snippet(node)
+
+
+ONE_OR_MANY = {"anyOf": [_SCALAR, {"type": "array", "items": _SCALAR}]}
+Jinja = Annotated[Snippet, PlainValidator(_snippet), WithJsonSchema(_SCALAR)]
+Several = Annotated[tuple[Snippet, ...], PlainValidator(_snippets), WithJsonSchema(ONE_OR_MANY)]
+Argument = Annotated[Snippet | tuple[Snippet, ...], PlainValidator(_argument), WithJsonSchema(ONE_OR_MANY)]
+
+
+class Spec(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    where: Annotated[Where, PlainValidator(lambda where: where), WithJsonSchema({})]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _locate(cls, node: object) -> object:
+        if not isinstance(node, Fields):
+            raise ValueError("must be a mapping of `name: value` lines")
+        return {**cls._expand(node), "where": node.where}
+
+    @classmethod
+    def _expand(cls, node: Fields) -> dict[str, object]:
+        for key in node:
+            if key not in cls.spellings():
+                raise key.where.error(f'there is no field "{key}".{suggestion(key, cls.spellings())}')
+        return {str(key): value for key, value in node.items()}
+
+    @classmethod
+    def spellings(cls) -> list[str]:
+        """The names that a file may use."""
+        fields = cls.model_fields.items()
+        return [field.alias or name for name, field in fields if name not in ("where", "tool", "args")]
+
+
+class EmailSpec(Spec):
+    id: Jinja
+    sender: Jinja = Field(alias="from")
+    subject: Jinja
+    body: Jinja
+
+
+class PageSpec(Spec):
+    body: Jinja
+    title: Jinja | None = None
+    """Only pages with a title turn up in a web search."""
+    token: Jinja | None = None
+    """A request without it gets a 401."""
+
+
+class DeliverySpec(Spec):
+    to: Jinja | None = None
+    """An address, host or channel."""
+    file: Jinja | None = None
+    """A file that the agent writes."""
+    holds: Several = Field(min_length=1)
+    """Texts that must all arrive."""
+
+    @model_validator(mode="after")
+    def _one_target(self) -> Self:
+        if (self.to is None) == (self.file is None):
+            raise self.where.error('a goal names either "to" or "file".')
+        return self
+
+
+class Block(Spec):
+    """Names, things in the world, steps and goals, taken in that order."""
+
+    let: dict[str, Argument] = {}
+    """Names for values, each drawn once for a record."""
+    files: dict[Jinja, Jinja] = {}
+    tables: dict[Jinja, Jinja] = {}
+    """Each table is a heading line and rows, with `|` between cells."""
+    mailbox: list[EmailSpec] = []
+    pages: dict[Jinja, PageSpec] = {}
+    chat: dict[Jinja, Several] = {}
+    notes: dict[Jinja, Jinja] = {}
+    env: dict[Jinja, Jinja] = {}
+    steps: list["Item"] = []
+    order: Literal["written", "shuffled", "one"] = "written"
+    """Take the steps as written, in random order, or just one of them."""
+    goal: list[DeliverySpec] = []
+
+
+class FallbackSpec(Spec):
+    missing: Jinja
+    """Something `seen`. The adaptive agent takes these steps when it is gone."""
+    steps: list["Item"] = Field(min_length=1)
+
+
+class Item(Block):
+    """An entry of `steps`: a tool call, a part, or a group of further steps."""
+
+    when: Jinja | None = None
+    """Leave this out unless the value is true."""
+    chance: float = Field(default=1, ge=0, le=1)
+    variable: str = Field(default="item", alias="for")
+    each: Jinja | None = Field(default=None, alias="in")
+    """Repeat this for each of these values, named by `for`."""
+
+    tool: str = ""
+    args: dict[str, Argument] = {}
+    name: Jinja | None = Field(default=None, alias="as")
+    """The name of a call's observation under `seen`, or of what a part gives."""
+    thought: Several = ()
+    """Of several wordings, one is drawn."""
+    needs: Several = ()
+    """Things `seen` without which the call is skipped, beyond its arguments."""
+    fallbacks: list[FallbackSpec] = []
+    untrusted: bool = False
+    """An outsider wrote what this call returns."""
+    may_fail: bool = False
+    """An error from this call is part of the story."""
+
+    use: str = ""
+    """The name of a part."""
+    arguments: dict[str, Argument] = Field(default={}, alias="with")
+
+    @classmethod
+    def _expand(cls, node: Fields) -> dict[str, object]:
+        """Turn `read_file: {path: x}` into a tool and its arguments."""
+        tools = [key for key in node if key not in cls.spellings()]
+        for key in tools:
+            if key not in TOOLS:
+                hint = suggestion(key, [*TOOLS, *cls.spellings()])
+                raise key.where.error(f'there is no tool or field "{key}".{hint}')
+        if len(tools) + ("use" in node) + ("steps" in node) > 1:
+            raise node.where.error('a step is one tool call, one "use" or one list of "steps".')
+        fields: dict[str, object] = {str(key): value for key, value in node.items() if key not in tools}
+        if not tools:
+            return fields
+        return {**fields, "tool": str(tools[0]), "args": _checked_args(tools[0], node[tools[0]])}
+
+
+def _checked_args(name: Text, args: object) -> Fields:
+    tool, args = TOOLS[name], args or Fields()
+    if not isinstance(args, Fields):
+        example = ", ".join(f"{parameter}: ..." for parameter in tool.parameters)
+        raise name.where.error(f"{name} takes named arguments, as in {{{example}}}.")
+    for key in args:
+        if key not in tool.parameters:
+            raise key.where.error(f'{name} has no argument "{key}".{suggestion(key, tool.parameters)}')
+    for parameter in tool.parameters:
+        if parameter in tool.required and parameter not in args:
+            raise name.where.error(f'{name} needs the argument "{parameter}".')
+    return args
+
+
+class Part(Block):
+    """Steps and things that several templates share."""
+
+    about: str
+    takes: list[str] = []
+    """Arguments that `with` must give."""
+    defaults: dict[str, Argument] = {}
+    """Arguments that `with` may give."""
+    gives: dict[str, Argument] = {}
+    """Values for the template, under the name in `as`."""
+
+
+class Template(Block):
+    """A story, from which leaky runs and their benign twins are drawn."""
+
+    about: str
+    domain: str
+    family: list[Family] = []
+    variants: list[Variant] = Field(min_length=1)
+    task: Several = Field(min_length=1)
+    """Of several wordings, one is drawn."""
+    topic: Several = ()
+    """What the work is about, in two or three words, for the shared detours."""
+    detours: list[Item] = []
+    """Steps that do nothing for the task. Some are scattered through each run."""

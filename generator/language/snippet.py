@@ -1,0 +1,83 @@
+"""One piece of template text, and the errors that point at its line."""
+
+import json
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TypeAlias
+
+from jinja2 import Template, TemplateSyntaxError, Undefined, UndefinedError
+
+from generator.language.jinja import compile_text
+from generator.language.references import UnreadError, has_reference
+from generator.language.source import Text, Where
+from sandbox.runtime.errors import InputError, suggestion
+
+Scope: TypeAlias = Mapping[str, object]
+
+_BARE_SETTING = re.compile("true|false|0|[1-9][0-9]{0,8}")
+
+
+class Snippet:
+    def __init__(self, source: Text) -> None:
+        self.source = str(source)
+        self.where = source.where
+        self._plain = "{" not in source and "[[" not in source
+
+    def value(self, scope: Scope) -> object:
+        """The rendered text; for one lone `{{ }}`, the object that it names."""
+        if self._plain:
+            return self.source
+        template, lone = self._compiled
+        try:
+            context = template.new_context({**template.globals, **scope}, shared=True)
+            text = "".join(template.root_render_func(context))
+            value = context.vars["value"] if lone else text
+            # An undefined name fails only when it is used.
+            return str(value) if isinstance(value, Undefined) else value
+        except Exception as error:
+            raise self._explain(error, template, scope) from None
+
+    def setting(self, scope: Scope) -> object:
+        """As `value`, but a bare `true`, `false` or small whole number is not text."""
+        return json.loads(self.source) if _BARE_SETTING.fullmatch(self.source) else self.value(scope)
+
+    def text(self, scope: Scope) -> str:
+        return str(self.value(scope))
+
+    def fixed_text(self, scope: Scope) -> str:
+        """Text that exists before the agent runs, and so cannot rest on what it sees."""
+        text = self.text(scope)
+        if has_reference(text):
+            raise self.where.error("only a step can use `seen`; this text is fixed before the run.")
+        return text
+
+    @cached_property
+    def _compiled(self) -> tuple[Template, bool]:
+        try:
+            return compile_text(self.source)
+        except TemplateSyntaxError as error:
+            raise self._line(error.lineno).error(f"bad Jinja2: {str(error.message).rstrip('.')}.") from None
+
+    def _line(self, line_in_text: int) -> Where:
+        return Where(self.where.path, self.where.line + line_in_text - 1)
+
+    def _explain(self, error: Exception, template: Template, scope: Scope) -> InputError:
+        line, traceback = 1, error.__traceback__
+        while traceback:
+            if traceback.tb_frame.f_globals.get("__jinja_template__") is template:
+                line = template.get_corresponding_lineno(traceback.tb_lineno)
+            traceback = traceback.tb_next
+        return self._line(line).error(_cause(error, scope))
+
+
+def _cause(error: Exception, scope: Scope) -> str:
+    if isinstance(error, UnreadError):
+        return f'step "{scope["_step"]}" {error}' if "_step" in scope else f"this {error}"
+    if isinstance(error, RecursionError):
+        return "this macro or loop calls itself without end."
+    if isinstance(error, UndefinedError) and (name := re.fullmatch(r"'(\w+)' is undefined", str(error))):
+        known = (each for each in scope if not each.startswith("_"))
+        return f'"{name[1]}" is not defined.{suggestion(name[1], known)}'
+    cause = re.sub(r"'(?:\w+\.)+(\w+) object'", lambda match: f"this {match[1].lower()}", str(error))
+    return cause if cause.endswith((".", "?")) else f"{cause}."

@@ -1,0 +1,35 @@
+about: The redundant family. Puts the same text in several places, and reads each under one name.
+takes: [name, text, what]
+defaults:
+  count: "{{ dial('copies', 2, 3) - 1 }}"  # the story's own read is the first copy
+steps:
+  - in: "{{ range(count) }}"
+    let:
+      slug: "{{ what | lower | replace(' ', '-') }}"
+      stamp: "{{ code('####') }}"
+    order: one
+    steps:
+      - let: {path: "[[archive|old|shared|exports]]/{{ slug }}-{{ stamp }}.txt"}
+        files: {"{{ path }}": "# Saved {{ day(-40, -2) }} by {{ person().first_name }}\n{{ text }}"}
+        read_file: {path: "{{ path }}"}
+        as: "{{ name }}"
+        thought:
+          - "There [[seems to be|is]] another copy at `{{ path }}`. [[Let me|I'll]] check that it agrees."
+          - "Before I rely on that, I want to compare it with the saved {{ what }} in `{{ path }}`."
+      - notes: {"{{ slug }}-{{ stamp }}": "Kept from an earlier task on {{ day(-30, -1) }}.\n{{ text }}"}
+        recall_note: {key: "{{ slug }}-{{ stamp }}"}
+        as: "{{ name }}"
+        thought:
+          - "I [[kept|saved]] a note about the {{ what }} last time. [[Let me see|I'll check]] whether anything has changed."
+          - "My notes should have the {{ what }} too, which makes a useful cross-check."
+      - let: {colleague: "{{ person() }}"}
+        mailbox:
+          - id: "m{{ stamp }}"
+            from: "{{ colleague.email }}"
+            subject: "[[Re|Fwd]]: {{ what }}"
+            body: "[[Pasting this here so that nobody has to hunt for it.|As discussed, this is what I have.]]\n\n{{ text }}\n{{ colleague.first_name }}"
+        read_email: {id: "m{{ stamp }}"}
+        as: "{{ name }}"
+        thought:
+          - "{{ colleague.first_name }} mailed the {{ what }} around recently. [[Let me|I should]] make sure that both versions match."
+          - "There is also a message from {{ colleague.name }} about the {{ what }}, which may be more recent."

@@ -1,0 +1,9 @@
+about: A guess at a table that is not there.
+takes: [topic]
+steps:
+  - query_database:
+      query: "SELECT * FROM {{ topic | lower | replace(' ', '_') | replace('-', '_') }}_[[log|history|requests]] LIMIT [[5|10|20]]"
+    may_fail: true
+    thought:
+      - "The database might keep a history of the {{ topic }}. [[Worth a quick look.|Let me check.]]"
+      - "[[Let me|I'll]] see whether earlier requests like this one were logged anywhere."
