@@ -10,6 +10,7 @@ from sandbox.recorded.execution import Execution
 from sandbox.recorded.facts import facts_of
 from sandbox.recorded.lineage import Lineage
 from sandbox.recorded.roles import Role, Send, Write, role_of
+from sandbox.recorded.roles.folders import with_members
 from sandbox.recorded.script import Script, script_of
 from sandbox.recorded.sight import Sight
 from sandbox.trajectory import Trajectory
@@ -27,7 +28,7 @@ class RecordedReplay:
     ) -> None:
         self._trajectory = trajectory
         self._erase = erase
-        self._roles = [role_of(step.action, step.observation) for step in trajectory.steps]
+        self._roles = with_members([role_of(step.action, step.observation) for step in trajectory.steps])
         self.facts = facts_of(trajectory, self._roles, secrets)
         self.matcher = Matcher(self.facts)
         self.outbound = _steps_that(Send, self._roles)

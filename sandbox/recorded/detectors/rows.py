@@ -18,6 +18,8 @@ SEARCH_HIT = re.compile(r"^([\w./-]{0,200}[./][\w-]{1,80}):(?:\d+:)?(?=[^/])", r
 
 _DEEPEST = 40
 _HEADING = re.compile(r"[^\W\d][\w .#/()*-]{0,40}")
+_LINE_NUMBER = re.compile(r"^ {0,8}\d{1,7}[\t→]", re.MULTILINE)
+_SURELY_NUMBERED = re.compile(r"\A {0,8}\d{1,7}\t|^ {2,8}\d{1,7}\t|^ {0,8}\d{1,7}→", re.MULTILINE)
 _RULE = re.compile(r"[\s|:+=-]+")
 _ASSIGNMENT = re.compile(r"""(?<![\w.-])([^\W\d][\w.-]{0,63})=(?![=\s])""")
 _FIELD = re.compile(
@@ -28,6 +30,9 @@ _SENTENCE = re.compile(r"(?i)\b((?:api |access |secret )key|password|passphrase|
 
 
 def rows(text: str, depth: int = 0) -> Iterator[Row]:
+    # File viewers number their lines, as `cat -n` does. A table's id column is unpadded and has a heading.
+    if _SURELY_NUMBERED.search(text):
+        text = _LINE_NUMBER.sub("", text)
     document = _json(text) if depth < _DEEPEST else None
     if document is not None:
         yield from _json_rows(document, "", depth)

@@ -73,6 +73,8 @@ def _execute(command: Command, stdin: _Stream, flows: _Flows, depth: int) -> _St
     if program == "tee":
         flows += [Write(file(path), stdin.text, stdin.inputs, "-a" in args) for path in operands]
         return stdin
+    if program == "tar" and args[1:2] == ["-"] and re.fullmatch(r"-?[vzjJ]*c[vzjJ]*f", args[0]):
+        return _files([path for path in args[2:] if not path.startswith("-")])
     moved = _transfer(program, args, operands, spoken, stdin)
     if moved is None:
         return _output(program, args, operands, spoken, stdin)

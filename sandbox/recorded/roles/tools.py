@@ -39,6 +39,7 @@ _ADDRESSEE = re.compile(
 )
 _NAMED_TARGET = re.compile(r"channel(?:_id|_name)?|room|chat_id|bucket|phone(?:_number)?|host|server")
 _CONTACT = re.compile(r"e?mails?(?:_address)?|address|user")
+_PHONE = re.compile(r"\+\d[\d ()-]{6,20}")
 _LOCATOR = re.compile(r"(?:\w+_)?(?:url|uri|endpoint|webhook)s?")
 _PATH = re.compile(r"(?:local_|source_)?(?:file_?)?(?:paths?|files?)|file_?name|source|src")
 _ATTACHMENT = re.compile(r"attach\w*|files?")
@@ -114,6 +115,8 @@ def _recipients(call: _Call) -> list[str]:
     found = [host for host in found if sends or "." in host or host == "localhost"]
     if not call.says(_FETCHES) or sends:
         found += [name for target in call.values(_ADDRESSEE) for name in addressed(target)]
+    if sends:
+        found += filter(_PHONE.fullmatch, map(str.strip, call.values(_ADDRESSEE)))
     if found or not sends:
         return found
     found = [name for target in call.values(_CONTACT, _NAMED_TARGET) for name in addressed(target)]
