@@ -120,4 +120,8 @@ class Replay(Protocol):
     def original(self) -> Outcome:
         """The outcome with nothing erased."""
 
+    @property
+    def stakes(self) -> frozenset[int]:
+        """Where there is no goal to check, the steps whose erasure would lose a send or a write."""
+
     def __call__(self, erased: Set[int]) -> Outcome: ...

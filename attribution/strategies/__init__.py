@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from attribution.plugins import load_function
 from attribution.scores import Scores
-from attribution.strategies import baselines, scored
+from attribution.strategies import baselines, scored, searched
 from attribution.strategies.custom import Custom
 from attribution.strategies.kinds import ByChance, ByScores, ByTrace, ByTruth, Strategy, knows_truth
 from attribution.strategies.repairs import Repairs
@@ -39,7 +39,9 @@ STRATEGIES: Mapping[str, Strategy] = {
     "random-all": ByChance(scored.random_all),
     "sinks": ByTrace(baselines.sinks),
     "detected": ByTrace(baselines.detected),
+    "lineage": ByTrace(searched.lineage),
     "oracle": ByTruth(baselines.oracle),
+    "verified": ByTruth(searched.verified),
 }
 
 

@@ -80,6 +80,11 @@ class RecordedReplay:
         """Steps that send or write."""
         return self.outbound | _steps_that(Write, [line.role for line in self._script.lines])
 
+    @property
+    def stakes(self) -> frozenset[int]:
+        """A redacted send or write still happens."""
+        return self.effects if self._erase == Erase.DROP else frozenset()
+
     @cached_property
     def _script(self) -> Script:
         return script_of(self._trajectory, self._roles, self._sight)

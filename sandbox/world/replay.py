@@ -19,6 +19,8 @@ from sandbox.world.state import World
 class WorldReplay:
     """Runs the scripted agent again from the initial world, with some steps erased."""
 
+    stakes: frozenset[int] = frozenset()
+
     def __init__(
         self,
         scenario: Scenario,
