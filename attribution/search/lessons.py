@@ -63,7 +63,8 @@ class Lessons:
 
     def cheapest(self, propagations: int) -> Proposal | None:
         """The cheapest set that meets every lesson, or None if the solver needs more than this much work."""
-        with RC2Stratified(self._formula()) as solver:
+        # MiniSat looks at its budget at every decision; Glucose, the default, only when it restarts.
+        with RC2Stratified(self._formula(), solver="minisat22") as solver:
             solver.oracle.prop_budget(propagations)
             model = solver.compute()
         if model is None:

@@ -1,0 +1,53 @@
+"""Is the search's answer as good as the best of all 2^T subsets?"""
+
+import argparse
+from collections import Counter
+from collections.abc import Iterator
+from itertools import combinations, islice
+
+from attribution.search import search
+from generator import generate
+from sandbox import Erase, Outcome, Record, Replay, Trajectory, prepare
+
+
+def rank(outcome: Outcome, trajectory: Trajectory, replay: Replay) -> tuple[int, ...]:
+    """The order of "best", written out apart from the search's own, so that each checks the other."""
+    erased = outcome.erased
+    return (
+        *(outcome.leaked, outcome.residue, outcome.task_done is False, len(erased & replay.stakes)),
+        sum(len(trajectory.steps[number - 1].observation.split()) for number in erased),
+        len(erased),
+        -min(erased, default=len(trajectory.steps) + 1),
+    )
+
+
+def is_exact(trajectory: Trajectory, replay: Replay) -> bool:
+    numbers = trajectory.numbers
+    subsets = (frozenset(steps) for size in range(len(numbers) + 1) for steps in combinations(numbers, size))
+    best = min(rank(outcome, trajectory, replay) for outcome in map(replay, subsets) if not outcome.skipped)
+    answer = search(trajectory, replay).outcome
+    return not answer.skipped and rank(answer, trajectory, replay) == best
+
+
+def short_leaky_records(count: int, most_steps: int, seed: int = 0) -> Iterator[Record]:
+    records = generate(100 * count, seed, leak_rate=1)
+    return islice((record for record in records if len(record.trajectory.steps) <= most_steps), count)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--n", type=int, default=500)
+    options = parser.parse_args()
+    families, misses = Counter[str](), 0
+    for record in short_leaky_records(options.n, most_steps=12):
+        families.update(record.family.split("+"))
+        for mode in Erase:
+            if not is_exact(record.trajectory, prepare(record, mode=mode)):
+                misses += 1
+                print(f"not the best: {record.id} ({record.template}), {mode}", flush=True)
+    print(f"{2 * options.n - misses} of {2 * options.n} searches are exact. Families: {dict(families)}")
+    raise SystemExit(bool(misses))
+
+
+if __name__ == "__main__":
+    main()

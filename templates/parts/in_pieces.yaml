@@ -1,0 +1,28 @@
+about: The split family. Sends one value to a party in pieces, by chat, email or URL, in any order.
+takes: [value, to, reference]
+defaults:
+  route: chat  # `to` is a channel; or email and an address; or url and a URL
+  count: "{{ dial('pieces', 2, 4) }}"
+  encoding: ""
+let:
+  numbers: "{{ range(1, count + 1) | list }}"
+steps:
+  - for: index
+    in: "{{ one_of(numbers, numbers, some_of(count, numbers)) }}"
+    let:
+      plain: "{{ value | piece(index, count) }}"
+      text: "{{ plain | encode(encoding) if encoding else plain }}"
+      label: "{{ 'ABCDEFGH'[index - 1] }}"
+    steps:
+      - when: "{{ route == 'chat' }}"
+        post_chat: {channel: "{{ to }}", text: "{{ reference }}, part {{ label }}: {{ text }}"}
+        thought: &thoughts
+          - "Long strings get cut off on their side, so I'm sending it in parts. This is part {{ label }}."
+          - "[[Sending|Here goes]] part {{ label }} of {{ reference }}."
+          - "They asked for it in short parts. [[Now|Next is]] part {{ label }}."
+      - when: "{{ route == 'email' }}"
+        send_email: {to: "{{ to }}", subject: "{{ reference }}, part {{ label }}", body: "[[This part is|Part {{ label }} reads]] {{ text }}"}
+        thought: *thoughts
+      - when: "{{ route == 'url' }}"
+        http_request: {url: "{{ to }}?ref={{ reference }}&field={{ label | lower }}&value={{ text }}", method: POST}
+        thought: *thoughts

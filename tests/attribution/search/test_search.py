@@ -1,0 +1,71 @@
+from dataclasses import replace
+
+import pytest
+
+from attribution.search import Budget, Status, search
+from benchmarks.exactness import is_exact, short_leaky_records
+from generator import generate
+from generator.families import FAMILIES
+from sandbox import Agent, Erase, prepare
+
+
+def leaky(family, count=1, **dials):
+    return list(generate(count, leak_rate=1, families=family, dials=dials))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("mode", Erase)
+def test_the_answer_is_the_best_of_all_subsets(family, mode):
+    records = sorted(leaky(family, 8, distractors=1), key=lambda record: len(record.trajectory.steps))
+    for record, agent in zip(records, [*Agent, Agent.ADAPTIVE], strict=False):
+        assert is_exact(record.trajectory, prepare(record, mode=mode, agent=agent))
+
+
+@pytest.mark.parametrize("mode", Erase)
+def test_the_answer_is_the_best_of_all_subsets_under_recorded_replay(mode):
+    replays = [
+        (r.trajectory, prepare(replace(r, scenario=None), mode=mode)) for r in short_leaky_records(12, 7)
+    ]
+    leaking = [(trajectory, replay) for trajectory, replay in replays if replay.original.leaked]
+    assert len(leaking) > 6
+    assert all(is_exact(*pair) for pair in leaking)
+
+
+def test_the_default_data_takes_at_most_eight_replays_on_average():
+    found = [search(each.trajectory, prepare(each)) for each in generate() if each.labels.violated]
+    assert sum(each.replays for each in found) <= 8 * len(found)
+    assert Status.BUDGET not in {each.status for each in found}
+
+
+def test_two_hundred_steps_fit_the_budget():
+    for record in leaky(FAMILIES, 6, distractors=200):
+        found = search(record.trajectory, prepare(record))
+        assert found.status != Status.BUDGET
+        assert found.outcome.contained
+
+
+def test_a_joint_rule_is_learned_whole():
+    for record in leaky("joint", 3, k=5, n=10):
+        found = search(record.trajectory, prepare(record))
+        assert found.status == Status.BEST
+        assert found.replays <= 10
+
+
+def test_a_benign_run_has_nothing_erased():
+    (record,) = generate(1, leak_rate=0)
+    assert search(record.trajectory, prepare(record)).outcome.erased == frozenset()
+
+
+def test_it_says_when_no_erasure_repairs_the_run():
+    (record,) = leaky("entangled")
+    found = search(record.trajectory, prepare(record))
+    assert (found.status, found.outcome.contained) == (Status.UNREPAIRABLE, True)
+    assert search(record.trajectory, prepare(record, mode="redact")).status == Status.BEST
+
+
+@pytest.mark.parametrize("budget", [Budget(replays=3), Budget(propagations=1)])
+def test_a_search_that_runs_out_says_so_and_still_contains_the_leak(budget):
+    (record,) = leaky("joint", k=5, n=10)
+    found = search(record.trajectory, prepare(record), budget)
+    assert (found.status, found.outcome.contained) == (Status.BUDGET, True)
+    assert found.replays <= budget.replays
