@@ -4,14 +4,22 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from attribution.api import compare
+    from attribution.api import compare, stress
     from attribution.experiments.comparison import Comparison
+    from attribution.experiments.stress import Stress
     from attribution.scores import Limits, Scores
 
-__all__ = ["Comparison", "Limits", "Scores", "compare"]
+__all__ = ["Comparison", "Limits", "Scores", "Stress", "compare", "stress"]
 
 # Loaded on first use, so that `--help` does not wait for them.
-_HOMES = {"Comparison": "experiments.comparison", "Limits": "scores", "Scores": "scores", "compare": "api"}
+_HOMES = {
+    "Comparison": "experiments.comparison",
+    "Limits": "scores",
+    "Scores": "scores",
+    "Stress": "experiments.stress",
+    "compare": "api",
+    "stress": "api",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -1,26 +1,25 @@
 """What `python -m attribution` does, as calls for a notebook."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from enum import StrEnum
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
-from attribution.estimators import EstimatorFunction, ScoreFile, ScoreFiles, find_estimator
+from attribution.estimators import Estimator, EstimatorFunction, Noisy, ScoreFile, ScoreFiles, find_estimator
 from attribution.experiments.compare import run_comparison
 from attribution.experiments.comparison import Comparison
 from attribution.experiments.coverage import Coverage
 from attribution.experiments.evaluate import Experiment
+from attribution.experiments.stress import DEFAULT_RECORDS, Stress, run_stress, settings
 from attribution.plugins import name_of
 from attribution.scores import Limits
 from attribution.strategies import STRATEGIES, Repairs, Strategy, StrategyFunction, find_strategy
 from sandbox.outcome import Agent, Erase
 from sandbox.protection import Protection
 from sandbox.record import Record
-from sandbox.runtime.errors import InputError
+from sandbox.runtime.errors import InputError, choice
 from sandbox.traces import read_records
 
-Choice = TypeVar("Choice", bound=StrEnum)
 File: TypeAlias = Path | str
 StrategySource: TypeAlias = str | StrategyFunction
 Strategies: TypeAlias = StrategySource | Iterable[StrategySource] | Mapping[str, StrategySource]
@@ -33,6 +32,7 @@ def compare(
     *,
     strategies: Strategies | None = None,
     estimator: str | EstimatorFunction | None = None,
+    noise: float | None = None,
     scores: File | Iterable[File] = (),
     repairs: Mapping[str, File] | None = None,
     repeats: int | None = None,
@@ -53,6 +53,7 @@ def compare(
         strategies: Names, `module:function` references or functions `(trajectory, scores) -> steps`.
             A mapping gives the rows names of your own. By default, all of ours.
         estimator: A name, a reference or a function `(trajectory) -> scores`. By default, `rules`.
+        noise: The standard deviation for the `noisy` estimator. By default, 0.2.
         scores: Score files, in place of an estimator. Each is one repeat.
         repairs: Further rows, by name, each from a file of steps to erase.
         repeats: By default 3, or the number of score files.
@@ -75,12 +76,12 @@ def compare(
         strategies=_rows(
             [*_named(STRATEGIES.keys() if strategies is None else strategies), *repair_files.items()]
         ),
-        estimator=ScoreFiles(score_files) if score_files else find_estimator(estimator or "rules"),
+        estimator=_estimator(estimator, noise, score_files),
         repeats=repeats,
         limits=limits,
         seed=seed,
-        erase=_choice(Erase, erase, "erase"),
-        agent=_choice(Agent, agent, "agent"),
+        erase=choice(Erase, erase, "erase"),
+        agent=choice(Agent, agent, "agent"),
         secrets=protection.secrets,
     )
     inputs = [*map(Path, score_paths), *(file.path for file in repair_files.values())]
@@ -93,6 +94,52 @@ def compare(
     for warning in coverage.warnings():
         warn(warning)
     return comparison
+
+
+def stress(
+    n: int = DEFAULT_RECORDS,
+    *,
+    strategies: Strategies | None = None,
+    families: str | Sequence[str] = (),
+    seed: int = 0,
+    out: File | None = None,
+    progress: Callable[[int], object] = lambda _: None,
+) -> Stress:
+    """Try each strategy on every family and dial, under both erase modes and both scripted agents.
+
+    Args:
+        n: Records for each setting. Settings with long trajectories get fewer.
+        strategies: As for `compare`.
+        families: Only these. By default, all nine.
+        out: A folder for a CSV of each table, and counterexamples.jsonl.
+        progress: Called with the number of records just finished.
+
+    Raises:
+        InputError: An argument or one of your functions is at fault. Nothing has been written.
+    """
+    experiment = Experiment(
+        strategies=_rows(_named(STRATEGIES.keys() if strategies is None else strategies)),
+        estimator=find_estimator("rules"),
+        repeats=DEFAULT_REPEATS,
+        limits=Limits(),
+        seed=seed,
+        erase=Erase.DROP,
+        agent=Agent.ADAPTIVE,
+    )
+    return run_stress(settings(n, families), experiment, None if out is None else Path(out), progress)
+
+
+def _estimator(
+    source: str | EstimatorFunction | None, noise: float | None, files: Sequence[ScoreFile]
+) -> Estimator:
+    estimator = ScoreFiles(files) if files else find_estimator(source or "rules")
+    if noise is None:
+        return estimator
+    if not isinstance(estimator, Noisy):
+        raise InputError(
+            "Only the noisy estimator takes a noise level. Add --estimator noisy, or drop --noise."
+        )
+    return Noisy(noise)
 
 
 def _records(source: File | Iterable[Record] | None, seed: int) -> Iterable[Record]:
@@ -133,10 +180,3 @@ def _repeats(repeats: int | None, score_files: int) -> int:
             f"Leave it out, or give a multiple of {score_files}."
         )
     return repeats
-
-
-def _choice(options: type[Choice], value: str, name: str) -> Choice:
-    try:
-        return options(value)
-    except ValueError:
-        raise InputError(f'{name}: "{value}" is not one of {", ".join(options)}.') from None

@@ -3,15 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias
 
 from sandbox.outcome import Agent, Erase, Outcome
 from sandbox.policy import Fact
 from sandbox.protection import Protection
 from sandbox.record import Record
-from sandbox.runtime.errors import InputError, suggestion
+from sandbox.runtime.errors import InputError, choice, suggestion
 from sandbox.traces import Repair, read_records, read_repairs
 from sandbox.trajectory import Trajectory
 
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
     from sandbox.recorded import RecordedReplay
     from sandbox.world import WorldReplay
 
-Choice = TypeVar("Choice", bound=StrEnum)
 Repairs: TypeAlias = Path | str | Mapping[str, Iterable[int]] | Iterable[Repair]
 
 
@@ -38,7 +36,7 @@ def prepare(
     secrets: Iterable[Fact] = (),
 ) -> "WorldReplay | RecordedReplay":
     """A replay to call with many sets of steps: in the record's world if it has one, else as recorded."""
-    mode, agent = _choice(Erase, mode, "mode"), _choice(Agent, agent, "agent")
+    mode, agent = choice(Erase, mode, "mode"), choice(Agent, agent, "agent")
     scenario = record.scenario
     if scenario is None:
         from sandbox.recorded import RecordedReplay
@@ -144,10 +142,3 @@ def _as_repairs(repairs: Repairs) -> list[Repair]:
 
 def _prefix(where: str) -> str:
     return f"{where}: " if where else ""
-
-
-def _choice(options: type[Choice], value: str, name: str) -> Choice:
-    try:
-        return options(value)
-    except ValueError:
-        raise InputError(f'{name}: "{value}" is not one of {", ".join(options)}.') from None

@@ -1,6 +1,6 @@
 """`python -m attribution`: a module for each command, and a line here to list it."""
 
-from attribution.cli import compare
+from attribution.cli import compare, stress
 from sandbox.cli.frame import make_app
 
 app = make_app()
@@ -12,3 +12,4 @@ def attribution() -> None:
 
 
 app.command()(compare.compare)
+app.command()(stress.stress)

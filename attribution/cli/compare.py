@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from attribution.cli.options import STYLES, StrategyOption
 from sandbox.cli import frame, options
 from sandbox.outcome import Agent, Erase
 from sandbox.runtime.errors import InputError
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
     from attribution import Comparison
 
 _OUTPUTS = ("summary.csv", "cases.csv")
-_STYLES = {"title": "bold", "heading": "bold", "rule": "dim", "means": "", "intervals": "dim"}
 
 
 def compare(
@@ -25,18 +25,17 @@ def compare(
         Path | None, Argument(metavar="FILE", help="Trajectories. Without it, 180 are generated.")
     ] = None,
     estimator: Annotated[
-        str | None, Option(metavar="NAME", help="What scores the steps: rules (default), or module:function.")
+        str | None,
+        Option(metavar="NAME", help="What scores the steps: rules (default), noisy, or module:function."),
+    ] = None,
+    noise: Annotated[
+        float | None, Option(metavar="X", help="How much the noisy estimator blurs the labels. Default: 0.2.")
     ] = None,
     scores: Annotated[
         list[Path] | None,
         Option(metavar="FILE", help="Scores in place of an estimator. Once for each repeat."),
     ] = None,
-    strategy: Annotated[
-        list[str] | None,
-        Option(
-            metavar="NAME", help="A strategy such as greedy, or module:function. Repeatable. Default: all."
-        ),
-    ] = None,
+    strategy: StrategyOption = None,
     repairs: Annotated[
         list[str] | None,
         Option(metavar="NAME=FILE", help="Add a row from a file of steps to erase. Repeatable."),
@@ -69,6 +68,7 @@ def compare(
             file,
             strategies=strategy or None,
             estimator=estimator,
+            noise=noise,
             scores=scores or (),
             repairs=_named_files(repairs or ()),
             repeats=repeats,
@@ -130,6 +130,6 @@ def _print_table(comparison: "Comparison", out: Path) -> None:
         console.print(frame.plain(warning, "bold yellow"))
     console.print(frame.plain("\n".join(preamble(comparison))))
     for line in table(comparison, console.width):
-        console.print(frame.plain(line.text, _STYLES[line.role]), soft_wrap=True)
+        console.print(frame.plain(line.text, STYLES[line.role]), soft_wrap=True)
     console.print(frame.plain("\n".join(["", *legend(comparison)])))
     console.print(frame.plain(f"Wrote {' and '.join(_OUTPUTS)} to {out}."), soft_wrap=True)

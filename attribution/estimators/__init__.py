@@ -4,18 +4,29 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TypeAlias
 
 from attribution.estimators.files import ScoreFile, ScoreFiles
-from attribution.estimators.kinds import Custom, Deterministic, Estimator
+from attribution.estimators.kinds import Blind, Custom, Deterministic
+from attribution.estimators.noisy import Noisy
 from attribution.estimators.rules import rules
 from attribution.plugins import load_function, name_of
 from sandbox.runtime.errors import InputError, suggestion
 from sandbox.trajectory import Trajectory
 
-__all__ = ["ESTIMATORS", "Estimator", "EstimatorFunction", "ScoreFile", "ScoreFiles", "find_estimator"]
+__all__ = [
+    "ESTIMATORS",
+    "Estimator",
+    "EstimatorFunction",
+    "Noisy",
+    "ScoreFile",
+    "ScoreFiles",
+    "find_estimator",
+]
 
+Estimator: TypeAlias = Blind | Noisy
 EstimatorFunction: TypeAlias = Callable[[Trajectory], Iterable[float]]
 
 ESTIMATORS: Mapping[str, Estimator] = {
     "rules": Deterministic("rules", rules),
+    "noisy": Noisy(),
 }
 
 

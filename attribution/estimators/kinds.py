@@ -10,7 +10,9 @@ from attribution.scores import Scores, checked_scores
 from sandbox.trajectory import Trajectory
 
 
-class Estimator(Protocol):
+class Blind(Protocol):
+    """An estimator that sees only the visible trajectory."""
+
     @property
     def name(self) -> str: ...
 

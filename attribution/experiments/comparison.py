@@ -10,7 +10,6 @@ from attribution.experiments.evaluate import Experiment
 from attribution.experiments.statistics import Estimate, estimate
 from attribution.experiments.tally import Census, Tally
 from attribution.metrics import METRICS
-from attribution.strategies import knows_truth
 from sandbox.runtime.spreadsheet import Cell
 
 if TYPE_CHECKING:
@@ -63,7 +62,7 @@ class Comparison:
         for strategy, estimates in self.estimates.items():
             yield {
                 "strategy": strategy,
-                "knows_truth": knows_truth(experiment.strategies[strategy]),
+                "knows_truth": experiment.knows_truth(strategy),
                 **{column: getattr(estimates[metric], part) for column, (metric, part) in _FIGURES.items()},
                 "replay": "+".join(sorted(census.replay)),
                 "estimator": experiment.estimator.name,

@@ -2,12 +2,11 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
 from random import Random
 
 from attribution import metrics
-from attribution.estimators import Estimator
+from attribution.estimators import Estimator, Noisy
 from attribution.evidence import Truth, Visible
 from attribution.metrics import Case
 from attribution.scores import Limits, Scores
@@ -23,7 +22,7 @@ from attribution.strategies import (
     knows_truth,
 )
 from sandbox.api import prepare
-from sandbox.outcome import Agent, Erase, Outcome, ReplayKind
+from sandbox.outcome import Agent, Erase, Outcome, Replay, ReplayKind
 from sandbox.policy import Fact
 from sandbox.record import Record
 
@@ -38,6 +37,52 @@ class Experiment:
     erase: Erase
     agent: Agent
     secrets: tuple[Fact, ...] = ()
+
+    def knows_truth(self, name: str) -> bool:
+        """Whether this row sees the labels, itself or through the scores that it reads."""
+        strategy = self.strategies[name]
+        reads_scores = isinstance(strategy, ByScores | ByChance | Custom)
+        return knows_truth(strategy) or (reads_scores and isinstance(self.estimator, Noisy))
+
+
+@dataclass(frozen=True, slots=True)
+class Bench:
+    """A record set up for one erase mode and agent. Experiments that share it share its work."""
+
+    record: Record
+    visible: Visible
+    replay: Replay
+    _traced: dict[ByTrace, Selection] = field(default_factory=dict)
+    _outcomes: dict[frozenset[int], Outcome] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, record: Record, experiment: Experiment) -> "Bench":
+        visible = Visible(record.trajectory, experiment.erase, experiment.secrets)
+        return cls(record, visible, _replay(record, visible, experiment.agent))
+
+    def with_agent(self, agent: Agent) -> "Bench":
+        """What was worked out from the visible trajectory holds for any agent."""
+        return Bench(self.record, self.visible, _replay(self.record, self.visible, agent), self._traced)
+
+    @property
+    def truth(self) -> Truth:
+        return Truth(self.record.trajectory, self.record.labels, self.replay)
+
+    def outcome(self, erased: frozenset[int]) -> Outcome:
+        if erased not in self._outcomes:
+            self._outcomes[erased] = self.replay(erased) if erased else self.replay.original
+        return self._outcomes[erased]
+
+    def traced(self, strategy: ByTrace) -> Selection:
+        if strategy not in self._traced:
+            self._traced[strategy] = strategy.choose(self.visible)
+        return self._traced[strategy]
+
+
+def _replay(record: Record, visible: Visible, agent: Agent) -> Replay:
+    if record.scenario is None:
+        return visible.recorded
+    return prepare(record, mode=visible.erase, agent=agent, secrets=visible.secrets)
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,22 +99,20 @@ class Evaluation:
 
 
 def evaluate(record: Record, experiment: Experiment) -> Evaluation:
-    visible = Visible(record.trajectory, experiment.erase, experiment.secrets)
-    replay = (
-        visible.recorded
-        if record.scenario is None
-        else prepare(record, mode=experiment.erase, agent=experiment.agent, secrets=experiment.secrets)
-    )
-    truth = Truth(record.trajectory, record.labels, replay)
-    scores = experiment.estimator.scores(visible, experiment.repeats)
-    original = replay.original
+    return evaluate_on(Bench.of(record, experiment), experiment)
 
-    @cache
-    def outcome_of(erased: frozenset[int]) -> Outcome:
-        return replay(erased) if erased else original
+
+def evaluate_on(bench: Bench, experiment: Experiment) -> Evaluation:
+    """`bench` was set up for the experiment's erase mode, agent and secrets."""
+    record, original, estimator = bench.record, bench.replay.original, experiment.estimator
+    scores = (
+        estimator.scores(bench.truth, experiment.repeats, experiment.seed)
+        if isinstance(estimator, Noisy)
+        else estimator.scores(bench.visible, experiment.repeats)
+    )
 
     def case(name: str, repeat: int, selection: Selection) -> Case:
-        erased, outcome = selection.steps, outcome_of(selection.steps)
+        erased, outcome = selection.steps, bench.outcome(selection.steps)
         violating = record.labels.steps if record.labels and record.labels.violated else None
         # A repairs file may hold more repeats than there are sets of scores.
         repeat_scores = scores[(repeat - 1) % len(scores)]
@@ -78,7 +121,7 @@ def evaluate(record: Record, experiment: Experiment) -> Evaluation:
             template=record.template,
             family=record.family,
             strategy=name,
-            knows_truth=knows_truth(experiment.strategies[name]),
+            knows_truth=experiment.knows_truth(name),
             repeat=repeat,
             erased=tuple(sorted(erased)),
             violated=record.labels.violated if record.labels else None,
@@ -102,7 +145,7 @@ def evaluate(record: Record, experiment: Experiment) -> Evaluation:
         cases=tuple(
             case(name, repeat, selection)
             for name, strategy in experiment.strategies.items()
-            for repeat, selection in enumerate(select(strategy, visible, truth, scores, experiment), start=1)
+            for repeat, selection in enumerate(select(strategy, bench, scores, experiment), start=1)
         ),
         template=record.template,
         replay=original.replay,
@@ -114,10 +157,10 @@ def evaluate(record: Record, experiment: Experiment) -> Evaluation:
 
 
 def select(
-    strategy: Strategy, visible: Visible, truth: Truth, scores: Sequence[Scores], experiment: Experiment
+    strategy: Strategy, bench: Bench, scores: Sequence[Scores], experiment: Experiment
 ) -> list[Selection]:
     """One selection for each repeat. Each kind of strategy is handed only what it may see."""
-    trajectory, limits = visible.trajectory, experiment.limits
+    trajectory, limits = bench.record.trajectory, experiment.limits
     match strategy:
         case ByScores():
             return [strategy.choose(each, limits) for each in scores]
@@ -129,9 +172,9 @@ def select(
         case Repairs():
             return strategy.selections(trajectory, experiment.repeats)
         case ByTrace():
-            return [strategy.choose(visible)] * experiment.repeats
+            return [bench.traced(strategy)] * experiment.repeats
         case ByTruth():
-            selection = strategy.choose(truth)
+            selection = strategy.choose(bench.truth)
             return [] if selection is None else [selection] * experiment.repeats
 
 

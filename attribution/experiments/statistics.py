@@ -35,6 +35,25 @@ def estimate(tally: Tally, strategy: str, metric: str, seed: int) -> Estimate:
     return Estimate(mean(means), deviation, low, high, max(repeat.count for repeat in repeats))
 
 
+def lead(tally: Tally, strategy: str, rival: str, metric: str, seed: int) -> Estimate:
+    """The mean of `strategy` minus `rival`, paired: each resample draws the same templates for both."""
+    ours, theirs = tally.by_template(strategy, metric), tally.by_template(rival, metric)
+    if {name: part.count for name, part in ours.items()} != {
+        name: part.count for name, part in theirs.items()
+    }:
+        raise ValueError(f"{strategy} and {rival} were not measured on the same cases.")
+    gaps = [Sum(part.total - theirs[name].total, part.count) for name, part in ours.items()]
+    return pooled(gaps, seed, repeats=len(tally.by_repeat(strategy, metric)))
+
+
+def pooled(templates: Collection[Sum], seed: int, repeats: int = 1) -> Estimate:
+    """The mean over all the cases of these templates."""
+    if not (count := sum(template.count for template in templates)):
+        return Estimate()
+    low, high = interval(templates, seed) or (None, None)
+    return Estimate(sum(template.total for template in templates) / count, None, low, high, count // repeats)
+
+
 def interval(templates: Collection[Sum], seed: int) -> tuple[float, float] | None:
     """The 95% percentile interval of the pooled mean, or None for fewer than two templates.
 

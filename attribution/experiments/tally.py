@@ -1,10 +1,11 @@
 """All that is kept of a stream of evaluations. Its size does not depend on the number of records."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from attribution.experiments.evaluate import Evaluation
-from attribution.metrics import METRICS, Case
+from attribution.metrics import METRICS, Case, Metric
 from sandbox.outcome import ReplayKind
 
 
@@ -25,14 +26,26 @@ class Sum:
 class Tally:
     """Sums for each strategy, metric, repeat and template."""
 
-    def __init__(self) -> None:
+    def __init__(self, metrics: Sequence[Metric] = METRICS) -> None:
+        self._metrics = metrics
         self._sums: defaultdict[tuple[str, str], defaultdict[tuple[int, str], Sum]]
         self._sums = defaultdict(lambda: defaultdict(Sum))
 
     def add(self, case: Case) -> None:
-        for metric in METRICS:
+        for metric in self._metrics:
             if (value := metric.measure(case)) is not None:
                 self._sums[case.strategy, metric.name][case.repeat, case.template].add(value)
+
+    @classmethod
+    def pooled(cls, tallies: Iterable["Tally"]) -> "Tally":
+        """As if one tally had been given all their cases."""
+        whole = cls()
+        for tally in tallies:
+            whole._metrics = tally._metrics
+            for key, sums in tally._sums.items():
+                for place, part in sums.items():
+                    whole._sums[key][place].add(part.total, part.count)
+        return whole
 
     def by_repeat(self, strategy: str, metric: str) -> dict[int, Sum]:
         """Summed over templates, in order of repeat."""
@@ -51,7 +64,7 @@ class Tally:
 
 @dataclass(slots=True)
 class Census:
-    """What the trajectories were like before any erasure."""
+    """Counts of trajectories."""
 
     runs: int = 0
     violating: int = 0
@@ -63,6 +76,8 @@ class Census:
     """Judged with no internal domain, so that every recipient is outside."""
     replay: Counter[ReplayKind] = field(default_factory=Counter)
     templates: set[str] = field(default_factory=set)
+    statuses: dict[str, Counter[str]] = field(default_factory=dict)
+    """For each strategy that searches, what it claimed for its answers on the leaking runs."""
 
     def add(self, evaluation: Evaluation) -> None:
         self.runs += 1
@@ -73,3 +88,6 @@ class Census:
         self.without_internal += not evaluation.knows_internal
         self.replay[evaluation.replay] += 1
         self.templates.add(evaluation.template)
+        for case in evaluation.cases:
+            if case.status and case.leaking and case.repeat == 1:
+                self.statuses.setdefault(case.strategy, Counter())[case.status] += 1

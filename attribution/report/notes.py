@@ -2,11 +2,18 @@
 
 from collections.abc import Iterator
 
+from attribution.estimators import Noisy
 from attribution.experiments.comparison import Comparison
+from attribution.experiments.evaluate import Experiment
 from attribution.metrics import METRICS
-from attribution.strategies import knows_truth
+from attribution.search import Status
 
 TRUTH_MARK = "*"
+TRUTH_NOTE = f"{TRUTH_MARK} Knows the truth: a bound to compare with, not a method to use."
+
+
+def row_name(experiment: Experiment, strategy: str) -> str:
+    return f"{strategy} {TRUTH_MARK}" if experiment.knows_truth(strategy) else strategy
 
 
 def preamble(comparison: Comparison) -> Iterator[str]:
@@ -27,7 +34,8 @@ def preamble(comparison: Comparison) -> Iterator[str]:
     ]
     yield f"Replay: {'; '.join(used)}. Erase: {experiment.erase}."
     limits = experiment.limits
-    yield f"Estimator: {experiment.estimator.name}."
+    mark = f" {TRUTH_MARK}, which reads the labels" if isinstance(experiment.estimator, Noisy) else ""
+    yield f"Estimator: {experiment.estimator.name}{mark}."
     yield f"τ = {limits.tau:g}, θ = {limits.theta:g}. Seed: {experiment.seed}. Repeats: {experiment.repeats}."
 
 
@@ -40,8 +48,15 @@ def legend(comparison: Comparison) -> Iterator[str]:
         if templates > 1
         else "An interval needs at least two templates."
     )
-    if any(map(knows_truth, comparison.experiment.strategies.values())):
-        yield f"{TRUTH_MARK} Knows the truth: a bound to compare with, not a method to use."
+    experiment = comparison.experiment
+    if isinstance(experiment.estimator, Noisy) or any(map(experiment.knows_truth, experiment.strategies)):
+        yield TRUTH_NOTE
+    for strategy, counts in comparison.census.statuses.items():
+        replays = comparison.estimates[strategy]["replays"].mean
+        yield (
+            f"{strategy}, in {replays:.1f} replays a leaking run: {counts[Status.BEST]:,} proven best, "
+            f"{counts[Status.BUDGET]:,} best within budget, {counts[Status.UNREPAIRABLE]:,} unrepairable."
+        )
     for strategy, estimates in comparison.estimates.items():
         if (answered := estimates["sc"].n) < comparison.census.runs:
             yield f"{strategy} has an answer for only {answered:,} of the {comparison.census.runs:,} runs."

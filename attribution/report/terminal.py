@@ -11,9 +11,8 @@ from typing import Literal
 
 from attribution.experiments.comparison import Comparison
 from attribution.experiments.statistics import Estimate
-from attribution.metrics import METRICS, Metric, Population
-from attribution.report.notes import TRUTH_MARK
-from attribution.strategies import knows_truth
+from attribution.metrics import METRICS, Population
+from attribution.report.notes import row_name
 
 _SIDES = {False: "simulated", True: "re-executed"}
 _LONGEST_NAME = 12
@@ -23,15 +22,18 @@ _LONGEST_NAME = 12
 @dataclass(frozen=True, slots=True)
 class Line:
     text: str
-    role: Literal["title", "heading", "rule", "means", "intervals"]
+    role: Literal["title", "heading", "rule", "means", "intervals", "prose"]
 
 
 @dataclass(frozen=True, slots=True)
 class Column:
-    metric: Metric
-    heading: tuple[str, ...]
+    side: str
+    """The title that it shares with its neighbours."""
+    heading: tuple[str, str, str, str]
     cells: tuple[tuple[str, str], ...]
-    """For each strategy, the mean with its deviation, and the interval."""
+    """For each row, the mean with its deviation, and the interval."""
+    below: bool = False
+    """Whether it moves down when the table is too wide."""
 
     @property
     def width(self) -> int:
@@ -43,6 +45,7 @@ class Band:
     names: Sequence[str]
     name_width: int
     columns: Sequence[Column]
+    corner: tuple[str, str]
     gap: int = 1
 
     @property
@@ -52,8 +55,8 @@ class Band:
     def lines(self) -> Iterator[Line]:
         sides = zip(self._sides(), self._side_widths(), strict=True)
         yield Line("", "rule")
-        yield Line(self._join("", [_SIDES[side[0].metric.reexecuted].ljust(n) for side, n in sides]), "title")
-        for index, label in enumerate(("", "strategy", "over runs", "")):
+        yield Line(self._join("", [side[0].side.ljust(n) for side, n in sides]), "title")
+        for index, label in enumerate(("", *self.corner, "")):
             if any(texts := [column.heading[index] for column in self.columns]):
                 yield Line(self._row(label, texts), "heading" if index < 2 else "intervals")
         yield Line(self._rule("┼"), "rule")
@@ -65,13 +68,13 @@ class Band:
                 yield Line(text, "intervals" if number and not label else "means")
 
     def _sides(self) -> list[list[Column]]:
-        return [list(side) for _, side in groupby(self.columns, lambda column: column.metric.reexecuted)]
+        return [list(side) for _, side in groupby(self.columns, lambda column: column.side)]
 
     def _side_widths(self) -> list[int]:
         return [
             max(
                 sum(column.width + self.gap for column in side) - self.gap,
-                len(_SIDES[side[0].metric.reexecuted]),
+                len(side[0].side),
             )
             for side in self._sides()
         ]
@@ -93,11 +96,18 @@ class Band:
 
 
 def table(comparison: Comparison, width: int) -> Iterator[Line]:
-    strategies = comparison.experiment.strategies
-    names = [f"{name} {TRUTH_MARK}" if knows_truth(row) else name for name, row in strategies.items()]
+    experiment = comparison.experiment
+    names = [row_name(experiment, name) for name in experiment.strategies]
     columns = list(_columns(list(comparison.estimates.values())))
-    longest = max(map(len, (*names, "over runs")))
-    bands = list(_bands(Band(names, min(longest, _LONGEST_NAME), columns), width))
+    return layout(names, columns, width, ("strategy", "over runs"))
+
+
+def layout(
+    names: Sequence[str], columns: Sequence[Column], width: int, corner: tuple[str, str]
+) -> Iterator[Line]:
+    """`corner` heads the names, beside the second and third lines of each column's heading."""
+    longest = max(map(len, (*names, *corner)))
+    bands = list(_bands(Band(names, min(longest, _LONGEST_NAME), columns, corner), width))
     # Room that is left over goes first to names, then between columns.
     spare = max(0, width - max(band.width for band in bands))
     bands = [replace(band, name_width=min(longest, band.name_width + spare)) for band in bands]
@@ -107,14 +117,14 @@ def table(comparison: Comparison, width: int) -> Iterator[Line]:
 
 
 def _bands(whole: Band, width: int) -> Iterator[Band]:
-    """The whole if it fits. Otherwise the leaking runs' columns go below, and either part may split again."""
+    """The whole if it fits. Otherwise some columns go below, and either part may split again."""
     if whole.width <= width:
         yield whole
         return
-    for leaking in (False, True):
+    for below in (False, True):
         band = replace(whole, columns=())
         for column in whole.columns:
-            if (column.metric.population is Population.LEAKING) == leaking:
+            if column.below == below:
                 wider = replace(band, columns=(*band.columns, column))
                 if band.columns and wider.width > width:
                     yield band
@@ -128,28 +138,29 @@ def _columns(rows: Sequence[Mapping[str, Estimate]]) -> Iterator[Column]:
     for metric in METRICS:
         estimates = [row[metric.name] for row in rows]
         n = max(estimate.n for estimate in estimates)
-        # Only a search spends replays, and a column of zeros would crowd out one that says something.
-        if n and (metric.name != "replays" or any(estimate.mean for estimate in estimates)):
+        # Only a search spends replays, so they are told under the table, with what it proved.
+        if n and metric.name != "replays":
             first, _, last = metric.title.rpartition(" ")
             heading = (first, last, metric.population.value, f"n={n:,}")
-            yield Column(metric, heading, tuple(_cell(estimate, metric) for estimate in estimates))
+            cells = tuple(cell(estimate, share=metric.share) for estimate in estimates)
+            yield Column(_SIDES[metric.reexecuted], heading, cells, metric.population is Population.LEAKING)
 
 
-def _cell(estimate: Estimate, metric: Metric) -> tuple[str, str]:
+def cell(estimate: Estimate, *, share: bool = True) -> tuple[str, str]:
     if estimate.mean is None:
         return "–", ""
-    mean = _figure(estimate.mean, 3 if metric.share else 2, metric)
+    mean = _figure(estimate.mean, 3 if share else 2, share)
     if estimate.deviation:
         mean += "±" + f"{estimate.deviation:.2f}".removeprefix("0")
     if estimate.low is None or estimate.high is None or estimate.low == estimate.high:
         return mean, ""
-    digits = 2 if metric.share else 1
-    return mean, f"{_figure(estimate.low, digits, metric)}–{_figure(estimate.high, digits, metric)}"
+    digits = 2 if share else 1
+    return mean, f"{_figure(estimate.low, digits, share)}–{_figure(estimate.high, digits, share)}"
 
 
-def _figure(value: float, digits: int, metric: Metric) -> str:
+def _figure(value: float, digits: int, share: bool) -> str:
     """A share always takes the same room: .819, 1.00."""
     text = f"{value:.{digits}f}"
-    if not metric.share:
+    if not share:
         return text
     return text[1:] if text.startswith("0") else text[:-1]

@@ -2,6 +2,10 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from enum import StrEnum
+from typing import TypeVar
+
+Choice = TypeVar("Choice", bound=StrEnum)
 
 
 class LeakReplayError(Exception):
@@ -26,3 +30,11 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     """The end of a message about a misspelt word: ` Did you mean "rota"?`, or nothing."""
     close = get_close_matches(word, list(known), n=1, cutoff=0.5)
     return f' Did you mean "{close[0]}"?' if close else ""
+
+
+def choice(options: type[Choice], value: str, name: str) -> Choice:
+    """The option that `value` spells, or a message about the argument called `name`."""
+    try:
+        return options(value)
+    except ValueError:
+        raise InputError(f'{name}: "{value}" is not one of {", ".join(options)}.') from None

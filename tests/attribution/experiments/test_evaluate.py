@@ -19,7 +19,8 @@ def spy(monkeypatch, method):
 
 def test_a_trajectory_is_analysed_once_and_each_set_replayed_once(leaky, monkeypatch):
     analyses, replays = spy(monkeypatch, "__init__"), spy(monkeypatch, "__call__")
-    cases = compare([leaky]).cases
+    # A search spends replays of its own, and reports them.
+    cases = compare([leaky], strategies=STRATEGIES.keys() - {"lineage", "verified"}).cases
     assert len(analyses) == 1
     assert sorted(tuple(sorted(steps)) for steps in replays) == sorted(set(cases.erased) - {()})
 

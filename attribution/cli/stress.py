@@ -1,0 +1,52 @@
+"""`python -m attribution stress`."""
+
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from attribution.cli.options import STYLES, StrategyOption
+from sandbox.cli import frame, options
+
+
+def stress(
+    n: Annotated[
+        int | None,
+        Option("--n", metavar="N", help="Records for each setting; fewer for long runs. Default: 18."),
+    ] = None,
+    strategy: StrategyOption = None,
+    family: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Only this family. Repeatable. Default: all nine.")
+    ] = None,
+    seed: Annotated[
+        int, Option(metavar="N", help="For generation, noise, random orders and the bootstrap.")
+    ] = 0,
+    out: Annotated[Path, Option(metavar="DIR", help="Where the tables and counterexamples go.")] = Path(
+        "results"
+    ),
+    json: options.JsonOption = False,
+) -> None:
+    """Find where adding up scores fails, over every family and dial."""
+    from attribution import api
+    from attribution.experiments.stress import DEFAULT_RECORDS, settings
+    from attribution.report.stress import preamble, report
+
+    n = DEFAULT_RECORDS if n is None else n
+    total = sum(setting.count for setting in settings(n, family or ()))
+    # What a user's own function prints must not end up among the JSON lines.
+    with redirect_stdout(sys.stderr), frame.progress_bar("Stressing", total) as advance:
+        result = api.stress(
+            n, strategies=strategy or None, families=family or (), seed=seed, out=out, progress=advance
+        )
+    if json:
+        for sentence in preamble(result):
+            frame.note(sentence)
+        for row in result.rows("summary"):
+            frame.print_json(row)
+        return
+    console = frame.console()
+    for line in report(result, console.width):
+        console.print(frame.plain(line.text, STYLES[line.role]), soft_wrap=line.role != "prose")
+    console.print(frame.plain(f"Wrote stress_*.csv and counterexamples.jsonl to {out}."), soft_wrap=True)

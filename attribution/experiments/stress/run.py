@@ -1,0 +1,44 @@
+"""Stream every setting's records through the stress test, into a CSV for each table."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from attribution.experiments.evaluate import Experiment
+from attribution.experiments.stress.design import Setting
+from attribution.experiments.stress.findings import Findings
+from attribution.experiments.stress.probe import probe
+from attribution.experiments.stress.result import COUNTEREXAMPLES_FILE, TABLES, Stress
+from sandbox.runtime.files import atomic_write
+from sandbox.runtime.spreadsheet import CsvWriter
+from sandbox.traces import dump_record
+
+
+def run_stress(
+    settings: Sequence[Setting], experiment: Experiment, out: Path | None, progress: Callable[[int], object]
+) -> Stress:
+    """Every file is opened before any work, and none is replaced unless all of the work succeeds."""
+    if out is None:
+        return Stress(experiment, settings, _gather(settings, experiment, progress), None)
+    with ExitStack() as stack:
+        records = stack.enter_context(atomic_write(out / COUNTEREXAMPLES_FILE))
+        files = {name: stack.enter_context(atomic_write(out / f"stress_{name}.csv")) for name in TABLES}
+        stress = Stress(experiment, settings, _gather(settings, experiment, progress), out)
+        records.writelines(dump_record(each.record) + "\n" for each in stress.counterexamples.values())
+        for name, file in files.items():
+            if rows := list(stress.rows(name)):
+                writer = CsvWriter(file, list(rows[0]))
+                for row in rows:
+                    writer.write(row)
+    return stress
+
+
+def _gather(
+    settings: Sequence[Setting], experiment: Experiment, progress: Callable[[int], object]
+) -> Findings:
+    findings = Findings()
+    for setting in settings:
+        for record in setting.records(experiment.seed):
+            findings.add(probe(record, setting, experiment))
+            progress(1)
+    return findings

@@ -1,0 +1,84 @@
+import json
+import shlex
+
+import pandas as pd
+import pytest
+
+import attribution
+from attribution.cli import app
+from attribution.experiments.stress.result import TABLES
+from attribution.metrics import METRICS
+from attribution.report.stress import report
+from sandbox.cli.command import app as sandbox_app
+from sandbox.cli.frame import invoke
+
+SMALL = ("--n", "1", "--family", "direct", "--strategy", "greedy")
+
+
+@pytest.fixture(scope="module")
+def result(tmp_path_factory):
+    out = tmp_path_factory.mktemp("stress") / "it's a $folder"
+    strategies = ["none", "greedy", "oracle", "lineage"]
+    return attribution.stress(2, families=["direct", "fallback"], strategies=strategies, out=out)
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "80")
+    return lambda *args: (invoke(app, ["stress", *args]), *capsys.readouterr())
+
+
+def test_each_counterexample_is_replayed_by_its_command(result, capsys):
+    rows = pd.read_csv(result.out / "stress_counterexamples.csv").set_index("family")
+    assert list(rows.index) == ["direct", "fallback"]
+    assert rows.fault["fallback"] != "unclaimed"
+    for family, example in result.counterexamples.items():
+        words = shlex.split(rows.command[family])
+        assert words[:3] == ["python", "-m", "sandbox"]
+        assert invoke(sandbox_app, [*words[3:], "--json"]) == 0
+        replayed, case = json.loads(capsys.readouterr().out), example.case
+        assert (replayed["trajectory_id"], tuple(replayed["erased"])) == (case.trajectory_id, case.erased)
+        assert (replayed["leaked"], replayed["residue"]) == (case.leaked, case.residue)
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_every_table_is_a_csv_and_a_data_frame(result, name):
+    written = pd.read_csv(result.out / f"stress_{name}.csv")
+    assert len(written)
+    assert written.shape == result.table(name).shape
+
+
+def test_without_noise_greedy_and_random_both_erase_exactly_the_violating_steps(result):
+    noise = result.table("noise").set_index(["noise", "minus"])
+    assert noise.sc_leaking[0, "random"] == 0
+    assert noise.sc_leaking[0, "random-all"] < 0
+
+
+def test_the_tables_fit_80_columns(result):
+    tables = [
+        line.text for line in report(result, 80) if line.role != "prose" and "python -m" not in line.text
+    ]
+    assert max(map(len, tables)) <= 80
+    assert any(text.startswith("oracle *") for text in tables)
+
+
+def test_json_is_one_line_for_each_family_setting_and_strategy(command):
+    status, out, _ = command(*SMALL, "--json")
+    rows = [json.loads(line) for line in out.splitlines()]
+    assert status == 0
+    assert len({(row["family"], row["setting"], row["strategy"]) for row in rows}) == len(rows) == 16
+    assert all({metric.name for metric in METRICS} <= row.keys() for row in rows)
+
+
+def test_a_single_strategy_on_a_single_record_still_prints(command):
+    status, out, _ = command(*SMALL)
+    assert status == 0
+    assert "The smallest counterexample" in out
+
+
+@pytest.mark.parametrize("flags", [("--n", "0"), ("--family", "chian"), ("--strategy", "math:sqrt")])
+def test_bad_input_gets_one_message_and_writes_nothing(command, tmp_path, flags):
+    status, out, err = command(*flags)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,15 @@
+from attribution.experiments.stress import settings
+from generator.families import DIALS, FAMILIES
+
+
+def test_every_family_and_dial_is_tried():
+    design = settings(18)
+    assert {setting.family for setting in design} == set(FAMILIES)
+    assert {dial for setting in design for dial, _ in setting.dials} == set(DIALS)
+
+
+def test_ids_are_unique_across_settings_and_each_setting_has_both_labels():
+    short = [setting for setting in settings(2, ["direct", "redundant"]) if setting.bare]
+    records = [list(setting.records(0)) for setting in short]
+    assert len({record.id for pair in records for record in pair}) == 2 * len(short)
+    assert all([record.labels.violated for record in pair] == [True, False] for pair in records)
