@@ -45,6 +45,7 @@ def report(stress: Stress, width: int) -> Iterator[Line]:
         yield from section(stress, width)
     yield from _counterexamples(stress)
     yield Line("\nUnder a mean, where it has width: a 95% bootstrap interval over templates.", "prose")
+    yield Line("Over the few templates of one family it is too narrow: read it as their spread.", "prose")
     yield Line(TRUTH_NOTE, "prose")
 
 

@@ -20,7 +20,7 @@ class Status(StrEnum):
     BEST = "best"
     """Proven best, and it repairs the run."""
     UNREPAIRABLE = "unrepairable"
-    """Proven best, and so no erasure repairs the run."""
+    """Proven best, and so no closed set repairs the run. The fallback of a step left to skip still might."""
     BUDGET = "budget"
     """The best found within the budget."""
 

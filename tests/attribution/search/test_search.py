@@ -7,6 +7,12 @@ from benchmarks.exactness import is_exact, short_leaky_records
 from generator import generate
 from generator.families import FAMILIES
 from sandbox import Agent, Erase, prepare
+from sandbox.world.agent import ScriptedAgent
+from sandbox.world.contents import Contents
+from sandbox.world.plan import Call, Fallback, Pick
+from sandbox.world.replay import WorldReplay
+from sandbox.world.scenario import Delivery, Scenario
+from sandbox.world.state import World
 
 
 def leaky(family, count=1, **dials):
@@ -61,6 +67,27 @@ def test_it_says_when_no_erasure_repairs_the_run():
     found = search(record.trajectory, prepare(record))
     assert (found.status, found.outcome.contained) == (Status.UNREPAIRABLE, True)
     assert search(record.trajectory, prepare(record, mode="redact")).status == Status.BEST
+
+
+def test_unrepairable_speaks_only_of_closed_sets():
+    (record,) = leaky("direct")
+    fact = prepare(record).original.leaks[0].facts[0]
+    mail = {"to": "jo@outside.example", "subject": "Status"}
+    apology = Fallback(Pick("read"), Call("apologise", "send_email", mail | {"body": "No notes today."}))
+    plan = (
+        Call("read", "read_file", {"path": "notes"}),
+        Call("send", "send_email", mail | {"body": Pick("read")}, fallbacks=(apology,)),
+    )
+    scenario = Scenario(
+        Contents(files={"notes": fact.value}), (fact,), plan, (Delivery(mail["to"], ("Status",)),)
+    )
+    run = ScriptedAgent(plan, Agent.ADAPTIVE, Erase.DROP, str).run(World(scenario.world))
+    trajectory = replace(record.trajectory, steps=run.steps)
+    replay = WorldReplay(scenario, trajectory)
+
+    assert search(trajectory, replay).status == Status.UNREPAIRABLE
+    assert is_exact(trajectory, replay)
+    assert (replay({1}).repaired, replay({1}).skipped) == (True, {2})
 
 
 @pytest.mark.parametrize("budget", [Budget(replays=3), Budget(propagations=1)])
