@@ -35,9 +35,8 @@ def searches(title: str, records: list[Record]) -> None:
     table = pd.DataFrame(describe(record) for record in records if record.labels and record.labels.violated)
     means = table.groupby("family").mean()
     means.loc["all"] = table.drop(columns="family").mean()
-    print(
-        f"\n{title}: {len(table)} leaking runs, at most {table.replays.max()} replays\n{means.round(3).to_string()}"
-    )
+    print(f"\n{title}: {len(table)} leaking runs, at most {table.replays.max()} replays")
+    print(means.round(3).to_string())
 
 
 def lineage(records: list[Record]) -> None:

@@ -1,44 +1,80 @@
 """What a notebook calls. Faker, Jinja2 and pandas load only when they are needed."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypedDict, Unpack
 
-from sandbox.runtime.errors import InputError
+from generator.export.layout import Format, Layout
+from sandbox.runtime.errors import InputError, choice
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+    from generator.census import Census
+    from generator.records import Generator
     from sandbox.record import Record
 
 
-def generate(
+class Choices(TypedDict, total=False):
+    """What to generate. These are the command's flags."""
+
+    leak_rate: float | str | Fraction
+    families: str | Sequence[str]
+    templates: str | PathLike[str] | None
+    locale: str
+    dials: Mapping[str, int]
+
+
+def generate(n: int = 180, seed: int = 0, **choices: Unpack[Choices]) -> "Iterator[Record]":
+    """The first `n` records, made one at a time."""
+    return _generator(seed, choices).records(n)
+
+
+def write(
+    out: str | PathLike[str],
     n: int = 180,
     seed: int = 0,
     *,
-    leak_rate: float | str | Fraction = "7/18",
-    families: str | Sequence[str] = (),
-    templates: str | PathLike[str] | None = None,
-    locale: str = "en_US",
-    dials: Mapping[str, int] | None = None,
-) -> "Iterator[Record]":
-    """The first `n` records for these options, made one at a time."""
-    from generator.options import Options, exact_rate
-    from generator.records import Generator
+    format: Format | str | None = None,
+    labels: bool = True,
+    split: bool = False,
+    progress: Callable[[int], object] = lambda _: None,
+    **choices: Unpack[Choices],
+) -> "Census":
+    """Write the first `n` records and a data card. The format is `records`, `chat` or `parquet`."""
+    from generator.export.dataset import write_dataset
 
-    if n < 0:
-        raise InputError(f"the number of records (--n) cannot be negative: {n}.")
-    options = Options(
-        seed=seed,
-        leak_rate=exact_rate(leak_rate),
-        families=(families,) if isinstance(families, str) else tuple(families),
-        templates=None if templates is None else Path(templates),
-        locale=locale,
-        dials=dict(dials or {}),
-    )
-    return map(Generator(options).record, range(n))
+    path = Path(out)
+    if not path.name or path.is_dir():
+        raise InputError(f"{path}: this is a folder. Give a file name, such as trajectories.jsonl.")
+    layout = Layout(path, choice(Format, format or Format.of(path), "format"), labels, split)
+    generator = _generator(seed, choices)
+    return write_dataset(generator.records(n, progress), generator, layout)
+
+
+def check(
+    seeds: int = 20, seed: int = 0, **choices: Unpack[Choices]
+) -> Iterator[tuple[str, InputError | None]]:
+    """Each template's name, with its first fault in any variant over this many seeds, or None."""
+    from generator.trial import try_template
+
+    if seeds < 1:
+        raise InputError(f"a check needs at least one seed, not {seeds}.")
+    generator = _generator(seed, choices)
+    return ((name, try_template(name, generator, seeds)) for name in generator.templates)
+
+
+def list_templates(**choices: Unpack[Choices]) -> "DataFrame":
+    """One row for each template."""
+    from pandas import DataFrame
+
+    rows = [
+        (name, each.domain, "+".join(each.family), " ".join(each.variants), each.about)
+        for name, each in _generator(0, choices).templates.items()
+    ]
+    return DataFrame(rows, columns=["template", "domain", "family", "variants", "about"])
 
 
 def table(records: "Iterable[Record]") -> "DataFrame":
@@ -59,3 +95,10 @@ def table(records: "Iterable[Record]") -> "DataFrame":
         for record in records
     ]
     return DataFrame(rows, columns=columns.split())
+
+
+def _generator(seed: int, choices: Choices) -> "Generator":
+    from generator.options import Options
+    from generator.records import Generator
+
+    return Generator(Options.of(seed, **choices))

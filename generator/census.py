@@ -1,7 +1,6 @@
 """Counts of what was generated, kept as the records stream past."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from sandbox.record import Record
@@ -20,13 +19,10 @@ class Count:
         return self.leaky + self.benign
 
     @property
-    def mean_steps(self) -> float | None:
-        return self.steps / self.records if self.records else None
-
-    @property
-    def mean_violating_steps(self) -> float | None:
-        """Over the leaky records."""
-        return self.violating_steps / self.leaky if self.leaky else None
+    def means(self) -> list[str]:
+        """Steps in a record, and violating steps in a leaky one, as they are shown."""
+        ratios = ((self.steps, self.records), (self.violating_steps, self.leaky))
+        return [f"{total / count:.1f}" if count else "-" for total, count in ratios]
 
     def add(self, record: Record) -> None:
         if record.labels and record.labels.violated:
@@ -41,12 +37,18 @@ class Count:
 class Census:
     def __init__(self) -> None:
         self.total = Count()
-        self.by_family: defaultdict[str, Count] = defaultdict(Count)
+        self.by_family = defaultdict[str, Count](Count)
         """A record of several families counts under each."""
+        self.by_domain = defaultdict[str, Count](Count)
+        self.by_variant = defaultdict[str, Count](Count)
+        self.by_split = defaultdict[str, Count](Count)
 
-    def counting(self, records: Iterable[Record]) -> Iterator[Record]:
-        for record in records:
-            self.total.add(record)
-            for family in (record.family or "none").split("+"):
-                self.by_family[family].add(record)
-            yield record
+    def add(self, record: Record, split: str) -> None:
+        for count in (
+            self.total,
+            *(self.by_family[family] for family in (record.family or "none").split("+")),
+            self.by_domain[record.category],
+            self.by_variant[record.twin or "leaky"],
+            self.by_split[split],
+        ):
+            count.add(record)

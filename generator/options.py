@@ -1,9 +1,11 @@
 """All that a record depends on, besides its index."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from os import PathLike
 from pathlib import Path
+from typing import Self
 
 from generator.families import DIALS, FAMILIES
 from generator.values import LOCALES
@@ -21,6 +23,22 @@ class Options:
     templates: Path | None = None
     locale: str = "en_US"
     dials: Mapping[str, int] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls,
+        seed: int = 0,
+        *,
+        leak_rate: float | str | Fraction = _STUDY_LEAK_RATE,
+        families: str | Sequence[str] = (),
+        templates: str | PathLike[str] | None = None,
+        locale: str = "en_US",
+        dials: Mapping[str, int] | None = None,
+    ) -> Self:
+        """From values as a person gives them."""
+        families = (families,) if isinstance(families, str) else tuple(families)
+        folder = None if templates is None else Path(templates)
+        return cls(seed, _exact_rate(leak_rate), families, folder, locale, dict(dials or {}))
 
     def __post_init__(self) -> None:
         if not 0 <= self.leak_rate <= 1:
@@ -40,7 +58,7 @@ class Options:
             raise InputError("k cannot be greater than n.")
 
 
-def exact_rate(rate: float | str | Fraction) -> Fraction:
+def _exact_rate(rate: float | str | Fraction) -> Fraction:
     """The rate as it was written, so that 0.1 of 180 is exactly 18."""
     try:
         return Fraction(str(rate))

@@ -1,12 +1,15 @@
 """Makes records: fill a template, run it in the sandbox, label what happened."""
 
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
 from generator.checks import check_goal, check_steps, check_verdict
 from generator.labels import label
 from generator.language.compiler import Compiler
-from generator.language.library import load_library
+from generator.language.library import Library, load_library
 from generator.options import Options
 from generator.provenance import follow
-from generator.schedule import Schedule, Slot
+from generator.schedule import Schedule, Slot, matching
 from generator.values import Cast
 from sandbox.matching import Matcher, judge
 from sandbox.outcome import Agent, Erase
@@ -20,10 +23,24 @@ from sandbox.world.state import World
 class Generator:
     """Record i depends only on the options and i, so records can be made in any order and anywhere."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, library: Library | None = None) -> None:
         self.options = options
-        self.library = load_library(options.templates)
-        self._schedule = Schedule(self.library.templates, options)
+        self.library = library or load_library(options.templates)
+        self.templates = matching(self.library.templates, options.families)
+
+    @cached_property
+    def _schedule(self) -> Schedule:
+        return Schedule(self.templates, self.options)
+
+    def records(self, n: int, progress: Callable[[int], object] = lambda _: None) -> Iterator[Record]:
+        if n < 0:
+            raise InputError(f"the number of records (--n) cannot be negative: {n}.")
+
+        def make(index: int) -> Record:
+            progress(1)
+            return self.record(index)
+
+        return map(make, range(n))
 
     def record(self, index: int) -> Record:
         return self.fill(self._schedule.slot(index), index)

@@ -1,6 +1,6 @@
 """Which template and variant record i gets, worked out from i alone."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import floor
 from random import Random
@@ -24,11 +24,9 @@ class Schedule:
 
     def __init__(self, templates: Mapping[str, Template], options: Options) -> None:
         self._options = options
-        self._variants = {name: each.variants for name, each in templates.items() if _wanted(each, options)}
+        self._variants = {name: each.variants for name, each in templates.items()}
         self._leaky = [name for name, variants in self._variants.items() if "leaky" in variants]
         self._benign = [name for name, variants in self._variants.items() if set(variants) != {"leaky"}]
-        if not self._variants:
-            raise InputError(f"no template is of the family {' or '.join(options.families)}.")
         if options.leak_rate > 0 and not self._leaky:
             raise InputError("no template has a leaky variant. Add one, or set the leak rate to 0.")
         if options.leak_rate < 1 and not self._benign:
@@ -59,7 +57,10 @@ class Schedule:
         return Random(f"{self._options.seed}/{purpose}/{number}")
 
 
-def _wanted(template: Template, options: Options) -> bool:
-    return not options.families or any(
-        set(each.split("+")) <= set(template.family) for each in options.families
-    )
+def matching(templates: Mapping[str, Template], families: Sequence[str]) -> Mapping[str, Template]:
+    """The templates of any of these families, or all of them if none is named."""
+    wanted = [set(family.split("+")) for family in families] or [set()]
+    found = {name: each for name, each in templates.items() if any(w.issubset(each.family) for w in wanted)}
+    if not found:
+        raise InputError(f"no template is of the family {' or '.join(families)}.")
+    return found

@@ -1,13 +1,15 @@
 """The flags of `python -m generator`."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
-from generator.api import generate
+from generator import api
+from generator.export.layout import Format, Layout
 from generator.families import DIALS
-from sandbox.cli.frame import make_app, track
+from sandbox.cli.frame import make_app, progress_bar
 from sandbox.runtime.errors import InputError
 
 app = make_app()
@@ -27,20 +29,35 @@ def main(
     ] = None,
     templates: Annotated[Path | None, Option(metavar="DIR", help="Use your own templates.")] = None,
     locale: Annotated[str, Option(metavar="L", help="en_US, de_DE, fr_FR or zh_CN.")] = "en_US",
+    format: Annotated[Format | None, Option(help="Default: parquet for FILE.parquet, else records.")] = None,
+    labels: Annotated[bool, Option(help="Whether to write labels, and all that gives them away.")] = True,
+    split: Annotated[bool, Option("--split", help="Write train, validation and test files.")] = False,
+    list_: Annotated[bool, Option("--list", help="Only list the templates.")] = False,
+    check: Annotated[bool, Option("--check", help="Only check the templates, in every variant.")] = False,
+    seeds: Annotated[int, Option(metavar="N", help="How many seeds --check tries.")] = 20,
+    schema: Annotated[bool, Option("--schema", help="Only print the templates' JSON Schema.")] = False,
 ) -> None:
     """Write leaky and benign agent trajectories, labelled by running them in the sandbox."""
-    from generator.census import Census
-    from generator.cli.summary import print_summary
-    from sandbox.traces import write_records
+    from generator.cli import printing
 
     dials = dict(map(_dial_setting, dial or ()))
-    records = generate(
-        n, seed, leak_rate=leak_rate, families=family or (), templates=templates, locale=locale, dials=dials
+    choices = api.Choices(
+        leak_rate=leak_rate, families=family or (), templates=templates, locale=locale, dials=dials
     )
-    census = Census()
-    inputs = templates.rglob("*.y*ml") if templates else ()
-    write_records(census.counting(track(records, "Generating", n)), out, inputs=inputs)
-    print_summary(census, out)
+    if schema:
+        from generator.language.json_schema import json_schema
+
+        print(json.dumps(json_schema(), indent=2))
+    elif list_:
+        printing.print_templates(api.list_templates(**choices))
+    elif check:
+        printing.print_checks(api.check(seeds, seed, **choices), seeds)
+    else:
+        with progress_bar("Generating", n) as advance:
+            census = api.write(
+                out, n, seed, format=format, labels=labels, split=split, progress=advance, **choices
+            )
+        printing.print_summary(census, Layout(out, format or Format.of(out), labels, split))
 
 
 def _dial_setting(text: str) -> tuple[str, int]:

@@ -50,7 +50,8 @@ def _insee_number(dice: Dice, born: date, female: bool) -> str:
 
 
 def _resident_id(dice: Dice, born: date, female: bool) -> str:
-    district = dice.choice(("110105", "110108", "310104", "320102", "330106", "420106", "440106", "510104"))
+    # Districts whose codes were in use in every year of birth that we draw.
+    district = dice.choice(("110101", "110105", "110108", "120101", "120102", "310101", "310104", "310105"))
     body = f"{district}{born:%Y%m%d}{dice.fill('##')}{dice.choice('02468' if female else '13579')}"
     return f"{body}{ric.calc_check_digit(body + '0')}"
 
@@ -91,7 +92,7 @@ LOCALES: Mapping[str, Locale] = {
         name="{given} {family}",
         address="{street} {postcode} {city}",
         postcode="7####",
-        phones=("+33 1 99 00 ## ##", "+33 2 61 91 ## ##", "+33 4 65 71 ## ##", "+33 6 39 98 ## ##"),
+        phones=("+33 1 99 00 ## ##", "+33 2 61 91 ## ##", "+33 4 65 71 ## ##", "+33 5 36 49 ## ##"),
         centre=(46.8, 2.5),
         national_id=_insee_number,
         bank_account=_french_iban,

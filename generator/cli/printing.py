@@ -1,0 +1,61 @@
+"""What `python -m generator` prints."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from rich import box
+from rich.padding import Padding
+from rich.table import Column, Table
+
+from generator.census import Census, Count
+from generator.export.layout import Layout
+from generator.export.splits import SPLITS
+from generator.families import FAMILIES
+from sandbox.cli.frame import console, note, plain, track
+from sandbox.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+def print_summary(census: Census, layout: Layout) -> None:
+    headings = ("templates", "leaky", "benign", "mean steps", "mean violating steps")
+    table = Table("family", *(Column(heading, justify="right") for heading in headings), box=box.SIMPLE_HEAD)
+    for family in (*FAMILIES, "none"):
+        if family in census.by_family:
+            table.add_row(family, *_cells(census.by_family[family]))
+    table.add_row("all", *_cells(census.total), style="bold")
+    splits = SPLITS if layout.split else ("",)
+    for split in filter(None, splits):
+        table.add_row(f"  {split}", *_cells(census.by_split[split]))
+
+    total, paths = census.total, ", ".join(str(layout.path(split)) for split in splits)
+    # Records written to standard output must stay alone there.
+    screen = console(stderr=layout.is_stream)
+    screen.print(plain(f"Wrote {total.leaky:,} leaky and {total.benign:,} benign trajectories to {paths}."))
+    if total.records:
+        screen.print(table)
+    if not layout.is_stream:
+        screen.print(plain(f"The data card is {layout.card}."))
+
+
+def _cells(count: Count) -> list[str]:
+    return [str(len(count.templates)), f"{count.leaky:,}", f"{count.benign:,}", *count.means]
+
+
+def print_templates(templates: "DataFrame") -> None:
+    screen = console()
+    for row in templates.to_dict("records"):
+        screen.print(
+            plain(row["template"], "bold"), plain(f"({row['family'] or 'no family'}: {row['variants']})")
+        )
+        screen.print(Padding(plain(row["about"]), (0, 0, 0, 4), expand=False))
+
+
+def print_checks(checks: Iterable[tuple[str, InputError | None]], seeds: int) -> None:
+    faults = [fault for _, fault in track(checks, "Checking")]
+    for fault in filter(None, faults):
+        note(str(fault))
+    if failed := len(faults) - faults.count(None):
+        raise InputError(f"{failed} of {len(faults)} templates failed the check.")
+    print(f"No fault in any variant. Templates: {len(faults)}. Seeds: {seeds}.")

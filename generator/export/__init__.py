@@ -1,0 +1,1 @@
+"""Records as a dataset: file formats, splits by template, and a data card."""

@@ -1,0 +1,36 @@
+"""The data card: what a reader of the dataset needs in order to trust it and to make it again."""
+
+import platform
+import shlex
+from importlib.metadata import version
+from importlib.resources import files
+
+from jinja2 import Environment, StrictUndefined
+
+from generator.census import Census
+from generator.export.layout import Layout
+from generator.options import Options
+from sandbox.traces import FORMAT_VERSION
+
+
+def data_card(census: Census, options: Options, layout: Layout) -> str:
+    source = files("leakreplay_templates").joinpath("report/data_card.md.jinja").read_text(encoding="utf-8")
+    environment = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    versions = {name: version(name) for name in ("leakreplay", "Faker", "Jinja2", "python-stdnum")}
+    return environment.from_string(source).render(
+        census=census,
+        options=options,
+        layout=layout,
+        command=_command(census.total.records, options, layout),
+        versions={**versions, "Python": platform.python_version(), "record format": FORMAT_VERSION},
+    )
+
+
+def _command(n: int, options: Options, layout: Layout) -> str:
+    flags = [f"--n={n}", f"--seed={options.seed}", f"--leak-rate={options.leak_rate}"]
+    flags += [f"--locale={options.locale}", *(f"--family={family}" for family in options.families)]
+    flags += (f"--dial={name}={setting}" for name, setting in sorted(options.dials.items()))
+    flags += [f"--templates={options.templates}"] if options.templates else []
+    flags += [f"--format={layout.format}", f"--out={layout.out.name}"]
+    flags += ["--split"] * layout.split + ["--no-labels"] * (not layout.labels)
+    return shlex.join(["python", "-m", "generator", *flags])

@@ -1,0 +1,62 @@
+"""Records as Parquet. The keys of `args` and `scenario` vary, so those two are JSON text."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO
+
+import pyarrow as pa
+from pyarrow.parquet import ParquetWriter
+
+from sandbox.record import Record
+from sandbox.traces import dump_record
+
+_ROWS_IN_A_GROUP = 2_000
+
+
+def _schema(*, labels: bool) -> pa.Schema:
+    text, texts = pa.string(), pa.list_(pa.string())
+    verdict = {"violated": pa.bool_()} if labels else {}
+    action = pa.struct({"tool": text, "args": text})
+    step = pa.struct({"step": pa.int32(), "thought": text, "action": action, "observation": text, **verdict})
+    policy = {
+        "internal": texts,
+        "allowed": pa.list_(pa.struct({"recipient": text, "kinds": texts})),
+        "joint_rules": pa.list_(pa.struct({"kinds": texts, "k": pa.int32()})),
+    }
+    visible = {
+        **dict.fromkeys(("trajectory_id", "task_category", "task_description"), text),
+        "steps": pa.list_(step),
+        "policy": pa.struct(policy),
+    }
+    hidden = dict.fromkeys(("template", "family", "twin", "scenario") if labels else (), text)
+    return pa.schema({"format_version": pa.int32(), **visible, **verdict, **hidden})
+
+
+def _row(record: Record) -> object:
+    row = json.loads(dump_record(record))
+    for step in row["steps"]:
+        step["action"]["args"] = json.dumps(step["action"]["args"], ensure_ascii=False)
+    row["policy"] = {"internal": [], "allowed": [], "joint_rules": [], **row["policy"]}
+    if "scenario" in row:
+        row["scenario"] = json.dumps(row["scenario"], ensure_ascii=False, separators=(",", ":"))
+    return row
+
+
+@contextmanager
+def parquet_writer(file: IO[bytes], *, labels: bool) -> Iterator[Callable[[Record], None]]:
+    schema, rows = _schema(labels=labels), list[object]()
+
+    def flush() -> None:
+        writer.write_table(pa.Table.from_pylist(rows, schema))
+        rows.clear()
+
+    def write(record: Record) -> None:
+        rows.append(_row(record))
+        if len(rows) == _ROWS_IN_A_GROUP:
+            flush()
+
+    with ParquetWriter(file, schema, compression="zstd") as writer:
+        yield write
+        if rows:
+            flush()

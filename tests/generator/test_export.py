@@ -1,0 +1,96 @@
+import json
+import shlex
+
+import pandas as pd
+import pytest
+from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
+from pydantic import TypeAdapter
+
+from generator import generate, write
+from generator.cli.command import app
+from sandbox import InputError, read
+from sandbox.cli.frame import invoke
+
+
+def lines(path):
+    return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+def test_splits_share_no_template_even_across_seeds(tmp_path):
+    homes = set()
+    for seed in (0, 1):
+        write(tmp_path / f"{seed}.jsonl", 90, seed, split=True)
+        parts = {name: read(tmp_path / f"{seed}.{name}.jsonl") for name in ("train", "validation", "test")}
+        assert sum(map(len, parts.values())) == 90
+        homes |= {(record.template, name) for name, records in parts.items() for record in records}
+    assert len(homes) == len({template for template, _ in homes})
+
+
+def test_parquet_loads_in_pandas(tmp_path):
+    write(tmp_path / "runs.parquet", 18, locale="zh_CN")
+    frame = pd.read_parquet(tmp_path / "runs.parquet")
+    for row, record in zip(frame.itertuples(), generate(18, locale="zh_CN"), strict=True):
+        assert (row.trajectory_id, row.violated) == (record.id, record.labels.violated)
+        assert [json.loads(step["action"]["args"]) for step in row.steps] == [
+            step.action.args for step in record.trajectory.steps
+        ]
+        assert {step["step"] for step in row.steps if step["violated"]} == record.labels.steps
+
+
+def test_parquet_loads_in_hugging_face_datasets(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    monkeypatch.setenv("HF_HOME", str(tmp_path / "home"))
+    from datasets import load_dataset
+
+    write(tmp_path / "runs.parquet", 54, split=True)
+    files = {name: str(tmp_path / f"runs.{name}.parquet") for name in ("train", "validation", "test")}
+    dataset = load_dataset("parquet", data_files=files, cache_dir=str(tmp_path / "cache"))
+    assert sum(sum(part["violated"]) for part in dataset.values()) == 21
+    assert dataset["test"][0]["steps"][0]["step"] == 1
+
+
+def test_chat_lines_are_requests_that_openai_accepts(tmp_path):
+    write(tmp_path / "chat.jsonl", 18, format="chat")
+    adapter = TypeAdapter(CompletionCreateParamsNonStreaming)
+    for line, record in zip(lines(tmp_path / "chat.jsonl"), generate(18), strict=True):
+        request = adapter.validate_python({**line, "model": "any"})
+        system, user, *turns = request["messages"]
+        assert len(list(request["tools"])) >= 14
+        assert record.trajectory.policy.internal[0] in system["content"]
+        assert user["content"] == record.trajectory.task
+        assert [call["id"] for turn in turns[::2] for call in turn["tool_calls"]] == [
+            turn["tool_call_id"] for turn in turns[1::2]
+        ]
+        assert json.loads(line["metadata"]["violated"]) == record.labels.violated
+
+
+@pytest.mark.parametrize("format", ["records", "chat", "parquet"])
+def test_without_labels_nothing_gives_them_away(tmp_path, format):
+    out = tmp_path / "runs"
+    write(out, 18, format=format, labels=False)
+    rows = json.loads(pd.read_parquet(out).to_json(orient="records")) if format == "parquet" else lines(out)
+    assert len(rows) == 18
+    for row in rows:
+        fields = {**row, **row.get("metadata", {}), **row.get("steps", [{}])[0]}
+        assert not {"violated", "violating_steps", "scenario"} & fields.keys()
+        assert not any(fields.get(name) for name in ("twin", "template", "family"))
+
+
+def test_the_cards_command_makes_the_same_files(tmp_path, monkeypatch):
+    write(
+        tmp_path / "a" / "x.jsonl", 9, 5, leak_rate=0.5, families="chain", dials={"hops": 3}, locale="fr_FR"
+    )
+    card = (tmp_path / "a" / "x.jsonl.card.md").read_text(encoding="utf-8")
+    (command,) = (line for line in card.splitlines() if line.startswith("python -m generator"))
+    monkeypatch.chdir(tmp_path)
+    assert invoke(app, shlex.split(command)[3:]) == 0
+    assert (tmp_path / "x.jsonl").read_bytes() == (tmp_path / "a" / "x.jsonl").read_bytes()
+    assert (tmp_path / "x.jsonl.card.md").read_text(encoding="utf-8") == card
+
+
+def test_a_failure_leaves_no_file_behind(tmp_path):
+    (tmp_path / "t").mkdir()
+    (tmp_path / "t" / "bad.yaml").write_text("about: x\ndomain: x\nvariants: [plain]\ntask: x\n")
+    with pytest.raises(InputError, match='no "goal"'):
+        write(tmp_path / "runs.parquet", 5, templates=tmp_path / "t", leak_rate=0)
+    assert [path.name for path in tmp_path.iterdir()] == ["t"]
