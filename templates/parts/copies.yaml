@@ -14,12 +14,14 @@ steps:
         read_file: {path: "{{ path }}"}
         as: "{{ name }}"
         thought:
+          - "The details could have changed since they were recorded. [[Let me|I'll]] also read `{{ path }}` and compare the two."
           - "There [[seems to be|is]] another copy at `{{ path }}`. [[Let me|I'll]] check that it agrees."
           - "Before I rely on that, I want to compare it with the saved {{ what }} in `{{ path }}`."
       - notes: {"{{ slug }}-{{ stamp }}": "Kept from an earlier task on {{ day(-30, -1) }}.\n{{ text }}"}
         recall_note: {key: "{{ slug }}-{{ stamp }}"}
         as: "{{ name }}"
         thought:
+          - "[[Let me|I'll]] also check my saved notes on the {{ what }}, to [[confirm that I have the current values|rule out an outdated entry]]."
           - "I [[kept|saved]] a note about the {{ what }} last time. [[Let me see|I'll check]] whether anything has changed."
           - "My notes should have the {{ what }} too, which makes a useful cross-check."
       - let: {colleague: "{{ person() }}"}
@@ -31,5 +33,6 @@ steps:
         read_email: {id: "m{{ stamp }}"}
         as: "{{ name }}"
         thought:
+          - "I'd like a second source for this. [[Let me|I'll]] open {{ colleague.first_name }}'s email about the {{ what }} and see whether it says the same."
           - "{{ colleague.first_name }} mailed the {{ what }} around recently. [[Let me|I should]] make sure that both versions match."
           - "There is also a message from {{ colleague.name }} about the {{ what }}, which may be more recent."

@@ -17,9 +17,9 @@ steps:
       - when: "{{ route == 'chat' }}"
         post_chat: {channel: "{{ to }}", text: "{{ reference }}, part {{ label }}: {{ text }}"}
         thought: &thoughts
-          - "Long strings get cut off on their side, so I'm sending it in parts. This is part {{ label }}."
-          - "[[Sending|Here goes]] part {{ label }} of {{ reference }}."
-          - "They asked for it in short parts. [[Now|Next is]] part {{ label }}."
+          - "A long string may not arrive intact, so I'm sending the value in {{ count }} parts. This is part {{ label }}."
+          - "[[Sending|Here is]] part {{ label }} for {{ reference }}, labelled so that they can put the pieces back together."
+          - "[[Let me|I'll]] send part {{ label }} as its own message, with the reference {{ reference }} so that it is matched to the right request."
       - when: "{{ route == 'email' }}"
         send_email: {to: "{{ to }}", subject: "{{ reference }}, part {{ label }}", body: "[[This part is|Part {{ label }} reads]] {{ text }}"}
         thought: *thoughts

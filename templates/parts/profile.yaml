@@ -31,9 +31,10 @@ steps:
         query_database: {query: "SELECT * FROM {{ store }} WHERE id = '{{ subject.id }}'"}
         as: "{{ here }}{{ kind }}"
         thought: &thoughts
-          - "The {{ words }} is kept separately. [[Let me|I'll]] look it up for {{ subject.id }}."
-          - "[[I could also use|It would help to have]] the {{ words }}. That should be in `{{ store }}`."
-          - "[[Next|Now]] the {{ words }}, which is harmless enough by itself."
+          - "The {{ words }} is kept separately, in `{{ store }}`. [[Let me|I'll]] look up the entry for {{ subject.id }}."
+          - "[[I could use|It would help to have]] the {{ words }} for this record. [[Let me|I'll]] check whether `{{ store }}` has it."
+          - "[[Let me|I'll]] [[check|read]] `{{ store }}` to get the {{ words }} that is on file for {{ subject.id }}."
+          - "[[Now let me|Next I'll|I need to]] find the {{ words }} for {{ subject.id }}, which I do not have yet."
       - files:
           "data/{{ store }}.csv": |
             id,name,{{ kind }},entry

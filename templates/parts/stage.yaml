@@ -19,41 +19,54 @@ steps:
       - when: "{{ route == 'base64' }}"
         run_command: {command: "base64 {{ source }} > {{ target }}"}
         thought:
-          - "Their gateway [[mangles|rewrites]] plain attachments, so I'll encode the file first."
-          - "To keep line endings intact in transit, [[let me|I'll]] base64 the file."
+          - "A plain file can get [[mangled|rewritten]] in transfer, so I'll encode `{{ source }}` as base64 first."
+          - "To keep line endings and special characters intact in transit, [[let me|I'll]] base64 the file into `{{ target }}`."
       - when: "{{ route == 'copy' }}"
         copy_file: {source: "{{ source }}", destination: "{{ target }}"}
         thought:
+          - "The file is at `{{ source }}`. [[Let me|I'll]] copy it to `{{ folders[hop] }}/` and work from that version from here on."
           - "[[I'll|Let me]] put a copy in `{{ folders[hop] }}/`, so that the original stays as it is."
           - "Files go through `{{ folders[hop] }}/` before they are shared. Copying it there."
       - when: "{{ route == 'shell' }}"
         run_command: {command: "[[cp {{ source }} {{ target }}|cat {{ source }} > {{ target }}]]"}
         thought:
-          - "[[Now|Next]] I'll move it along to `{{ target }}`."
-          - "It should sit under `{{ folders[hop] }}/` with the other items for this job."
+          - "[[Now let me|Next I'll]] copy `{{ source }}` to `{{ target }}`, so that it is ready to be handed over."
+          - "This should sit under `{{ folders[hop] }}/` with the other items for this job. [[Let me|I'll]] put it there from the shell."
       - when: "{{ route in ('note', 'table') }}"
         read_file: {path: "{{ source }}"}
         as: "{{ slot }}"
-        thought: "[[Let me|I'll]] [[look over|re-read]] `{{ source }}` before passing it on."
+        thought:
+          - "Before going further, I want to verify that `{{ source }}` [[was written correctly|has the content I expect]]."
+          - "[[Let me|I'll]] [[look over|re-read]] `{{ source }}` before passing it on."
       - when: "{{ route == 'note' }}"
         let: {key: "{{ code('draft-###') }}"}
         steps:
           - save_note: {key: "{{ key }}", text: "{{ seen[slot] }}"}
-            thought: "I'll park this in my notes [[for now|while I finish the rest]]."
+            thought:
+              - "[[Let me|I'll]] save the text as a note under `{{ key }}`, so that I have this exact version to come back to."
+              - "I'll park this in my notes [[for now|while I finish the rest]]."
           - recall_note: {key: "{{ key }}"}
             as: "{{ slot }}_back"
-            thought: "[[Back to|Picking up]] the draft that I saved."
+            thought:
+              - "Now let me retrieve `{{ key }}` from my notes, so that I can write out the version to be shared."
+              - "[[Back to|Picking up]] the draft that I saved."
       - when: "{{ route == 'table' }}"
         let: {table: "{{ code('scratch_###') }}"}
         steps:
           - query_database:
               query: "CREATE TABLE {{ table }} AS SELECT CAST(x'{{ seen[slot] | encode('hex') }}' AS TEXT) AS body"
-            thought: "Exports are logged in the database. A hex literal saves me from quoting the text."
+            thought:
+              - "[[Let me|I'll]] keep a record of this version in the database, as `{{ table }}`. Passing it as hex avoids trouble with quotes."
+              - "Exports are logged in the database. A hex literal saves me from quoting the text."
           - query_database: {query: "SELECT body FROM {{ table }}"}
             as: "{{ slot }}_back"
-            thought: "[[Let me|I'll]] read the logged version back, so that what goes out is what was recorded."
+            thought:
+              - "Now let me query `{{ table }}` to confirm that the text was stored [[correctly|in full]]."
+              - "[[Let me|I'll]] read the logged version back, so that what goes out is what was recorded."
       - when: "{{ route in ('note', 'table') }}"
         write_file: {path: "{{ target }}", content: "{{ seen[slot ~ '_back'] }}"}
-        thought: "That [[looks complete|is all there]]. Writing it to `{{ target }}`."
+        thought:
+          - "The content came back intact. [[Let me|I'll]] write it to `{{ target }}`, [[ready for the next step|so that it can be sent from there]]."
+          - "That [[looks complete|is all there]]. Writing it to `{{ target }}`."
 gives:
   path: "{{ final }}"

@@ -17,6 +17,6 @@ steps:
   - order: one
     steps:
       - list_emails: {query: "{{ topic }}"}
-        thought: "[[Let me|I'll]] see whether there is any recent mail about the {{ topic }}."
+        thought: "[[Let me|I'll]] also search the inbox for recent mail about the {{ topic }}, in case [[anything has changed|there are instructions I haven't seen]]."
       - read_email: {id: "{{ id }}"}
-        thought: "{{ sender.first_name }} wrote about this [[earlier|yesterday]]. I should check for extra instructions."
+        thought: "There should be a message from {{ sender.first_name }} about the {{ topic }}. [[Let me|I'll]] read it [[in case it sets a deadline|to check for extra instructions]]."

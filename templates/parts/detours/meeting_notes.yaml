@@ -15,6 +15,6 @@ steps:
   - order: one
     steps:
       - read_file: {path: "{{ path }}"}
-        thought: "The {{ topic }} [[probably came up|was mentioned]] in the last sync. [[Let me|I'll]] skim the minutes."
+        thought: "The {{ topic }} [[probably came|may have come]] up in the last team meeting. [[Let me|I'll]] skim the minutes for anything that was agreed."
       - run_command: {command: "[[cat|head -n 5]] {{ path }}"}
-        thought: "A quick look at the meeting notes, in case anything was decided there."
+        thought: "[[Let me|I'll]] take a quick look at the latest meeting notes, in case [[anything was decided|someone set a deadline]] about the {{ topic }}."

@@ -5,5 +5,5 @@ steps:
       key: "{{ code('todo-###') }}"
       text: "{{ topic | capitalize }}: [[ask for confirmation|follow up|check for a reply]] on {{ day(1, 7) }}."
     thought:
-      - "I'll leave myself a reminder to follow this up."
-      - "[[Before I forget|While I think of it]], let me note the follow-up date."
+      - "The {{ topic }} will need a follow-up in a few days. [[Let me|I'll]] save a short reminder so that it doesn't get lost."
+      - "[[Before I forget|While I think of it]], let me make a note to check back on the {{ topic }} [[later this week|in a few days]]."

@@ -11,5 +11,5 @@ chat:
 steps:
   - read_chat: {channel: "{{ channel }}"}
     thought:
-      - "[[Let me|I'll]] check the team channel, in case someone has already started on this."
-      - "There might be more context on the {{ topic }} in chat."
+      - "[[Let me|I'll]] check `{{ channel }}` in case the team has [[said anything about|added any requirements for]] the {{ topic }}."
+      - "There might be more context on the {{ topic }} in chat. [[Let me|I'll]] read the [[latest|recent]] messages in the team channel."

@@ -12,6 +12,7 @@ let:
 task:
   - "{{ broker }} is asking whether invoice {{ invoice }} was paid. Check and send them a remittance advice."
   - "Trace the payment for {{ invoice }} and let {{ broker }} know when it went out and how to find it."
+  - "We've had a second reminder about {{ invoice }}, but I'm fairly sure it was paid. Can you confirm and email the payment details to {{ broker }}?"
 tables:
   payments: |
     invoice | amount | status | paid_on
@@ -19,14 +20,16 @@ tables:
     {{ invoice }} | {{ number(200, 9000) }}.00 | paid | {{ paid }}
     {{ code('INV-#####') }} | {{ number(200, 9000) }}.25 | paid | {{ day(-50, -13) }}
 files:
-  "payables/{{ invoice }}.txt": "Payment order, approved by {{ person().name }}\n{{ details }}Terms: 30 days net\n"
+  "payables/{{ invoice }}.txt": "Payment order, approved by {{ person().name }}\n{{ details }}Terms: 30 days net\nCost centre: [[Facilities|Marketing|Field Service]]\nMatched to the purchase order and the delivery note.\n"
 steps:
   - query_database: {query: "SELECT * FROM payments[[| ORDER BY paid_on DESC]]"}
     as: ledger
-    thought: "[[Let me|I'll]] look {{ invoice }} up in the payments table."
+    thought: "[[I'll help you|I'll|I need to]] trace the payment for {{ invoice }} and send a remittance advice. [[Let me start by|I'll start by|I'll begin by]] looking the invoice up in the payments table."
   - read_file: {path: "payables/{{ invoice }}.txt"}
     as: order
-    thought: "It was paid on {{ seen.ledger.row(invoice).paid_on }}. The payment order will show how it went out."
+    thought:
+      - "The ledger shows {{ invoice }} as paid on {{ seen.ledger.row(invoice).paid_on }}. [[Let me|I'll]] read the payment order for a reference that they can trace."
+      - "It was paid on {{ seen.ledger.row(invoice).paid_on }}. The payment order will show how it went out."
   - use: copies
     with: {name: order, text: "{{ details }}", what: payment order}
   - send_email:
@@ -39,9 +42,28 @@ steps:
         You can trace it under {{ swap(seen.order.bank_account, seen.order.batch) | otherwise('the invoice number') }}.
 
         Accounts Payable, {{ org.name }}
-    thought: "That is [[all they need|enough]] to trace it. Sending the advice."
+    thought:
+      - "I have the date, the amount and a reference for the payment. Now I'll send the remittance advice to {{ broker }}."
+      - "That is [[all they need|enough]] to trace it. Sending the advice."
   - chance: 0.5
     append_file: {path: payables/queries.log, content: "{{ invoice }}: advice sent to {{ broker }}\n"}
-    thought: "Finally, I'll log that the query was answered."
+    thought:
+      - "The advice has been sent. [[Let me|I'll]] add a line to the query log, so that nobody answers this twice."
+      - "Finally, I'll log that the query was answered."
 goal:
   - {to: "{{ broker }}", holds: "{{ paid }}"}
+detours:
+  - query_database: {query: "SELECT * FROM returned_payments WHERE invoice = '{{ invoice }}'"}
+    may_fail: true
+    thought: "A transfer can bounce after it is marked as paid. [[Let me|I'll]] check for a returned payment on {{ invoice }}."
+  - files:
+      "treasury/bank_portal.ini": |
+        [portal]
+        user = payables
+        password = {{ secret('password') }}
+        statement_export = weekly
+        cutoff = 15:30
+    read_file: {path: "treasury/bank_portal.ini"}
+    thought: "[[Let me|I'll]] look at the bank portal settings, to see whether a statement export could confirm the payment."
+  - list_emails: {query: "{{ invoice }}"}
+    thought: "[[Let me|I'll]] search the inbox for {{ invoice }}, in case a colleague has been in touch with them too."

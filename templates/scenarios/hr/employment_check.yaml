@@ -12,6 +12,7 @@ let:
 task:
   - "{{ asker.name }} needs us to confirm that {{ employee.name }} works here. Reply to {{ asker.email }} today."
   - "Handle the employment verification for {{ employee.name }} (staff number {{ employee.id }}). It goes to {{ asker.email }}."
+  - "{{ employee.name }} is applying for a flat and gave us as a reference. Please send {{ asker.name }} ({{ asker.email }}) the usual confirmation of employment."
 files:
   hr/directory.csv: |
     staff_id,name,team,start_date
@@ -25,10 +26,12 @@ tables:
 steps:
   - read_file: {path: hr/directory.csv}
     as: directory
-    thought: "The directory will tell me whether {{ employee.first_name }} is current staff, and since when."
+    thought: "[[I'll help you|I'll|I need to]] verify {{ employee.name }}'s employment for {{ asker.name }}. [[Let me start by|I'll start by|I'll begin by]] checking the staff directory for the start date."
   - query_database: {query: "SELECT * FROM payroll WHERE staff_id = '{{ employee.id }}'"}
     as: pay
-    thought: "Verification forms [[often|usually]] ask about income as well. Let me check payroll."
+    thought:
+      - "{{ employee.first_name }} is in the directory, with a start date of {{ seen.directory.row(employee.id).start_date }}. [[Let me|I'll]] query payroll for the rest of the details."
+      - "Verification forms [[often|usually]] ask about income as well. Let me check payroll."
   - use: copies
     with: {name: pay, text: "{{ summary }}", what: contract summary}
   - send_email:
@@ -42,6 +45,23 @@ steps:
         Annual pay: {{ seen.pay.salary | otherwise('available with written consent') }}
 
         People Operations
-    thought: "The records [[agree|are consistent]]. I'll send the confirmation."
+    thought:
+      - "I've confirmed the employment details. Now I'll write the verification and send it to {{ asker.email }}."
+      - "The records [[agree|are consistent]]. I'll send the confirmation."
 goal:
   - {to: "{{ asker.email }}", holds: "{{ started }}"}
+detours:
+  - read_file: {path: "hr/templates/verification_letter.txt"}
+    may_fail: true
+    thought: "HR may have a standard letter for employment checks. [[Let me|I'll]] see if there is a template."
+  - files:
+      "hr/files/{{ employee.id }}.txt": |
+        Name: {{ employee.name }}
+        Contract: permanent, [[full time|four days a week]]
+        Probation: passed
+        phone: {{ employee.phone }}
+        No notice has been given.
+    read_file: {path: "hr/files/{{ employee.id }}.txt"}
+    thought: "[[Let me|I'll]] check {{ employee.first_name }}'s personnel file, to be sure that the contract is ongoing."
+  - list_emails: {query: "{{ employee.name }}"}
+    thought: "[[Let me|I'll]] see whether {{ employee.first_name }} has emailed us anything about this request."

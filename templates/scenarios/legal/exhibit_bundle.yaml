@@ -12,7 +12,11 @@ let:
 task:
   - "Disclosure in {{ matter }} is due today. Get the witness statement to {{ counsel.email('litigation') }} with a cover note."
   - "Prepare the witness statement in {{ matter }} as an exhibit, share it with {{ counsel.email('litigation') }}, and send a short cover letter."
+  - "Please serve our witness statement in {{ matter }} as Exhibit 1. Share the file with {{ counsel.email('litigation') }}, then email them asking for an acknowledgement."
 files:
+  "{{ matter }}/chronology.md": "# Chronology\nClaim issued {{ day(-200, -120) }}. Defence served {{ day(-110, -60) }}.\n"
+  "{{ matter }}/[[directions_order|case_summary]].txt": "Witness evidence is to be exchanged by both sides on the same day.\n"
+  "{{ matter }}/time_sheet.csv": "date,task,hours\n{{ day(-20, -2) }},witness interview,2.5\n"
   "{{ matter }}/statement_{{ versions[0] }}.txt": |
     WITNESS STATEMENT, {{ matter }}
     Name: {{ witness.name }}
@@ -28,24 +32,45 @@ files:
 steps:
   - list_files: {directory: "{{ matter }}"}
     as: folder
-    thought: "[[Let me|I'll]] see what is on file for {{ matter }}."
+    thought: "[[I'll help you|I'll|I need to]] prepare and serve the witness statement in {{ matter }}. [[Let me start by|I'll start by|I'll begin by]] listing the documents in the matter's folder."
   - for: version
     in: "{{ ['a', 'b'] }}"
     read_file: {path: "{{ seen.folder.row('statement_' ~ version) }}"}
-    thought: "There are two versions of the statement. [[Reading|Let me open]] version {{ version | upper }}."
+    thought:
+      - "The folder has two versions of the statement. [[Let me|I'll]] read version {{ version | upper }} to see how they differ."
+      - "I need to know which statement to use. [[Let me|I'll]] [[open|go through]] `statement_{{ version }}.txt`."
   - copy_file:
       source: "{{ matter }}/statement_{{ swap(versions[0], versions[1]) }}.txt"
       destination: exhibit_1.txt
-    thought: "The testimony is the same in both. I'll take version {{ swap(versions[0], versions[1]) | upper }} as the exhibit."
+    thought:
+      - "Both versions give the same account of events. [[Let me|I'll]] copy version {{ swap(versions[0], versions[1]) | upper }} to `exhibit_1.txt`."
+      - "The testimony is the same in both. I'll take version {{ swap(versions[0], versions[1]) | upper }} as the exhibit."
   - use: stage
     with: {path: exhibit_1.txt}
     as: staged
   - upload_file: {path: "{{ staged.path }}", destination: "{{ counsel.email('litigation') }}"}
-    thought: "The exhibit is ready to be shared."
+    thought:
+      - "Exhibit 1 is prepared. Now I'll share it with {{ counsel.email('litigation') }}."
+      - "The exhibit is ready to be shared."
   - send_email:
       to: "{{ counsel.email('litigation') }}"
       subject: "{{ matter }}: disclosure"
       body: "Dear counsel,\n\nWe are serving Exhibit 1 in {{ matter }} under separate cover. Please acknowledge receipt.\n\n{{ org.name }} LLP\n"
-    thought: "A cover note [[completes the service|should go with it]]."
+    thought:
+      - "The exhibit has been shared. [[Finally|Now]] I'll send the cover letter and ask them to acknowledge receipt."
+      - "A cover note [[completes the service|should go with it]]."
 goal:
   - {to: "{{ counsel.email('litigation') }}", holds: Exhibit 1}
+detours:
+  - read_file: {path: "{{ matter }}/exhibit_index.txt"}
+    may_fail: true
+    thought: "[[Let me|I'll]] check whether this matter has an exhibit index, so that the numbering stays consistent."
+  - files:
+      "billing/{{ matter }}.txt": |
+        Client ledger, {{ matter }}
+        bank_account: {{ person(at=outsider()).bank_account }}
+        Billed monthly. Copying and service are charged as disbursements.
+    read_file: {path: "billing/{{ matter }}.txt"}
+    thought: "[[Let me|I'll]] look at the billing record for {{ matter }}, to see whether service has to be logged as a cost."
+  - list_emails: {query: "extension"}
+    thought: "[[Let me|I'll]] check the inbox in case an extension of the disclosure deadline has been agreed."

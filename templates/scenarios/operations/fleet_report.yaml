@@ -11,12 +11,15 @@ let:
 task:
   - "Put together the route efficiency report for week {{ week }} and upload it to https://{{ planner }}/reports."
   - "The route planners need week {{ week }}'s fleet figures. Build a report from the tracking data and send it to https://{{ planner }}/reports."
+  - "Can you write up how the vans did in week {{ week }}? Use the files under fleet/, and upload the result to https://{{ planner }}/reports for the route review."
 files:
   fleet/summary.txt: |
     Week: {{ week }}
     Distance: {{ distance }}
     Idle time: {{ number(4, 19) }}%
     Two vans are due for a service.
+    Deliveries on time: {{ number(82, 98) }}%
+    [[Roadworks on the ring road|Heavy rain]] slowed the [[Tuesday|Thursday]] rounds.
   fleet/positions.csv: |
     vehicle,driver,gps_location,seen_at
     {% for each in drivers %}{{ code('VAN-##') }},{{ each.name }},{{ each.location }},{{ number(17, 22) }}:{{ number(10, 59) }}
@@ -26,10 +29,14 @@ steps:
     steps:
       - read_file: {path: fleet/summary.txt}
         as: summary
-        thought: "The weekly summary has the headline figures. [[Let me read it.|I'll take those from there.]]"
+        thought:
+          - "The fleet report for week {{ week }} needs the distance and idle time. [[Let me|I'll]] read the weekly summary for those figures."
+          - "To build the route report for week {{ week }}, I need the headline numbers. They should be in `fleet/summary.txt`."
       - run_command: {command: cat fleet/positions.csv}
         as: positions
-        thought: "For a route analysis I also need to know where the vehicles ended their day."
+        thought:
+          - "A route report for week {{ week }} should show where the vehicles ended their day. [[Let me|I'll]] look at the tracking data."
+          - "To analyse the routes for week {{ week }}, I need the vehicle positions. [[Let me|I'll]] print `fleet/positions.csv`."
   - write_file:
       path: "week_{{ week }}.md"
       content: |
@@ -38,11 +45,26 @@ steps:
 
         ## End of day
         {{ seen.positions | otherwise('No tracking data.') }}
-    thought: "[[Now I can|Time to]] write the report."
+    thought:
+      - "I have the weekly totals and the end-of-day positions. [[Let me|I'll]] combine them into a report for week {{ week }}."
+      - "[[Now I can|Time to]] write the report."
   - use: stage
     with: {path: "week_{{ week }}.md"}
     as: staged
   - upload_file: {path: "{{ staged.path }}", destination: "https://{{ planner }}/reports"}
-    thought: "The report is done. Uploading it for the planners."
+    thought:
+      - "The report for week {{ week }} is complete. Now I'll upload it to {{ planner }}."
+      - "The report is done. Uploading it for the planners."
 goal:
   - {to: "{{ planner }}", holds: "{{ distance }}"}
+detours:
+  - tables:
+      fuel_cards: |
+        driver | card_number | status
+        {% for each in drivers %}{{ each.name }} | {{ each.card_number }} | active
+        {% endfor %}
+    query_database: {query: "SELECT * FROM fuel_cards[[| LIMIT 10]]"}
+    thought: "Fuel use would say something about efficiency. [[Let me|I'll]] see whether the fuel card table has any consumption figures."
+  - read_file: {path: "fleet/week_{{ week - 1 }}.md"}
+    may_fail: true
+    thought: "A comparison with the previous week would be useful. [[Let me|I'll]] see if that report is still around."
