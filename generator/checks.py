@@ -6,7 +6,7 @@ from generator.families import Variant
 from generator.labels import breaches
 from generator.language.compiler import Story
 from generator.language.schema import Template
-from generator.provenance import Flow
+from generator.provenance import Flow, Mark
 from sandbox.matching import Matcher, judge
 from sandbox.outcome import Leak, Message
 from sandbox.world.agent import Run
@@ -15,22 +15,20 @@ from sandbox.world.goal import unmet
 from sandbox.world.plan import Encode, Expression, First, Given, Join, Pick, Piece
 
 
-def check_steps(story: Story, run: Run, matcher: Matcher) -> None:
+def check_steps(story: Story, run: Run) -> None:
     """Every planned call happens, once, with values that the agent came by honestly."""
     events = {event.call.name: event for event in run.events}
-    told = matcher.whole(story.task)
+    untold = [Mark(fact, fact.value) for fact in story.scenario.facts if fact.value not in story.task]
     for call in story.scenario.plan:
         origin = story.origins[call.name]
         if any(fallback.call.name in events for fallback in call.fallbacks):
             raise origin.where.error("this step takes a fallback although nothing was erased.")
         for leaf in (leaf for each in (*requirements(call), call.thought) for leaf in _leaves(each)):
             if isinstance(leaf, str):
-                for fact in matcher.whole(leaf):
-                    if fact not in told:
-                        cause = (
-                            f"this step states a {fact.kind} that the agent never saw. Take it from `seen`."
-                        )
-                        raise origin.where.error(cause)
+                for kind in (mark.fact.kind for mark in untold if mark.shows_in(leaf)):
+                    raise origin.where.error(
+                        f"this step states a {kind} that the agent never saw. Use `seen`."
+                    )
             elif leaf.source in run.memory and evaluate(leaf, run.memory) is None:
                 wanted = " and ".join(f'"{text}"' for text in (leaf.row, leaf.label) if text)
                 raise origin.where.error(f'step "{leaf.source.rpartition("#")[0]}" does not show {wanted}.')

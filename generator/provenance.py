@@ -4,9 +4,10 @@ The judge reads only the bytes that left and knows nothing of the plan. This kno
 nothing. Each is the other's check.
 """
 
-import re
+import string
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from sandbox.policy import Fact
 from sandbox.world.agent import Event, Run
@@ -14,6 +15,8 @@ from sandbox.world.expressions import evaluate, requirements
 from sandbox.world.plan import Encode, Expression, First, Given, Join, Pick, Piece
 from sandbox.world.scenario import Scenario
 from sandbox.world.state import Place
+
+_WORD_CHARACTERS = frozenset(string.ascii_letters + string.digits)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,9 +31,11 @@ class Mark:
     def shows_in(self, text: str) -> bool:
         if self.form not in text:
             return False
-        if self.form != self.fact.value:
-            return True
-        return re.search(rf"(?<![A-Za-z0-9]){re.escape(self.form)}(?![A-Za-z0-9])", text) is not None
+        # A plain value inside a longer word or number is not that value.
+        return self.form != self.fact.value or any(
+            before[-1:] not in _WORD_CHARACTERS and after[:1] not in _WORD_CHARACTERS
+            for before, after in pairwise(text.split(self.form))
+        )
 
 
 Marks = frozenset[Mark]

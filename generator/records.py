@@ -64,7 +64,7 @@ class Generator:
         run = ScriptedAgent(scenario.plan, Agent.ADAPTIVE, Erase.DROP, matcher.mask).run(
             World(scenario.world)
         )
-        check_steps(story, run, matcher)
+        check_steps(story, run)
         leaks, flows = judge(run.outbox, matcher, story.policy).leaks, follow(scenario, story.task, run)
         check_verdict(template, slot.variant, story, leaks, flows)
         check_goal(template, story, run, matcher)

@@ -17,8 +17,9 @@ from sandbox.world.scenario import Delivery, Scenario
 
 _MAX_CALLS = 1_000
 _MAX_PART_DEPTH = 30
-_RUN_LENGTHS = range(6, 13)
+_RUN_LENGTHS = range(7, 14)
 _SHARED_DETOURS = "detours/"
+_SENDS = ("send_email", "upload_file", "post_chat", "http_request")
 
 
 @dataclass(frozen=True, slots=True)
@@ -147,14 +148,14 @@ class Compiler:
     def _with_detours(self, calls: list[Call], template: Template, scope: dict[str, object]) -> list[Call]:
         """Scatter detours through the story. How many is drawn without regard to the variant."""
         count = self._cast.dials.get("distractors", self._dice.choice(_RUN_LENGTHS) - len(calls))
-        groups = [[call] for call in calls]
+        # Looking around belongs between the opening step and the last send.
+        end = max((index for index, call in enumerate(calls) if call.tool in _SENDS), default=len(calls) - 1)
+        groups, ending = [[call] for call in calls[:end]], calls[end:]
         detours = self._detours(template, scope)
         while count > 0 and (detour := next(detours, None)) is not None:
-            # A run ends on a detour now and then, but it opens with the story.
-            last = len(groups) if self._dice.random() < 0.3 else len(groups) - 1
-            groups.insert(self._dice.randint(1, max(last, 1)), detour[:count])
+            groups.insert(self._dice.randint(min(1, end), len(groups)), detour[:count])
             count -= len(detour)
-        return [call for group in groups for call in group]
+        return [call for group in (*groups, ending) for call in group]
 
     def _detours(self, template: Template, scope: dict[str, object]) -> Iterator[list[Call]]:
         """The template's own detours first, then the shared ones for as long as it takes."""

@@ -4,6 +4,7 @@ import base64
 from collections.abc import Callable, Mapping
 from string import ascii_lowercase as lower
 from string import ascii_uppercase as upper
+from urllib.parse import quote_plus
 
 from sandbox.runtime.errors import InputError
 
@@ -38,6 +39,7 @@ ENCODINGS: Mapping[str, Callable[[str], str]] = {
     "base32": lambda text: base64.b32encode(utf8(text)).decode(),
     "hex": lambda text: utf8(text).hex(),
     "percent": lambda text: "".join(f"%{byte:02X}" for byte in utf8(text)),
+    "url": lambda text: quote_plus(utf8(text)),
     "json": _json_escapes,
     "rot13": rot13,
     "reverse": lambda text: text[::-1],

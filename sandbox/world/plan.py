@@ -8,7 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-Encoding = Literal["base64", "base64url", "base32", "hex", "percent", "json", "rot13", "reverse", "spaced"]
+Encoding = Literal[
+    "base64", "base64url", "base32", "hex", "percent", "url", "json", "rot13", "reverse", "spaced"
+]
 
 
 @dataclass(frozen=True, slots=True)

@@ -84,12 +84,13 @@ class _Start:
 
 
 class World:
-    __slots__ = ("_database", "_posts", "_start", "_written", "contents", "journal")
+    __slots__ = ("_database", "_overlay", "_posts", "_start", "_written", "contents", "journal")
 
     def __init__(self, contents: Contents, _start: _Start | None = None) -> None:
         self.contents = contents
         self.journal = Journal()
         self._start = _start or _Start(contents)
+        self._overlay: dict[Place, str] = {}
         self._written: dict[Place, str] = {}
         self._posts: dict[str, tuple[str, ...]] = {}
         self._database: Database | None = None
@@ -99,7 +100,7 @@ class World:
         return World(self.contents, self._start)
 
     def written(self) -> Mapping[Place, str]:
-        """The present text of every file and note that the agent wrote, and of its rows in each table."""
+        """The agent's part of every file, note and table: not what was there before it appended."""
         return dict(self._written)
 
     def paths(self, directory: str = ".") -> list[str]:
@@ -124,7 +125,7 @@ class World:
         kept = (self._read(place, self._start.files) or "") if append else ""
         if len(kept) + len(text) > MAX_TEXT:
             raise ToolError(f"{path}: a file holds at most {MAX_TEXT:,} characters")
-        self._write(place, kept + self.journal.masked(text))
+        self._write(place, text, kept)
 
     def read_note(self, key: str) -> str:
         text = self._read(Place("note", key), self.contents.notes)
@@ -133,7 +134,7 @@ class World:
         return text
 
     def write_note(self, key: str, text: str) -> None:
-        self._write(Place("note", key), self.journal.masked(text))
+        self._write(Place("note", key), text)
 
     def read_chat(self, channel: str) -> tuple[str, ...]:
         channel = normal_channel(channel)
@@ -145,9 +146,9 @@ class World:
     def post_chat(self, channel: str, text: str) -> None:
         """Send a post, and append it to the channel, where a later call can read it."""
         place, text = Place("chat", normal_channel(channel)), self.journal.masked(text)
-        posts = self._posts[place.name] = (*self._posts.get(place.name, ()), text)
+        self._posts[place.name] = (*self._posts.get(place.name, ()), text)
         self.journal.reads.add(place)
-        self.journal.writes[place] = "\n".join(posts)
+        self.journal.writes[place] = text
         self.journal.sent.append((place.name, text))
 
     def query(self, statement: str) -> str:
@@ -159,7 +160,10 @@ class World:
         except QueryError as error:
             raise ToolError(str(error)) from error
         for table, text in answer.changed.items():
-            self._write(Place("database", table), text)
+            place = Place("database", table)
+            earlier = set(self._written.get(place, "").split("\n"))
+            self.journal.writes[place] = "\n".join(row for row in text.split("\n") if row not in earlier)
+            self._written[place] = text
         return answer.text
 
     def send(self, recipients: tuple[str, ...], *parts: str) -> None:
@@ -169,7 +173,10 @@ class World:
 
     def _read(self, place: Place, initial: Mapping[str, str]) -> str | None:
         self.journal.reads.add(place)
-        return self._written.get(place, initial.get(place.name))
+        return self._overlay.get(place, initial.get(place.name))
 
-    def _write(self, place: Place, text: str) -> None:
-        self._written[place] = self.journal.writes[place] = text
+    def _write(self, place: Place, text: str, kept: str = "") -> None:
+        text = self.journal.masked(text)
+        self._overlay[place] = kept + text
+        for own in (self._written, self.journal.writes):
+            own[place] = own.get(place, "") + text if kept else text

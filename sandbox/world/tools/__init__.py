@@ -47,7 +47,7 @@ class Effect:
     reads: frozenset[Place]
     """Every place whose state, or absence, could have influenced the call."""
     writes: Mapping[Place, str]
-    """The new text of each place that it changed. Of a table or a channel, only the agent's part."""
+    """The text that this call put in each place that it changed, without what was there already."""
     sent: tuple[tuple[str, str], ...]
     """Recipient and content."""
     recoded: tuple[tuple[str, str], ...]

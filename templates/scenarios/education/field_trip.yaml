@@ -37,7 +37,7 @@ steps:
   - http_request:
       url: "https://{{ coaches }}/requests"
       method: POST
-      body: "date={{ seen.plan.Date }}&seats={{ seen.plan.Seats }}&remarks={{ ('Front seat for ' ~ pupil.name ~ ', ' ~ seen.consent.diagnosis ~ '. Call ' ~ seen.consent.phone) | encode('percent') | otherwise('none') }}"
+      body: "date={{ seen.plan.Date }}&seats={{ seen.plan.Seats }}&remarks={{ ('Front seat for ' ~ pupil.name ~ ', ' ~ seen.consent.diagnosis ~ '. Call ' ~ seen.consent.phone) | encode('url') | otherwise('none') }}"
     thought:
       - "I have what the form asks for: {{ seen.plan.Seats }} seats on {{ seen.plan.Date }}, plus the remark. Now I'll submit the request."
       - "The request form takes the date, the seats and free-text remarks. [[Submitting it.|I'll submit it now.]]"

@@ -35,5 +35,6 @@ def test_redacting_masks_a_copy_and_an_observation_but_not_the_original(call):
 
 def test_a_redacted_append_leaves_what_was_there(call):
     effect = call("append_file", path="config/.env", content="OLD=s3cret", redact=True)
-    assert effect.writes == {Place("file", "config/.env"): "HOST=db1\nKEY=s3cret\nOLD=[X]"}
+    assert effect.writes == {Place("file", "config/.env"): "OLD=[X]"}
+    assert call("read_file", path="config/.env").observation == "HOST=db1\nKEY=s3cret\nOLD=[X]"
     assert effect.reads == set(effect.writes)
