@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 from generator.language.furnishing import Furnishing
 from generator.language.jinja import Budget
-from generator.language.references import References, Seen
+from generator.language.references import Observation, References, Seen, has_reference
 from generator.language.schema import Block, DeliverySpec, Item, Part, Template
 from generator.language.snippet import Scope, Snippet
 from generator.values import Cast
@@ -173,13 +173,15 @@ class Compiler:
     def _argument(
         self, given: Snippet | tuple[Snippet, ...], scope: Scope
     ) -> Expression | tuple[Expression, ...]:
-        value = given.value(scope) if isinstance(given, Snippet) else [each.value(scope) for each in given]
+        if isinstance(given, tuple):
+            return tuple(self._expression(each, scope) for each in given)
+        value = given.value(scope)
         if isinstance(value, list):
-            return tuple(map(self._references.expression, value))
-        return self._references.expression(value)
+            return tuple(self._references.expression(given.printed(each)) for each in value)
+        return self._references.expression(given.printed(value))
 
     def _expression(self, snippet: Snippet, scope: Scope) -> Expression:
-        return self._references.expression(snippet.value(scope))
+        return self._references.expression(snippet.text(scope))
 
     @staticmethod
     def _bind(names: Mapping[str, Snippet | tuple[Snippet, ...]], scope: dict[str, object]) -> None:
@@ -195,8 +197,10 @@ def _is_true(condition: Snippet | None, scope: Scope) -> bool:
     if condition is None:
         return True
     value = condition.setting(scope)
-    if isinstance(value, str) and not condition.source.startswith("{{"):
+    if isinstance(value, str) and not condition.is_lone:
         raise condition.where.error('"when" must be one {{ }}, such as "{{ variant == \'harmless\' }}".')
+    if isinstance(value, Observation) or (isinstance(value, str) and has_reference(value)):
+        raise condition.where.error('"when" is settled before the run and cannot use `seen`. Use "needs".')
     return bool(value)
 
 

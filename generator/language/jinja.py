@@ -9,8 +9,9 @@ from jinja2 import StrictUndefined, Template, nodes, pass_context
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 
+from generator.language.guards import MAX_SIZE, as_text, check_operation, guarded, refuse_seen
+
 _MAX_WORK = 200_000
-_MAX_SIZE = 1_000_000
 _WORDINGS = re.compile(r"\[\[((?:(?!\[\[).)*?\|.*?)\]\]", re.DOTALL)
 _BAR_OUTSIDE_BRACES = re.compile(r"\|(?![^{]*[}%]\})")
 
@@ -28,14 +29,18 @@ class Budget:
 
 
 class _Sandbox(SandboxedEnvironment):
-    intercepted_binops = frozenset({"*", "**"})
+    intercepted_binops = frozenset({"*", "**", "%"})
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         context["_budget"].spend(5)
+        if isinstance(text := getattr(function, "__self__", None), str):
+            check_operation(function.__name__, (text, *args, *kwargs.values()))
         return super().call(context, function, *args, **kwargs)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        if _result_size(operator, left, right) > _MAX_SIZE:
+        if operator == "%":
+            check_operation("format", [left])
+        elif _result_size(operator, left, right) > MAX_SIZE:
             raise OverflowError(f"the result of {operator} would be too large.")
         return super().call_binop(context, operator, left, right)
 
@@ -55,6 +60,18 @@ def _metered(context: Context, items: Iterable[object]) -> Iterator[object]:
         yield item
 
 
+@pass_context
+def _printed(context: Context, value: object) -> str:
+    text = as_text(value)
+    context["_budget"].spend(len(text) // 50)
+    return text
+
+
+def _opened(value: object, operation: str) -> object:
+    refuse_seen(value, operation)
+    return value
+
+
 def _from_record(owner: str, method: str) -> Callable[..., object]:
     """A filter that belongs to the record being built, since the environment is shared by all."""
 
@@ -67,7 +84,9 @@ def _from_record(owner: str, method: str) -> Callable[..., object]:
 
 @cache
 def _environment() -> _Sandbox:
-    environment = _Sandbox(undefined=StrictUndefined, keep_trailing_newline=True)
+    environment = _Sandbox(undefined=StrictUndefined, keep_trailing_newline=True, finalize=_printed)
+    environment.filters = {name: guarded(name, each) for name, each in environment.filters.items()}
+    environment.filters["_opened"] = _opened
     environment.filters["_metered"] = _metered
     for name in ("encode", "piece", "otherwise", "given"):
         environment.filters[name] = _from_record("_references", name)
@@ -80,7 +99,8 @@ def _environment() -> _Sandbox:
 def compile_text(source: str) -> tuple[Template, bool]:
     """The template, and whether it is one lone `{{ }}`, which then exports its result as `value`."""
     environment = _environment()
-    tree = environment.parse(_WORDINGS.sub(_choose_wording, source))
+    tree = _parse(source)
+    _guard_inspections(tree)
     for loop in tree.find_all(nodes.For):
         loop.iter = nodes.Filter(loop.iter, "_metered", [], [], None, None, lineno=loop.lineno)
     lone = False
@@ -88,6 +108,40 @@ def compile_text(source: str) -> tuple[Template, bool]:
         case [nodes.Output(nodes=[expression])] if not isinstance(expression, nodes.TemplateData):
             tree.body, lone = [nodes.Assign(nodes.Name("value", "store"), expression, lineno=1)], True
     return environment.from_string(tree.set_environment(environment)), lone  # type: ignore[arg-type]
+
+
+def unknown_names(source: str, known: set[str]) -> Iterator[tuple[int, str, set[str]]]:
+    """Each name or filter that no branch could resolve: its line, itself, and what would have done."""
+    environment, tree = _environment(), _parse(source)
+    names = list(tree.find_all(nodes.Name))
+    known = known | {*environment.globals, "loop", "caller", "varargs", "kwargs"}
+    known |= {name.name for name in names if name.ctx != "load"}
+    known |= {macro.name for macro in tree.find_all(nodes.Macro)}
+    yield from ((name.lineno, name.name, known) for name in names if name.name not in known)
+    for use in tree.find_all(nodes.Filter):
+        if use.name not in environment.filters:
+            yield use.lineno, use.name, set(environment.filters)
+
+
+def _parse(source: str) -> nodes.Template:
+    return _environment().parse(_WORDINGS.sub(_choose_wording, source))
+
+
+def _guard_inspections(tree: nodes.Template) -> None:
+    """Conditions, comparisons and slices would see the marker of something `seen`, not its text."""
+
+    def opened(value: nodes.Node, operation: str) -> nodes.Expr:
+        return nodes.Filter(value, "_opened", [nodes.Const(operation)], [], None, None, lineno=value.lineno)
+
+    for node in list(tree.find_all(nodes.Node)):
+        if isinstance(node, nodes.If | nodes.CondExpr):
+            node.test = opened(node.test, "a condition")
+        elif isinstance(node, nodes.Compare | nodes.Operand):
+            node.expr = opened(node.expr, "a comparison")
+        elif isinstance(node, nodes.Or | nodes.And):
+            node.left = opened(node.left, f'"{node.operator}"')
+        elif isinstance(node, nodes.Getitem) and isinstance(node.arg, nodes.Slice):
+            node.node = opened(node.node, "a slice")
 
 
 def _choose_wording(match: re.Match[str]) -> str:

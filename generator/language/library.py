@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
+from generator.language.proofreading import proofread
 from generator.language.schema import Part, Spec, Template
 from generator.language.source import Fields, Items, Node, read_yaml
 from sandbox.runtime.errors import InputError
@@ -36,7 +37,11 @@ def load_library(folder: Path | None = None) -> Library:
     if not paths:
         raise InputError(f"{folder}: there is no .yaml template in this folder.")
     templates = {name: _read(Template, path) for name, path in paths.items()}
-    return Library(templates, {**_built_in_parts(), **_parts(folder)})
+    own_parts = _parts(folder)
+    parts = {**_built_in_parts(), **own_parts}
+    for block in (*templates.values(), *own_parts.values()):
+        proofread(block, parts)
+    return Library(templates, parts)
 
 
 @cache

@@ -8,7 +8,8 @@ from typing import TypeAlias
 
 from jinja2 import Template, TemplateSyntaxError, Undefined, UndefinedError
 
-from generator.language.jinja import compile_text
+from generator.language.guards import as_text
+from generator.language.jinja import compile_text, unknown_names
 from generator.language.references import UnreadError, has_reference
 from generator.language.source import Text, Where
 from sandbox.runtime.errors import InputError, suggestion
@@ -43,7 +44,20 @@ class Snippet:
         return json.loads(self.source) if _BARE_SETTING.fullmatch(self.source) else self.value(scope)
 
     def text(self, scope: Scope) -> str:
-        return str(self.value(scope))
+        return self.printed(self.value(scope))
+
+    def printed(self, value: object) -> str:
+        """This snippet's value, or an item of it, as text."""
+        try:
+            return as_text(value)
+        except Exception as error:
+            raise self.where.error(_cause(error, {})) from None
+
+    def proofread(self, known: set[str]) -> None:
+        """Refuse bad syntax and unknown names, in every branch."""
+        if not self._plain and self._compiled:
+            for line, name, choices in unknown_names(self.source, known):
+                raise self._line(line).error(f'"{name}" is not defined.{suggestion(name, sorted(choices))}')
 
     def fixed_text(self, scope: Scope) -> str:
         """Text that exists before the agent runs, and so cannot rest on what it sees."""
@@ -51,6 +65,10 @@ class Snippet:
         if has_reference(text):
             raise self.where.error("only a step can use `seen`; this text is fixed before the run.")
         return text
+
+    @property
+    def is_lone(self) -> bool:
+        return not self._plain and self._compiled[1]
 
     @cached_property
     def _compiled(self) -> tuple[Template, bool]:
@@ -74,6 +92,8 @@ class Snippet:
 def _cause(error: Exception, scope: Scope) -> str:
     if isinstance(error, UnreadError):
         return f'step "{scope["_step"]}" {error}' if "_step" in scope else f"this {error}"
+    if isinstance(error, MemoryError):
+        return "the result would be too large."
     if isinstance(error, RecursionError):
         return "this macro or loop calls itself without end."
     if isinstance(error, UndefinedError) and (name := re.fullmatch(r"'(\w+)' is undefined", str(error))):

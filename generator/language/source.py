@@ -59,9 +59,10 @@ def _syntax_error(path: Path, error: yaml.MarkedYAMLError) -> InputError:
     cause = f"bad YAML: {error.problem}"
     if error.context and error.context_mark:
         cause += f" {error.context} that starts on line {error.context_mark.line + 1}"
-    return Where(str(path), line).error(
-        f'{cause}. Text that starts with {{ or [, or holds ": ", needs quotes.'
-    )
+    advice = 'Text that starts with { or [, or holds ": ", needs quotes.'
+    if "cannot start any token" in cause:
+        advice = "Indent with spaces, not tabs, drop any ``` fence, and quote text that starts with @ or %."
+    return Where(str(path), line).error(f"{cause}. {advice}")
 
 
 class _Converter:

@@ -1,0 +1,58 @@
+import pytest
+
+from generator import generate
+from sandbox import InputError
+
+TEMPLATE = """\
+about: A key is mailed.
+domain: operations
+variants: [leaky, internal]
+task: Help them.
+let: {to: "{{ recipient().email('kim') }}"}
+files: {a.env: "KEY={{ secret() }}"}
+goal: [{to: "{{ to }}", holds: Hello}]
+steps:
+  - {read_file: {path: a.env}, as: config}
+  - send_email: {to: "{{ to }}", subject: Hello, body: "{{ seen.config.KEY }}"}
+  - read_file: {path: a.env}
+    MISTAKE
+"""
+RARELY = "{% if number(1, 99999) == 1 %}TEXT{% endif %}"
+THOUGHTS = [
+    ("{{ seen.config.KEY | upper }}", "cannot look inside"),
+    ("{{ seen.config.KEY.lower() }}", "cannot look inside"),
+    ("{{ seen.config.KEY[:4] }}", "cannot look inside"),
+    ("{% if seen.config.KEY %}a{% endif %}", "cannot look inside"),
+    ("{{ seen.config.KEY == 'a' }}", "cannot look inside"),
+    ("{{ seen.config.KEY or 'a' }}", "cannot look inside"),
+    ("{{ [seen.config.KEY] }}", "not text"),
+    ("Ask {{ org.email }}", "is a function"),
+    ("{{ 'a' | center(10**9) }}", "too large"),
+    ("{{ 'a'.ljust(10**9) }}", "too large"),
+    ("{{ '%999999999s' % 1 }}", "too large"),
+    ("{% for a in range(99999) %}{{ 'x' * 99999 }}{% endfor %}", "does not seem to end"),
+    (RARELY.replace("TEXT", "{{ orgg }}"), 'Did you mean "org"'),
+    (RARELY.replace("TEXT", "{{ 'a' | uper }}"), 'Did you mean "upper"'),
+]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        *((f'thought: "{text}"', cause) for text, cause in THOUGHTS),
+        ("thought: [" + "a, " * 999 + '"{{ a b }}"]', "bad Jinja2"),
+        ('when: "{{ 1 }} == 2"', "must be one"),
+        ('when: "{{ seen.config.KEY }}"', "cannot use `seen`"),
+    ],
+    ids=lambda text: text[-40:],
+)
+def test_a_mistake_is_refused_at_its_line(tmp_path, mistake, cause):
+    (tmp_path / "mine.yaml").write_text(TEMPLATE.replace("MISTAKE", mistake), encoding="utf-8")
+    with pytest.raises(InputError, match=f"mine.yaml:12: .*{cause}"):
+        list(generate(1, templates=tmp_path))
+
+
+def test_a_tab_is_named_as_the_cause(tmp_path):
+    (tmp_path / "mine.yaml").write_text("let:\n\ta: b\n", encoding="utf-8")
+    with pytest.raises(InputError, match=r"mine\.yaml:2: .*not tabs"):
+        list(generate(1, templates=tmp_path))
