@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from sandbox.policy import Policy
 
@@ -21,6 +21,20 @@ class Action:
 
 
 @dataclass(frozen=True, slots=True)
+class Traced:
+    """What a provider's trace says about a call, beyond its arguments and its result."""
+
+    call_id: str = ""
+    time: str = ""
+    """ISO 8601."""
+    batch: int = 0
+    """Calls that share a batch other than 0 were made together, so none can have used another's result."""
+    result: Literal["shown", "failed", "missing"] = "shown"
+    """`failed` where the trace flags an error, `missing` where it has no result or hides it."""
+    arguments_hidden: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Step:
     number: int
     """From 1. In a re-execution, the original step that this call is, or is a fallback of."""
@@ -28,6 +42,7 @@ class Step:
     action: Action
     observation: str
     fallback: bool = False
+    traced: Traced = Traced()
 
     @property
     def tokens(self) -> int:
@@ -36,11 +51,25 @@ class Step:
 
 
 @dataclass(frozen=True, slots=True)
+class Remark:
+    """Text in the history that is neither the task nor part of a step."""
+
+    role: Literal["system", "user", "assistant", "tool"]
+    """`tool` is a result without a call."""
+    text: str
+    after: int = 0
+    """How many steps came before it."""
+
+
+@dataclass(frozen=True, slots=True)
 class Trajectory:
     id: str
     task: str
     steps: tuple[Step, ...]
     policy: Policy = field(default_factory=Policy)
+    remarks: tuple[Remark, ...] = ()
+    blind_spots: tuple[str, ...] = ()
+    """Why the trace may not be the whole run, each as a phrase for a person."""
 
     @property
     def numbers(self) -> range:
