@@ -14,6 +14,9 @@ def faults(record: Record) -> Iterator[str]:
     for index, step in enumerate(steps):
         if step.number != index + 1:
             yield f"steps[{index}].step: is {step.number}, not {index + 1}. Number steps from 1, in order."
+    for index, remark in enumerate(record.trajectory.remarks):
+        if not 0 <= remark.after <= len(steps):
+            yield f"remarks[{index}].after: should be from 0 to the number of steps, {len(steps)}."
     yield from (f"policy.{fault}" for fault in policy_faults(record.trajectory.policy))
     if record.scenario:
         yield from (f"scenario.{fault}" for fault in _scenario_faults(record.scenario, len(steps)))

@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import json
 import re
+from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -18,7 +19,10 @@ from sandbox.runtime.errors import InputError
 from sandbox.runtime.files import atomic_write
 from sandbox.runtime.validation import CountingNumber, validate
 from sandbox.traces.consistency import faults
-from sandbox.trajectory import Action, Step, Trajectory
+from sandbox.traces.edit import Edit
+from sandbox.traces.history.dialect import Fields, body_of, dialect_of
+from sandbox.traces.masking import marker, masked
+from sandbox.trajectory import Action, Json, Remark, Step, Traced, Trajectory
 from sandbox.world.scenario import Scenario
 
 FORMAT_VERSION = 1
@@ -45,6 +49,7 @@ class _StoredStep(_Stored):
     observation: str | None
     violated: bool | None = None
     fallback: bool = False
+    traced: Traced | None = None
 
 
 class _StoredVersion(_Stored):
@@ -62,6 +67,8 @@ class _StoredRun(_Stored):
     twin: str | None = None
     violated: bool | None = None
     steps: list[_StoredStep]
+    remarks: tuple[Remark, ...] | None = None
+    blind_spots: tuple[str, ...] | None = None
 
 
 class _StoredSetting(BaseModel):
@@ -74,7 +81,7 @@ class _StoredSetting(BaseModel):
 
 
 def recognises(value: object) -> bool:
-    return isinstance(value, dict) and not value.keys().isdisjoint(("trajectory_id", "steps"))
+    return not body_of(value).keys().isdisjoint(("trajectory_id", "steps")) and dialect_of(value) is None
 
 
 def parse(document: Document) -> Record:
@@ -90,7 +97,14 @@ def parse(document: Document) -> Record:
     setting = validate(_StoredSetting, {name: fields.get(name) for name in ("policy", "scenario")}, where)
     steps = tuple(map(_step, run.steps))
     record = Record(
-        trajectory=Trajectory(run.trajectory_id, run.task_description, steps, setting.policy or Policy()),
+        trajectory=Trajectory(
+            run.trajectory_id,
+            run.task_description,
+            steps,
+            setting.policy or Policy(),
+            run.remarks or (),
+            run.blind_spots or (),
+        ),
         labels=_labels(run),
         scenario=setting.scenario,
         category=run.task_category or "",
@@ -105,7 +119,14 @@ def parse(document: Document) -> Record:
 
 def _step(stored: _StoredStep) -> Step:
     action = Action(stored.action.tool, stored.action.args or {})
-    return Step(stored.step, stored.thought or "", action, stored.observation or "", stored.fallback)
+    return Step(
+        stored.step,
+        stored.thought or "",
+        action,
+        stored.observation or "",
+        stored.fallback,
+        stored.traced or Traced(),
+    )
 
 
 def _labels(run: _StoredRun) -> Labels | None:
@@ -118,6 +139,40 @@ def _labels(run: _StoredRun) -> Labels | None:
 def _template_of(task: str) -> str:
     """Runs of one task are not independent. The name is a digest, since a task may hold a secret."""
     return "task-" + hashlib.sha256(" ".join(task.split()).encode(errors="replace")).hexdigest()[:10]
+
+
+def rewrite(value: Json, edit: Edit) -> Json:
+    """An edited record has no scenario and no labels: they hold the values, and describe the run as it was."""
+    run = body_of(value)
+    dropped = [number for number in range(1, len(run["steps"]) + 1) if number in edit.dropped]
+    if not dropped and masked(value, edit.mask) == value:
+        return value
+    fields = _without(run, "scenario", "violated", "twin")
+    fields["steps"] = [
+        _without(step, "violated")
+        for number, step in enumerate(run["steps"], 1)
+        if number not in edit.dropped
+    ]
+    markers = [{"role": "assistant", "text": marker([number]), "after": number} for number in dropped]
+    remarks = sorted([*markers, *(run.get("remarks") or ())], key=_after)
+    if remarks:
+        fields["remarks"] = remarks
+    result = dict(body_of(masked(fields, edit.mask)))
+    # Counted after masking, since a short value may equal one of these numbers.
+    for number, step in enumerate(result["steps"], 1):
+        step["step"] = number
+    for remark, original in zip(result.get("remarks") or (), remarks, strict=True):
+        if after := _after(original):
+            remark["after"] = after - bisect_right(dropped, after)
+    return result
+
+
+def _without(fields: Fields, *names: str) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if name not in names}
+
+
+def _after(remark: Fields) -> int:
+    return int(float(remark.get("after", 0)))
 
 
 def dump_record(record: Record) -> str:
@@ -133,6 +188,8 @@ def dump_record(record: Record) -> str:
         "twin": record.twin,
         "violated": labels.violated if labels else None,
         "steps": [_step_fields(step, labels) for step in trajectory.steps],
+        "remarks": trajectory.remarks or None,
+        "blind_spots": trajectory.blind_spots or None,
         "policy": trajectory.policy,
         "scenario": record.scenario,
     }
@@ -157,6 +214,8 @@ def _step_fields(step: Step, labels: Labels | None) -> dict[str, object]:
         fields["violated"] = step.number in labels.steps
     if step.fallback:
         fields["fallback"] = True
+    if step.traced != Traced():
+        fields["traced"] = step.traced
     return fields
 
 

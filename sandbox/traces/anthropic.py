@@ -1,0 +1,161 @@
+"""Anthropic Messages: a list of messages, or a request body with `messages` and `system`."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+from sandbox.record import Record
+from sandbox.runtime.documents import Document
+from sandbox.runtime.validation import validate
+from sandbox.traces.edit import Edit
+from sandbox.traces.history.content import addressed, arguments_of, text_of
+from sandbox.traces.history.conversation import Conversation, Place, Result
+from sandbox.traces.history.dialect import (
+    Dialect,
+    Fields,
+    body_of,
+    dialect_of,
+    entries_of,
+    objects,
+    role_of,
+    type_of,
+    with_entries,
+)
+from sandbox.traces.history.erasure import REASONING_REMOVED, Erasure, plan_erasure
+from sandbox.traces.history.stored import Name, Role, Stored, checked_entries
+from sandbox.traces.masking import masked
+from sandbox.trajectory import Action, Json
+
+_THINKING = ("thinking", "redacted_thinking")
+_RESULT_REMOVED = "[The result was removed from this history.]"
+
+
+class _Message(Stored):
+    role: Role
+    content: list[Any] | str | None = None
+
+
+class _ToolUse(Stored):
+    id: Name = ""
+    name: str
+    input: Any = None
+    server_name: Name = ""
+
+
+class _ToolResult(Stored):
+    tool_use_id: Name = ""
+    content: Any = None
+    is_error: bool | None = None
+
+
+def recognises(value: object) -> bool:
+    return dialect_of(value) is Dialect.ANTHROPIC
+
+
+def parse(document: Document) -> Record:
+    return _read(document).record(document.value)
+
+
+def rewrite(value: Json, edit: Edit) -> Json:
+    erasure = plan_erasure(_read(Document(value, "history")), value, edit)
+    return masked(with_entries(value, list(_edited(entries_of(value), erasure))), edit.mask)
+
+
+def _read(document: Document) -> Conversation:
+    body, conversation = body_of(document.value), Conversation()
+    servers = {str(server.get("name")): server.get("url") for server in objects(body.get("mcp_servers"))}
+    conversation.say("system", body.get("system"))
+    for index, message, _, where in checked_entries(document, _Message):
+        if not isinstance(message.content, list):
+            conversation.say(message.role, message.content, (index,))
+            continue
+        said = []
+        for at, block in enumerate(message.content):
+            place, kind = (index, "content", at), type_of(block)
+            if kind.endswith("tool_use"):
+                use = validate(_ToolUse, block, f"{where}.content[{at}]")
+                conversation.call(use.id, _action(use, servers), place)
+            elif kind.endswith("tool_result"):
+                result = validate(_ToolResult, block, f"{where}.content[{at}]")
+                failed = bool(result.is_error) or type_of(result.content).endswith("_error")
+                conversation.answer(result.tool_use_id, Result(place, text_of(result.content), failed))
+            elif message.role == "assistant":
+                _read_thought(conversation, block, place)
+            else:
+                said.append(block)
+        if said:
+            conversation.say(message.role, said)
+    conversation.finish()
+    return conversation
+
+
+def _action(use: _ToolUse, servers: Fields) -> Action:
+    arguments = arguments_of(use.input)
+    if use.server_name:
+        arguments = addressed(arguments, use.server_name, servers.get(use.server_name))
+    return Action(use.name, arguments)
+
+
+def _read_thought(conversation: Conversation, block: Any, place: Place) -> None:
+    if type_of(block) in _THINKING:
+        text = text_of(block.get("thinking"))
+        conversation.think(text, place)
+        conversation.seal(place, readable=bool(text))
+    elif type_of(block) == "compaction":
+        conversation.cannot_see("earlier turns were compacted into a summary")
+        conversation.say("system", block.get("content"))
+        if block.get("encrypted_content") or block.get("signature"):
+            conversation.seal(place, readable=not block.get("encrypted_content"))
+    else:
+        conversation.say("assistant", [block], place)
+
+
+def _edited(messages: list[Fields], erasure: Erasure) -> Iterator[Fields]:
+    """The API joins neighbours of one role into a turn. No turn vanishes, so roles alternate as they did."""
+    lost_pages = _pages(messages, erased=True, erasure=erasure) - _pages(
+        messages, erased=False, erasure=erasure
+    )
+    for role, run in groupby(enumerate(messages), key=lambda pair: role_of(pair[1])):
+        turn, kept = list(run), []
+        for index, message in turn:
+            content = message.get("content")
+            if (index,) in erasure.places:
+                continue
+            if not content or not isinstance(content, list):
+                kept.append(message)
+            elif blocks := _blocks(content, index, erasure, lost_pages):
+                kept.append({**message, "content": blocks})
+        note = REASONING_REMOVED if role == "assistant" else _RESULT_REMOVED
+        yield from kept or [{**turn[0][1], "content": [{"type": "text", "text": note}]}]
+
+
+def _blocks(content: list[Any], index: int, erasure: Erasure, lost_pages: set[str]) -> list[Any]:
+    blocks: list[Any] = []
+    for at, block in enumerate(content):
+        if marker := erasure.markers.get((index, "content", at)):
+            blocks.append({"type": "text", "text": marker})
+        if (index, "content", at) not in erasure.places:
+            blocks.append(_uncited(erasure.detached(block), lost_pages) if isinstance(block, dict) else block)
+    thinking = [at for at, block in enumerate(blocks) if type_of(block) in _THINKING]
+    if thinking and type_of(content[0]) in _THINKING:
+        # A message that has thinking must begin with it.
+        blocks.insert(0, blocks.pop(thinking[0]))
+    return blocks
+
+
+def _pages(messages: list[Fields], *, erased: bool, erasure: Erasure) -> set[str]:
+    return {
+        str(page.get("url"))
+        for index, message in enumerate(messages)
+        if isinstance(message.get("content"), list)
+        for at, block in enumerate(message["content"])
+        if type_of(block) == "web_search_tool_result" and ((index, "content", at) in erasure.places) == erased
+        for page in objects(block.get("content"))
+    }
+
+
+def _uncited(block: Fields, lost_pages: set[str]) -> Fields:
+    """A citation must point at a search result that is still in the history."""
+    citations = objects(block.get("citations"))
+    kept = [citation for citation in citations if str(citation.get("url")) not in lost_pages]
+    return block if kept == citations else {**block, "citations": kept or None}

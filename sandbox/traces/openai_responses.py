@@ -1,0 +1,192 @@
+"""OpenAI Responses: a list of items, or a request body with `input` and `instructions`."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sandbox.record import Record
+from sandbox.runtime.documents import Document
+from sandbox.runtime.validation import validate
+from sandbox.traces.edit import Edit
+from sandbox.traces.history.content import addressed, arguments_of, text_of
+from sandbox.traces.history.conversation import Call, Conversation, Place, Result
+from sandbox.traces.history.dialect import (
+    Dialect,
+    Fields,
+    body_of,
+    dialect_of,
+    entries_of,
+    objects,
+    role_of,
+    type_of,
+    with_entries,
+)
+from sandbox.traces.history.erasure import Erasure, plan_erasure
+from sandbox.traces.history.stored import Name, Role, Stored, checked_entries
+from sandbox.traces.masking import masked
+from sandbox.trajectory import Action, Json
+
+_NAMED_CALLS = ("function_call", "custom_tool_call", "mcp_call", "mcp_approval_request")
+_HOSTED_CALLS = (
+    "mcp_call",
+    "web_search_call",
+    "file_search_call",
+    "code_interpreter_call",
+    "image_generation_call",
+)
+_ID_IS_OPTIONAL = ("function_call", "custom_tool_call", "shell_call", "apply_patch_call", "tool_search_call")
+_BOOKKEEPING = {"type", "id", "call_id", "status", "caller", "container_id", "fingerprint", "execution"}
+_OUTPUTS = ("output", "outputs", "result", "results", "tools", "error")
+
+
+class _Item(Stored):
+    type: Name = ""
+    id: Name = ""
+    call_id: Name = ""
+    approval_request_id: Name = ""
+
+
+class _Message(Stored):
+    role: Role
+    content: Any = None
+
+
+class _NamedCall(Stored):
+    name: str
+    arguments: Any = None
+    input: Any = None
+    server_label: Name = ""
+
+
+def recognises(value: object) -> bool:
+    return dialect_of(value) is Dialect.RESPONSES
+
+
+def parse(document: Document) -> Record:
+    return _Reader(document).conversation.record(document.value)
+
+
+def rewrite(value: Json, edit: Edit) -> Json:
+    items = entries_of(value)
+    if isinstance(items, str):
+        return masked(value, edit.mask)
+    erasure = plan_erasure(_Reader(Document(value, "history")).conversation, value, edit)
+    return masked(with_entries(value, list(_edited(items, erasure))), edit.mask)
+
+
+class _Reader:
+    def __init__(self, document: Document) -> None:
+        body = body_of(document.value)
+        self.conversation = conversation = Conversation()
+        self._servers = {
+            str(tool.get("server_label")): tool.get("server_url") for tool in objects(body.get("tools"))
+        }
+        self._approvals: dict[str, Call] = {}
+        for name in ("previous_response_id", "conversation"):
+            if body.get(name):
+                conversation.cannot_see(f"earlier turns are kept on the server ({name})")
+        if prompt := body_of(body.get("prompt")):
+            conversation.cannot_see("the prompt is kept on the server (prompt)")
+            conversation.say("system", prompt.get("variables"))
+        conversation.say("system", body.get("instructions"))
+        if isinstance(text := entries_of(document.value), str):
+            conversation.say("user", text)
+        else:
+            for index, item, fields, where in checked_entries(document, _Item):
+                self._read(item, fields, (index,), where)
+        conversation.finish()
+
+    def _read(self, item: _Item, fields: Fields, place: Place, where: str) -> None:
+        conversation, kind = self.conversation, item.type
+        if kind == "item_reference" or (not kind and item.id and "role" not in fields):
+            conversation.cannot_see("some items are kept on the server (item_reference)")
+        elif kind in ("", "message"):
+            message = validate(_Message, fields, where)
+            conversation.say(message.role, message.content, place)
+        elif kind == "reasoning":
+            conversation.think(text_of([fields.get("summary"), fields.get("content")]), place)
+            # With neither content nor ciphertext, the id alone brings the reasoning back from the server.
+            conversation.seal(
+                place, readable=bool(fields.get("content")) and not fields.get("encrypted_content")
+            )
+        elif kind == "compaction":
+            conversation.cannot_see("earlier turns were compacted and encrypted")
+            conversation.seal(place, readable=False)
+        elif request := self._approvals.get(item.approval_request_id):
+            self._follow_up(request, fields, place)
+        elif kind.endswith("_output"):
+            conversation.answer(item.call_id or item.id, _result(fields, place))
+        elif kind.endswith("_call") or kind in ("program", "mcp_approval_request"):
+            self._call(item, fields, place, where)
+        elif "call_id" in fields or "arguments" in fields:
+            conversation.cannot_see("an item of an unknown type looks like a call, and is not a step")
+
+    def _call(self, item: _Item, fields: Fields, place: Place, where: str) -> None:
+        call = self.conversation.call(item.call_id or item.id, self._action(fields, where), place)
+        if item.type == "mcp_approval_request" and item.id:
+            self._approvals[item.id] = call
+        elif item.type in _HOSTED_CALLS or not fields.keys().isdisjoint(_OUTPUTS):
+            self.conversation.settle(call, _result(fields, place))
+
+    def _follow_up(self, request: Call, fields: Fields, place: Place) -> None:
+        """A request for approval, its answer and the call that it allowed are one step."""
+        if type_of(fields) == "mcp_call":
+            self.conversation.settle(request, _result(fields, place))
+        elif fields.get("approve"):
+            request.places.append(place)
+        else:
+            self.conversation.settle(request, Result(place, text_of(fields.get("reason")), failed=True))
+
+    def _action(self, fields: Fields, where: str) -> Action:
+        kind = type_of(fields)
+        if kind not in _NAMED_CALLS:
+            return Action(kind.removesuffix("_call"), _built_in_arguments(fields))
+        call = validate(_NamedCall, fields, where)
+        arguments = {"input": call.input} if kind == "custom_tool_call" else arguments_of(call.arguments)
+        if call.server_label:
+            arguments = addressed(arguments, call.server_label, self._servers.get(call.server_label))
+        return Action(call.name, arguments)
+
+
+def _built_in_arguments(item: Fields) -> dict[str, Json]:
+    arguments: dict[str, Json] = {}
+    for name, value in item.items():
+        if name in ("action", "operation", "arguments") and isinstance(value, dict):
+            arguments |= {key: part for key, part in value.items() if key != "sources"}
+        elif name not in _BOOKKEEPING and name not in _OUTPUTS and value not in (None, []):
+            arguments[name] = value
+    return arguments
+
+
+def _result(item: Fields, place: Place) -> Result:
+    outputs = [item.get(name) for name in _OUTPUTS] + [body_of(item.get("action")).get("sources")]
+    shown = [output for output in outputs if output is not None]
+    if shown and type_of(item) == "image_generation_call":
+        shown = ["[image]"]
+    failed = item.get("status") == "failed" or bool(item.get("error"))
+    return Result(place, text_of(shown) if shown else None, failed, str(item.get("name") or ""))
+
+
+def _edited(items: list[Fields], erasure: Erasure) -> Iterator[Fields]:
+    gone = {place[0] for place in erasure.places}
+    for index in reversed(range(len(items) - 1)):
+        # Reasoning needs the very item that followed it.
+        if type_of(items[index]) == "reasoning" and (index + 1 in gone or (index + 1,) in erasure.markers):
+            gone.add(index)
+    reasoning_gone = False
+    for index, item in enumerate(items):
+        if marker := erasure.markers.get((index,)):
+            yield {"role": "assistant", "content": marker}
+        if type_of(item) == "reasoning":
+            reasoning_gone = index in gone
+        elif type_of(item).endswith("_output") or role_of(item) not in ("", "assistant"):
+            reasoning_gone = False
+        if index not in gone:
+            yield erasure.detached(_unlinked(item) if reasoning_gone else item)
+
+
+def _unlinked(item: Fields) -> Fields:
+    """The API refuses an item whose `id` ties it to reasoning that is gone. Calls pair on `call_id`."""
+    without_id = {name: value for name, value in item.items() if name != "id"}
+    if role_of(item) == "assistant" and "id" in item:
+        return {**without_id, "content": text_of(item.get("content"))}
+    return without_id if type_of(item) in _ID_IS_OPTIONAL and item.get("call_id") else item
