@@ -1,0 +1,193 @@
+"""The wrappers that spans come in: OTLP JSON, Tempo, Jaeger, plain dumps and the SDK's `to_json`."""
+
+import re
+from base64 import b64decode
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from typing import Annotated, Any
+
+from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field, ValidationError
+
+from sandbox.runtime.documents import Document
+from sandbox.runtime.errors import InputError
+from sandbox.trajectory import Json
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+_OTLP = ("resourceSpans", "resource_spans", "batches")
+_SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "instrumentation_library_spans")
+_WRAPPERS = (*_OTLP, *_SCOPES, "spans", "data", "trace")
+_SPAN_IDS = ("spanId", "spanID", "span_id", "context.span_id")
+_BASE64_ID = re.compile(r"[\w+/-]{22}==|[\w+/-]{11}=", re.ASCII)
+# Attributes whose value is the user's own data, to be kept whole where a dump nests its keys.
+_PAYLOADS = (".value", ".arguments", ".parameters", ".result", ".messages", ".system_instructions")
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    trace: str
+    id: str
+    parent: str
+    name: str
+    start: int
+    """Nanoseconds since the epoch, or 0 where the file has no time."""
+    end: int
+    attributes: Mapping[str, Json]
+    error: str | None
+    """What went wrong, perhaps in no words; None if nothing did."""
+    dropped_attributes: int
+
+
+def recognises(value: object) -> bool:
+    """Whether this is a span, a container of spans, or a list of either."""
+    if isinstance(value, list):
+        return bool(value) and recognises(value[0])
+    if not isinstance(value, dict):
+        return False
+    if _is_span(value) or any(value.get(key) == [] for key in _OTLP[:2]):
+        return True
+    return any(key in value for key in _SCOPES) or any(recognises(value.get(key)) for key in _WRAPPERS)
+
+
+def read_spans(document: Document) -> Iterator[Span]:
+    for count, value in enumerate(_unwrap(document.value), 1):
+        where = f"{document.where}: span {count}"
+        if not isinstance(value, dict) or not _is_span(value):
+            raise InputError(f"{where} should be an object with a name and a span id. Export it again.")
+        try:
+            yield _Exported.model_validate({key: v for key, v in value.items() if v is not None}).span()
+        except ValidationError as error:
+            fault = error.errors()[0]
+            name, cause = ".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")
+            raise InputError(f'{where}: "{name}": {cause}. Export it again.') from None
+
+
+def _is_span(value: Mapping[str, object]) -> bool:
+    context = value.get("context")
+    has_id = any(key in value for key in _SPAN_IDS) or (isinstance(context, dict) and "span_id" in context)
+    if has_id:
+        return any(key in value for key in ("name", "operationName", "attributes"))
+    attributes = value.get("attributes")
+    return isinstance(attributes, dict) and any(k.startswith(("gen_ai", "openinference")) for k in attributes)
+
+
+def _unwrap(value: object) -> Iterator[object]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _unwrap(item)
+    elif isinstance(value, dict) and not _is_span(value) and value.keys() & {*_WRAPPERS, "resource", "scope"}:
+        for key in _WRAPPERS:
+            yield from _unwrap(value.get(key) or [])
+    else:
+        yield value
+
+
+def _identifier(value: object) -> str:
+    """Lower-case hex, also where protobuf's own JSON wrote base64. Any other id stays as it is."""
+    text = str(value)
+    if _BASE64_ID.fullmatch(text):
+        return b64decode(text, altchars=b"-_").hex()
+    return text.lower().removeprefix("0x") if re.fullmatch("(0x)?[0-9a-fA-F]+", text) else text
+
+
+def _nanoseconds(value: object) -> int:
+    """From ISO 8601, or from a count of seconds or of any thousandth of them, told apart by size."""
+    if isinstance(value, str) and not re.fullmatch(r"[\d.]+", value):
+        moment = datetime.fromisoformat(value)
+        return (moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH) // timedelta(microseconds=1) * 1000
+    number = (float(value) if "." in value else int(value)) if isinstance(value, str) else value
+    if not isinstance(number, int | float) or not 0 <= number < 1e20:
+        raise ValueError("not a time")
+    return int(number * next(scale for scale in (10**9, 10**6, 10**3, 1) if number * scale < 1e20))
+
+
+def _attributes(value: object) -> dict[str, Json]:
+    if isinstance(value, dict):
+        return dict(pair for key, item in value.items() for pair in _flatten(key, item))
+    if isinstance(value, list) and all(isinstance(pair, dict) and "key" in pair for pair in value):
+        return {str(pair["key"]): _untag(pair.get("value")) for pair in value}
+    raise ValueError("should be an object, or a list of keys and values")
+
+
+def _flatten(key: str, value: Json) -> Iterator[tuple[str, Json]]:
+    if key.endswith(_PAYLOADS) or key.startswith("gcp.") or not isinstance(value, dict | list):
+        yield key, value
+    else:
+        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _flatten(f"{key}.{name}", item)
+
+
+def _untag(value: Json) -> Json:
+    """The plain form of an OTLP `AnyValue`."""
+    if not isinstance(value, dict):
+        return value
+    tag, inner = next(((tag, inner) for tag, inner in value.items() if inner is not None), ("", None))
+    if isinstance(inner, dict):
+        items = inner.get("values") or []
+        is_array = tag.startswith("array") and isinstance(items, list)
+        return [_untag(item) for item in items] if is_array else _attributes(items)
+    return int(inner) if tag.startswith("int") and isinstance(inner, str) else inner
+
+
+def _spelt(*names: str | AliasPath, default: object) -> Any:
+    return Field(default, validation_alias=AliasChoices(*names))
+
+
+_Id = Annotated[str, BeforeValidator(_identifier)]
+_Time = Annotated[int, BeforeValidator(_nanoseconds)]
+_Attributes = Annotated[dict[str, Any], BeforeValidator(_attributes)]
+
+
+class _Event(BaseModel):
+    name: str = _spelt("name", "event_name", default="")
+    attributes: _Attributes = _spelt("attributes", "fields", default={})
+
+
+class _Exported(BaseModel):
+    """One span, under every producer's names for its fields."""
+
+    trace: _Id = _spelt(
+        "traceId", "traceID", "trace_id", "context.trace_id", AliasPath("context", "trace_id"), default=""
+    )
+    id: _Id = _spelt(*_SPAN_IDS, AliasPath("context", "span_id"), default="")
+    parent: _Id = _spelt(
+        "parentSpanId", "parent_span_id", "parent_id", AliasPath("references", 0, "spanID"), default=""
+    )
+    name: str = _spelt("name", "operationName", default="")
+    start: _Time = _spelt("startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", default=0)
+    end: _Time = _spelt("endTimeUnixNano", "end_time_unix_nano", "end_time", "endTime", default=0)
+    duration: object = 0
+    """Jaeger's, in microseconds."""
+    attributes: _Attributes = _spelt("attributes", "tags", default={})
+    events: list[_Event] = _spelt("events", "span_events", "logs", default=[])
+    status: object = _spelt(
+        AliasPath("status", "code"), AliasPath("status", "status_code"), "status_code", "status", default=""
+    )
+    message: str | None = _spelt(
+        AliasPath("status", "message"), AliasPath("status", "description"), "status_message", default=""
+    )
+    dropped: int = _spelt("droppedAttributesCount", "dropped_attributes_count", default=0)
+
+    def span(self) -> Span:
+        end = self.end or self.start + (self.duration * 1000 if isinstance(self.duration, int) else 0)
+        # The conventions let a model's messages be recorded on an event instead of on the span.
+        on_events = {key: value for event in self.events for key, value in event.attributes.items()}
+        attributes = on_events | self.attributes
+        error = self._error(attributes)
+        return Span(
+            self.trace, self.id, self.parent, self.name, self.start, end, attributes, error, self.dropped
+        )
+
+    def _error(self, attributes: Mapping[str, Json]) -> str | None:
+        code = str(attributes.get("otel.status_code", self.status)).upper()
+        if code == "1" or code.endswith("OK"):
+            return None  # Any exception was handled, and the call went through.
+        raised = [event.attributes.get("exception.message") for event in self.events]
+        kind = attributes.get("exception.type") or attributes.get("error.type")
+        flagged = code == "2" or code.endswith("ERROR") or attributes.get("error") in (True, "true")
+        if not (flagged or kind or any(raised)):
+            return None
+        status = str(self.message or attributes.get("otel.status_description") or "")
+        texts = dict.fromkeys([status, *(str(text) for text in raised if text and str(text) not in status)])
+        return "\n".join(filter(None, texts)) or str(kind or "")
