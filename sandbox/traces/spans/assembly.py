@@ -28,23 +28,23 @@ class _Made:
     run: Execution | None = None
 
 
-def assemble(trace: str, spans: Sequence[Span], lost: Sequence[str] = ()) -> Trajectory:
+def assemble(trace: str, spans: Sequence[Span]) -> Trajectory:
     """Steps are in the order in which they began, so a call to a sub-agent precedes the calls inside it."""
     # An exporter that retries sends a span twice.
     unique = {(span.id, span.name, span.start) if span.id else n: span for n, span in enumerate(spans)}
     spans = sorted(unique.values(), key=lambda span: (span.start, span.end))
     read = [(span, _activity(span)) for span in spans]
     runs = executions(read)
-    callers = enclosing(spans, {run.span.id for run in runs})
+    callers = enclosing(spans, {span.id for span, activity in read if activity.call or activity.is_agent})
     timeline = _timeline(read, runs)
     calls = [entry for entry in timeline if isinstance(entry, _Made)]
     batches = _batches(calls, callers)
     steps = tuple(_step(number, made, batches.get(made, 0)) for number, made in enumerate(calls, 1))
-    remarks = list(_remarks(timeline, calls, callers))
+    remarks = list(_remarks(timeline))
     if asked := next((remark for remark in remarks if remark.role == "user"), None):
         remarks.remove(asked)
     task = asked.text if asked else next((activity.request for _, activity in read if activity.request), "")
-    blind_spots = (*lost, *_blind_spots(read, bool(steps)))
+    blind_spots = tuple(_blind_spots(read, bool(steps)))
     return Trajectory(trace, task, steps, remarks=tuple(remarks), blind_spots=blind_spots)
 
 
@@ -131,22 +131,22 @@ def _step(number: int, made: _Made, batch: int) -> Step:
     return Step(number, made.thought, Action(made.call.tool, made.call.args), observation, traced=traced)
 
 
-def _remarks(
-    timeline: Sequence[_Made | Said], calls: Sequence[_Made], callers: Mapping[str, str]
-) -> Iterator[Remark]:
-    """A sub-agent's prompt and answer are its caller's argument and result, and not said a second time."""
-    in_steps = {
-        (made.run.span.id, text)
-        for made in calls
-        if made.run and made.run.span.id
-        for text in (made.result, *scalars(made.call.args))
-    }
+def _remarks(timeline: Sequence[_Made | Said]) -> Iterator[Remark]:
+    """A sub-agent's prompt and answer are its caller's argument and result, and not said a second time.
+
+    Time tells which they are, since not every framework puts a sub-agent's spans under the call to it.
+    """
+    held_until: dict[str | None, int] = {}
     count = 0
     for entry in timeline:
-        if isinstance(entry, _Made):
-            count += 1
-        elif (callers[entry.span.id], entry.text) not in in_steps:
-            yield Remark(entry.role, entry.text, count)
+        if isinstance(entry, Said):
+            if entry.time >= held_until.get(entry.text, 0):
+                yield Remark(entry.role, entry.text, count)
+            continue
+        count += 1
+        if entry.run:
+            for text in (entry.result, *scalars(entry.call.args)):
+                held_until[text] = max(held_until.get(text, 0), entry.run.span.end)
 
 
 def _blind_spots(read: Sequence[tuple[Span, Activity]], has_steps: bool) -> Iterator[str]:
