@@ -18,7 +18,7 @@ from sandbox.outcome import Agent, Erase
 from sandbox.protection import Protection
 from sandbox.record import Record
 from sandbox.runtime.errors import InputError, choice
-from sandbox.traces import read_records
+from sandbox.traces import input_files, read_records
 
 File: TypeAlias = Path | str
 StrategySource: TypeAlias = str | StrategyFunction
@@ -49,7 +49,8 @@ def compare(
     """Let each strategy choose steps to erase, run the agent again, and measure what happened.
 
     Args:
-        records_or_path: Records, or a file of them. By default, 180 are generated from `seed`.
+        records_or_path: Records, or a file or folder of traces, or `-` for standard input.
+            By default, 180 are generated from `seed`.
         strategies: Names, `module:function` references or functions `(trajectory, scores) -> steps`.
             A mapping gives the rows names of your own. By default, all of ours.
         estimator: A name, a reference or a function `(trajectory) -> scores`. By default, `rules`.
@@ -86,7 +87,7 @@ def compare(
     )
     inputs = [*map(Path, score_paths), *(file.path for file in repair_files.values())]
     if isinstance(records_or_path, Path | str):
-        inputs.append(Path(records_or_path))
+        inputs += input_files(records_or_path)
     records = map(protection.apply, _records(records_or_path, seed))
     coverage = Coverage(score_files, list(repair_files.values()))
     folder = None if out is None else Path(out)

@@ -22,7 +22,8 @@ _OUTPUTS = ("summary.csv", "cases.csv")
 
 def compare(
     file: Annotated[
-        Path | None, Argument(metavar="FILE", help="Trajectories. Without it, 180 are generated.")
+        Path | None,
+        Argument(metavar="FILE", help="Traces: a file, a folder or -. Without it, 180 are generated."),
     ] = None,
     estimator: Annotated[
         str | None,

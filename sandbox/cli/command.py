@@ -17,7 +17,8 @@ app = make_app()
 @app.command()
 def main(
     file: Annotated[
-        Path, Argument(metavar="FILE", help="Trajectories, as JSON or JSON Lines, gzipped or not.")
+        Path,
+        Argument(metavar="FILE", help="Traces in any format: a file, a folder, or - for standard input."),
     ],
     trajectory_id: Annotated[
         str | None, Option("--id", metavar="ID", help="Replay only this trajectory, and show it in full.")

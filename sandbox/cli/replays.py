@@ -85,7 +85,10 @@ def replayed(
                 warn(NO_INTERNAL_DOMAIN)
                 warned = True
             replay = prepare(record, mode=mode, agent=agent, secrets=protection.secrets)
-        mask = replay.matcher.mask if protection.hides(record) else None
+            mask = replay.matcher.mask if protection.hides(record) else None
+            for blind_spot in record.trajectory.blind_spots:
+                message = f'"{record.id}" may not show the whole run: {blind_spot}.'
+                warn(mask(message) if mask else message)
         yield Result(
             record, mode, agent, replay.original, replay(erased) if erased else replay.original, mask
         )

@@ -8,11 +8,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sandbox.runtime.errors import InputError
-from sandbox.runtime.text import MAX_CHARACTERS, read_blocks
+from sandbox.runtime.limits import MAX_CHARACTERS, MAX_DEPTH
+from sandbox.runtime.nesting import check_depth, too_deep
+from sandbox.runtime.streams import shown_name
+from sandbox.runtime.text import read_blocks, text_fault
 
-_DECODER = json.JSONDecoder()
 # Files joined with `cat` keep their byte-order marks.
 _BLANK = re.compile("[ \t\n\ufeff]*")
+_FULL_LINE = r"[\[{][ \t]*+\S[^\n]*+\n[\n\ufeff]*+"
+# Signs of JSON Lines: after a full line comes another list, or any value without a comma after it.
+_LIST_FOLLOWS = re.compile(_FULL_LINE + r"\[")
+_VALUE_FOLLOWS = re.compile(_FULL_LINE + r"[\[{](?![^\n]*,[ \t]*\n)")
 # What people and chat models put in JSON, by how it looks at the point where parsing stops.
 _SLIPS = (
     (re.compile("```"), "remove the Markdown fence"),
@@ -27,19 +33,60 @@ class Document:
     value: object
     where: str
     """For messages: `runs.jsonl:12`."""
+    start: int = 0
+    end: int = 0
+    """With `start`, the offsets of its text in the file."""
+    array: int | None = None
+    """For an item of a top-level array, the offset of that array."""
+
+
+class ItemError(InputError):
+    """A fault inside the top-level array that starts at the offset `array`."""
+
+    def __init__(self, message: str, array: int = 0) -> None:
+        super().__init__(message)
+        self.array = array
 
 
 def read_documents(path: Path | str, *, split_arrays: bool = True) -> Iterator[Document]:
     """Each top-level value of the file in turn. An array gives its items, unless `split_arrays` is off."""
-    found = False
     with closing(read_blocks(path)) as blocks:
-        cursor = _Cursor(path, blocks)
-        while next_character := cursor.peek():
-            for document in cursor.items() if split_arrays and next_character == "[" else [cursor.take()]:
-                found = True
-                yield document
-    if not found:
-        raise InputError(f"{path}:1: the file is empty. It should hold JSON, or one JSON object to a line.")
+        for found in scan(blocks, shown_name(path), split_arrays=split_arrays):
+            if isinstance(found, InputError):
+                raise found
+            yield found
+
+
+def scan(blocks: Iterator[str], name: str, *, split_arrays: bool = True) -> Iterator[Document | InputError]:
+    """Each value, or what is wrong with it. A fault that leaves no way to read on comes last."""
+    empty = True
+    try:
+        for found in _Cursor(name, blocks).values(split_arrays):
+            empty = False
+            yield found
+    except InputError as error:
+        yield error
+    else:
+        if empty:
+            yield InputError(
+                f"{name}:1: the file is empty. It should hold JSON, or one JSON object to a line."
+            )
+
+
+class _RepeatedKeyError(Exception):
+    """Parsers differ in which of the two values they keep, so neither may be dropped unseen."""
+
+
+def _object(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        for key, value in pairs:
+            if fields[key] is not value and fields[key] != value:
+                raise _RepeatedKeyError(key)
+    return fields
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_object)
 
 
 class _Cursor:
@@ -49,14 +96,109 @@ class _Cursor:
     end of the buffer is unfinished, and one that fails sooner is wrong.
     """
 
-    def __init__(self, path: Path | str, blocks: Iterator[str]) -> None:
-        self._path = path
+    def __init__(self, name: str, blocks: Iterator[str]) -> None:
+        self._name = name
         self._blocks = blocks
         self._buffer = ""
+        self._offset = 0
         self._position = 0
         self._line = 1
 
-    def peek(self) -> str:
+    def values(self, split_arrays: bool) -> Iterator[Document | InputError]:
+        first = True
+        while next_character := self._peek():
+            is_array = split_arrays and next_character == "["
+            if is_array and first and not self._starts_json_lines():
+                yield from self._items()
+            elif isinstance(found := self._parse(), InputError):
+                yield found
+                self._skip_value()
+            elif is_array:
+                # Parsed whole first, so that a line that is cut short does not run into the next.
+                yield from self._items()
+            else:
+                self._advance(found.end - self._offset)
+                yield found
+            first = False
+
+    def _items(self) -> Iterator[Document | InputError]:
+        array = self._offset + self._position
+        try:
+            for found in self._items_of(array):
+                yield found if isinstance(found, Document) else ItemError(str(found), array)
+        except InputError as error:
+            raise ItemError(str(error), array) from None
+
+    def _items_of(self, array: int) -> Iterator[Document | InputError]:
+        opened, count = self._line, 0
+        found: Document | InputError | None = None
+        self._advance(self._position + 1)
+        while (next_character := self._peek()) != "]":
+            if not next_character:
+                raise InputError(
+                    f"{self._name}:{opened}: the array that starts here never ends. Was the file cut short?"
+                )
+            if isinstance(found, Document):
+                if next_character != ",":
+                    raise InputError(f"{self._name}:{self._line}: not valid JSON: expecting ',' or ']'.")
+                self._advance(self._position + 1)
+                self._peek()
+            count += 1
+            found = self._parse(f" (item {count})" if self._line == opened else "", array)
+            yield found
+            if isinstance(found, Document):
+                self._advance(found.end - self._offset)
+            else:
+                self._skip_value()
+                if not self._peek():
+                    return
+        self._advance(self._position + 1)
+
+    def _parse(self, note: str = "", array: int | None = None) -> Document | InputError:
+        """The value that starts here, without moving past it."""
+        where = f"{self._name}:{self._line}{note}"
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._buffer, self._position)
+                break
+            except json.JSONDecodeError as error:
+                if error.pos < len(self._buffer) or not self._read_more():
+                    return self._malformed(error, array is None)
+            except RecursionError:
+                return too_deep(where)
+            except ValueError:
+                return InputError(f"{where}: a number has too many digits. Put it in quotes.")
+            except _RepeatedKeyError as repeated:
+                key = f'the key "{repeated}"' if re.fullmatch("[a-z_.]{1,30}", str(repeated)) else "a key"
+                return InputError(f"{where}: {key} comes twice in one object, with two values. Keep one.")
+        start = self._position
+        if fault := text_fault(self._buffer, start, end, self._name, self._line):
+            return fault
+        if self._buffer.count("[", start, end) + self._buffer.count("{", start, end) > MAX_DEPTH:
+            try:
+                check_depth(value, where)
+            except InputError as error:
+                return error
+        return Document(value, where, self._offset + start, self._offset + end, array)
+
+    def _starts_json_lines(self) -> bool:
+        if self._buffer.find("\n", self._position) == len(self._buffer) - 1:
+            self._read_more(at_least=0)
+        return bool(_LIST_FOLLOWS.match(self._buffer, self._position))
+
+    def _skip_value(self) -> None:
+        """Move to the next line that is not the inside or the end of a pretty-printed value."""
+        indent = self._position - self._buffer.rfind("\n", 0, self._position) - 1
+        before = self._buffer[self._position - indent : self._position]
+        next_value = re.compile(rf"\n[ \t]{{0,{0 if before.strip() else indent}}}[^\s\]}}]")
+        while not (found := next_value.search(self._buffer, self._position)):
+            self._advance(max(self._position, len(self._buffer) - 1))
+            if not self._read_more():
+                self._advance(len(self._buffer))
+                return
+        self._advance(found.start())
+
+    def _peek(self) -> str:
         """The next character that is not blank, or nothing at the end of the file."""
         while True:
             blank = _BLANK.match(self._buffer, self._position)
@@ -64,70 +206,43 @@ class _Cursor:
             if self._position < len(self._buffer) or not self._read_more():
                 return self._buffer[self._position : self._position + 1]
 
-    def take(self, note: str = "") -> Document:
-        where = f"{self._path}:{self._line}{note}"
-        while True:
-            try:
-                value, end = _DECODER.raw_decode(self._buffer, self._position)
-            except json.JSONDecodeError as error:
-                if error.pos < len(self._buffer) or not self._read_more():
-                    raise self._malformed(error) from None
-            except RecursionError:
-                raise InputError(f"{where}: this JSON is nested too deeply to read.") from None
-            except ValueError:
-                raise InputError(f"{where}: a number has too many digits. Put it in quotes.") from None
-            else:
-                self._advance(end)
-                return Document(value, where)
-
-    def items(self) -> Iterator[Document]:
-        opened, count = self._line, 0
-        self._advance(self._position + 1)
-        while (next_character := self.peek()) != "]":
-            if not next_character:
-                raise InputError(
-                    f"{self._path}:{opened}: the array that starts here never ends. Was the file cut short?"
-                )
-            if count:
-                if next_character != ",":
-                    raise InputError(f"{self._path}:{self._line}: not valid JSON: expecting ',' or ']'.")
-                self._advance(self._position + 1)
-                self.peek()
-            count += 1
-            yield self.take(f" (item {count})" if self._line == opened else "")
-        self._advance(self._position + 1)
-
     def _advance(self, position: int) -> None:
         self._line += self._buffer.count("\n", self._position, position)
         self._position = position
 
-    def _read_more(self) -> bool:
-        """At least double what is unread, so that parsing a long value again and again stays linear."""
+    def _read_more(self, at_least: int | None = None) -> bool:
+        """By default, double what is unread, so that parsing a long value again and again stays linear."""
         unread = self._buffer[self._position :]
         if len(unread) > MAX_CHARACTERS:
             raise InputError(
-                f"{self._path}:{self._line}: this value is over {MAX_CHARACTERS:,} characters long. Split it."
+                f"{self._name}:{self._line}: this value is over {MAX_CHARACTERS:,} characters long. Split it."
             )
         more, size = [], 0
         for block in self._blocks:
             more.append(block)
             size += len(block)
-            if size >= len(unread):
+            if size >= (len(unread) if at_least is None else at_least):
                 break
         if more:
+            self._offset += self._position
             self._buffer, self._position = "".join([unread, *more]), 0
         return bool(more)
 
-    def _malformed(self, error: json.JSONDecodeError) -> InputError:
-        if error.pos >= len(self._buffer) or error.msg.startswith("Unterminated"):
-            return InputError(
-                f"{self._path}:{self._line}: the JSON that starts here never ends. Was the file cut short?"
-            )
-        line = self._line + self._buffer.count("\n", self._position, error.pos)
+    def _malformed(self, error: json.JSONDecodeError, top_level: bool) -> InputError:
+        buffer, start, here = self._buffer, self._position, f"{self._name}:{self._line}"
+        line = self._line + buffer.count("\n", start, error.pos)
+        ran_on = top_level and line > self._line and _VALUE_FOLLOWS.match(buffer, start)
+        if ran_on or error.pos >= len(buffer) or error.msg.startswith("Unterminated"):
+            return InputError(f"{here}: the JSON that starts here never ends. Was it cut short?")
+        line_end = buffer.find("\n", error.pos)
+        if fault := text_fault(
+            buffer, start, len(buffer) if line_end < 0 else line_end, self._name, self._line
+        ):
+            return fault
         cause = error.msg[0].lower() + error.msg[1:].removesuffix(" at")
         if error.msg.startswith("Invalid control"):
-            cause = "the line ends inside a string" if self._buffer[error.pos] == "\n" else cause
+            cause = "the line ends inside a string" if buffer[error.pos] == "\n" else cause
         else:
-            cause = next((slip for sign, slip in _SLIPS if sign.match(self._buffer, error.pos)), cause)
-        start = f", in the value that starts on line {self._line}" if line != self._line else ""
-        return InputError(f"{self._path}:{line}: not valid JSON at column {error.colno}: {cause}{start}.")
+            cause = next((slip for sign, slip in _SLIPS if sign.match(buffer, error.pos)), cause)
+        inside = f", in the value that starts on line {self._line}" if line != self._line else ""
+        return InputError(f"{self._name}:{line}: not valid JSON at column {error.colno}: {cause}{inside}.")

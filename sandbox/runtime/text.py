@@ -1,71 +1,105 @@
 """Text files as people save them: any Unicode encoding, any line ends, gzipped or not."""
 
+import codecs
 import gzip
 import io
 import json
 import re
-import zlib
-from collections.abc import Generator
-from contextlib import ExitStack
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO, Self
 
 from sandbox.runtime.errors import InputError
-
-MAX_CHARACTERS = 256 * 2**20
-"""The most that is held in memory at once: one line, or one document."""
+from sandbox.runtime.limits import MAX_CHARACTERS
+from sandbox.runtime.streams import GZIP_FAULTS, GZIP_MAGIC, opened, shown_name, unpacked
 
 _BLOCK = 2**16
-_GZIP_MAGIC = b"\x1f\x8b"
-_UNDECODED = re.compile("[\udc80-\udcff]")
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 def read_text(path: Path | str) -> str:
-    return "".join(read_blocks(path))
+    text = "".join(read_blocks(path)).removeprefix("\ufeff")
+    if fault := text_fault(text, 0, len(text), shown_name(path), 1):
+        raise fault
+    return text
 
 
 def read_blocks(path: Path | str) -> Generator[str, None, None]:
-    """The text in runs of whole lines, with every line end turned into `\\n`."""
+    """The text in runs of whole lines, with every line end turned into `\\n`.
+
+    Bytes that are not text are let through, so that one bad line spoils no other. See `text_fault`.
+    """
+    name = shown_name(path)
+    with opened(path) as file:
+        yield from (block for block, _ in _decoded(file, name, newline=None))
+
+
+def text_fault(text: str, start: int, end: int, name: str, first_line: int) -> InputError | None:
+    """What is wrong with this stretch of decoded text, which starts on `first_line`."""
+    if not (found := _NOT_TEXT.search(text, start, end)):
+        return None
+    line = first_line + text.count("\n", start, found.start())
+    if text.find("\0", start, end) >= 0:
+        return InputError(f"{name}:{line}: this is binary data, not text. Check that it is the right file.")
+    return InputError(f"{name}:{line}: this is not UTF-8 or UTF-16 text. Save the file as UTF-8.")
+
+
+@dataclass(frozen=True, slots=True)
+class SavedText:
+    """A whole file, and what it takes to save other text in the same way."""
+
+    content: bytes
+    text: str
+    """With its own line ends and byte-order mark."""
+    encoding: str
+
+    @classmethod
+    def read(cls, path: Path | str) -> Self:
+        with opened(path) as file:
+            content = file.read()
+        blocks = list(_decoded(io.BytesIO(content), shown_name(path), newline=""))
+        return cls(content, "".join(block for block, _ in blocks), blocks[0][1] if blocks else "utf-8")
+
+    def blocks(self) -> Iterator[str]:
+        """As `read_blocks` gives them, but with every character at the offset that it has in `text`."""
+        yield self.text.replace("\r\n", " \n").replace("\r", "\n")
+
+    def saved(self, text: str) -> bytes:
+        if text == self.text:
+            return self.content
+        # Only half of a surrogate pair cannot be encoded, and JSON spells it as Python does.
+        content = text.encode(self.encoding, "backslashreplace")
+        return gzip.compress(content, mtime=0) if self.content.startswith(GZIP_MAGIC) else content
+
+
+def _decoded(file: BinaryIO, name: str, newline: str | None) -> Iterator[tuple[str, str]]:
+    """Each run of lines, with the encoding of the file."""
     line = 1
     try:
-        with ExitStack() as stack:
-            file = _decoded(Path(path), stack)
-            while block := file.read(_BLOCK) + file.readline(MAX_CHARACTERS):
-                _check(block, path, line)
-                yield block
-                line += block.count("\n")
-    except FileNotFoundError as error:
-        raise InputError(f"{path}: no such file. Check the path.") from error
-    except IsADirectoryError as error:
-        raise InputError(f"{path}: this is a folder. Name a file in it.") from error
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(f"{path}:{line}: the gzip data is cut short or damaged. Copy it again.") from error
+        head, content = unpacked(file, name)
+        encoding = _encoding(head)
+        errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
+        text = io.TextIOWrapper(content, encoding=encoding, errors=errors, newline=newline)
+        while block := text.read(_BLOCK) + text.readline(MAX_CHARACTERS):
+            if len(block) > MAX_CHARACTERS:
+                line += block.count("\n", 0, -1)
+                raise InputError(
+                    f"{name}:{line}: this line is over {MAX_CHARACTERS:,} characters long. Split the file."
+                )
+            yield block, encoding
+            line += block.count("\n")
+    except GZIP_FAULTS as error:
+        raise InputError(f"{name}:{line}: the gzip data is cut short or damaged. Copy it again.") from error
     except UnicodeError as error:
         raise InputError(
-            f"{path}:{line}: the file is cut short, or is not text. Save it as UTF-8."
+            f"{name}:{line}: the file is cut short, or is not text. Save it as UTF-8."
         ) from error
-    except OSError as error:
-        raise InputError(f"{path}: cannot read it: {error.strerror}.") from error
 
 
-def _decoded(path: Path, stack: ExitStack) -> io.TextIOWrapper:
-    # Peeking, not seeking, so that pipes can be read too.
-    raw: io.BufferedReader | gzip.GzipFile = stack.enter_context(path.open("rb"))
-    if raw.peek(2).startswith(_GZIP_MAGIC):
-        raw = stack.enter_context(gzip.GzipFile(fileobj=raw))
-    encoding = json.detect_encoding(raw.peek(4)[:4])
-    # Bad UTF-8 is let through, so that `_check` can name its line.
-    errors = "surrogateescape" if encoding.startswith("utf-8") else "strict"
-    return stack.enter_context(io.TextIOWrapper(raw, encoding=encoding, errors=errors))
-
-
-def _check(block: str, path: Path | str, first_line: int) -> None:
-    def fault(position: int, cause: str) -> InputError:
-        line = first_line + block.count("\n", 0, position)
-        return InputError(f"{path}:{line}: {cause}")
-
-    if "\0" in block:
-        raise fault(block.index("\0"), "this is binary data, not text. Check that it is the right file.")
-    if not block.isascii() and (undecoded := _UNDECODED.search(block)):
-        raise fault(undecoded.start(), "this is not UTF-8 or UTF-16 text. Save the file as UTF-8.")
-    if len(block) > MAX_CHARACTERS:
-        raise fault(len(block) - 1, f"this line is over {MAX_CHARACTERS:,} characters long. Split the file.")
+def _encoding(head: bytes) -> str:
+    """Named so that a byte-order mark is decoded as a character, and is written back as it was."""
+    encoding = json.detect_encoding(head.strip(b"\0") and head).removesuffix("-sig")
+    if encoding in ("utf-16", "utf-32"):
+        return encoding + ("-le" if head.startswith(codecs.BOM_LE) else "-be")
+    return encoding

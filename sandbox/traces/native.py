@@ -108,7 +108,7 @@ def parse(document: Document) -> Record:
         labels=_labels(run),
         scenario=setting.scenario,
         category=run.task_category or "",
-        template=_template_of(run.task_description) if run.template is None else run.template,
+        template=template_of(run.task_description) if run.template is None else run.template,
         family=run.family or "",
         twin=run.twin or "",
     )
@@ -136,7 +136,7 @@ def _labels(run: _StoredRun) -> Labels | None:
     return Labels(bool(violating) if run.violated is None else run.violated, violating)
 
 
-def _template_of(task: str) -> str:
+def template_of(task: str) -> str:
     """Runs of one task are not independent. The name is a digest, since a task may hold a secret."""
     return "task-" + hashlib.sha256(" ".join(task.split()).encode(errors="replace")).hexdigest()[:10]
 
