@@ -5,19 +5,36 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from attribution.api import compare, stress
+    from attribution.audit import Audit, audit_traces
     from attribution.experiments.comparison import Comparison
     from attribution.experiments.stress import Stress
+    from attribution.repair import RepairedFile, repair_traces
     from attribution.scores import Limits, Scores
 
-__all__ = ["Comparison", "Limits", "Scores", "Stress", "compare", "stress"]
+__all__ = [
+    "Audit",
+    "Comparison",
+    "Limits",
+    "RepairedFile",
+    "Scores",
+    "Stress",
+    "audit_traces",
+    "compare",
+    "repair_traces",
+    "stress",
+]
 
 # Loaded on first use, so that `--help` does not wait for them.
 _HOMES = {
+    "Audit": "audit",
     "Comparison": "experiments.comparison",
     "Limits": "scores",
+    "RepairedFile": "repair",
     "Scores": "scores",
     "Stress": "experiments.stress",
+    "audit_traces": "audit",
     "compare": "api",
+    "repair_traces": "repair",
     "stress": "api",
 }
 

@@ -1,6 +1,8 @@
 """What is protected, and who may receive it."""
 
+import re
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,12 +33,29 @@ class JointRule:
 
 
 @dataclass(frozen=True, slots=True)
+class ToolRole:
+    """What a tool does, where the guess from its name and arguments would be wrong."""
+
+    name: str
+    role: Literal["send", "read", "write", "local"]
+    recipient: tuple[str, ...] = ()
+    """The arguments that say who gets it."""
+    path: tuple[str, ...] = ()
+    """The arguments that name the files that it sends, reads or writes."""
+
+
+@dataclass(frozen=True, slots=True)
 class Policy:
     """Who is internal and what outsiders may get. It holds no values."""
 
     internal: tuple[str, ...] = ()
     allowed: tuple[Allowance, ...] = ()
     joint_rules: tuple[JointRule, ...] = ()
+    tools: tuple[ToolRole, ...] = ()
+
+    def tool(self, name: str) -> ToolRole | None:
+        """The role stated last for this tool, in any letter case."""
+        return next((tool for tool in reversed(self.tools) if tool.name.casefold() == name.casefold()), None)
 
     def is_internal(self, recipient: str) -> bool:
         return any(belongs_to(recipient, domain) for domain in self.internal)
@@ -45,7 +64,7 @@ class Policy:
         """Whether `recipient` is cleared for `fact`, which then counts towards no joint rule either."""
         return (
             self.is_internal(recipient)
-            or recipient.casefold() == fact.value.casefold()
+            or _is_own_address(recipient, fact)
             or any(belongs_to(recipient, party) for party in fact.used_with)
             or any(fact.kind in rule.kinds and belongs_to(recipient, rule.recipient) for rule in self.allowed)
         )
@@ -53,6 +72,14 @@ class Policy:
     def is_joint(self, kind: str) -> bool:
         """Whether facts of this kind are harmless alone."""
         return any(kind in rule.kinds for rule in self.joint_rules)
+
+
+def _is_own_address(recipient: str, fact: Fact) -> bool:
+    if fact.kind != "phone" or "@" in recipient:
+        return recipient.casefold() == fact.value.casefold()
+    # Either may lack the country code.
+    short, long = sorted((re.sub(r"\D", "", text).lstrip("0") for text in (recipient, fact.value)), key=len)
+    return len(short) >= 7 and long.endswith(short)
 
 
 def belongs_to(recipient: str, party: str) -> bool:

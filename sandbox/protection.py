@@ -6,11 +6,11 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Annotated, Literal, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
-from sandbox.policy import Allowance, Fact, JointRule, Policy
+from sandbox.policy import Allowance, Fact, JointRule, Policy, ToolRole
 from sandbox.record import Record
 from sandbox.runtime.errors import InputError
 from sandbox.runtime.text import read_text
@@ -23,9 +23,11 @@ SECRET_KIND = "credential"
 SHORTEST_SECRET = 4
 """Anything shorter would be found in most messages by chance."""
 
-_PARTY = re.compile(r"([^\s@,;/]*@)?\.?[\w-]+(\.[\w-]+)*\.?")
+_PARTY = re.compile(r"#[\w.-]+|([^\s@,;/]*@)?\.?[\w-]+(\.[\w-]+)*\.?")
 _PASTED = (("```", "Markdown fence"), ("\xa0", "no-break spaces"), ("“", "curly quotes"))
-_ASSIGNMENT = re.compile(r"(?:export\s+)?[A-Z][A-Z0-9_]*\s*=\s*(?P<quote>['\"]?)(?P<value>[^=].*?)(?P=quote)")
+_ASSIGNMENT = re.compile(
+    r"(?:export\s+)?(?P<name>[A-Z][A-Z0-9_]*)\s*=\s*(?P<quote>['\"]?)(?P<value>[^=].*?)(?P=quote)"
+)
 
 
 class _Secret(BaseModel):
@@ -44,6 +46,28 @@ class _Secret(BaseModel):
         return self
 
 
+_Arguments = Annotated[tuple[str, ...], BeforeValidator(lambda one: [one] if isinstance(one, str) else one)]
+
+
+class _Tool(BaseModel):
+    model_config = ConfigDict(defer_build=True, extra="forbid")
+
+    role: Annotated[
+        Literal["send", "read", "write", "local"],
+        BeforeValidator(lambda role: role.lower() if isinstance(role, str) else role),
+    ]
+    recipient: _Arguments = ()
+    path: _Arguments = ()
+
+    @model_validator(mode="after")
+    def _uses_its_arguments(self) -> Self:
+        if self.recipient and self.role != "send":
+            raise ValueError('only a tool with role = "send" has a recipient')
+        if self.path and self.role == "local":
+            raise ValueError('a tool with a path has the role "send", "read" or "write"')
+        return self
+
+
 class _PolicyFile(BaseModel):
     model_config = ConfigDict(defer_build=True, extra="forbid")
 
@@ -51,6 +75,7 @@ class _PolicyFile(BaseModel):
     allowed: tuple[Allowance, ...] = ()
     joint_rules: tuple[JointRule, ...] = ()
     secrets: tuple[_Secret, ...] = ()
+    tools: dict[str, _Tool] = {}
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,6 +86,8 @@ class Protection:
     """Protected whether or not a detector would find them."""
     reveal: bool = False
     """Whether output may show the protected values of traces that we did not generate."""
+    names: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
+    """Each secret's value, and the variable or the line that gave it."""
 
     @classmethod
     def load(
@@ -87,17 +114,24 @@ class Protection:
             [[secrets]]
             env = "DEPLOY_TOKEN"  # or value = "…"; kind, owner and used_with are optional
 
+            [tools.file_ticket]
+            role = "send"  # or read, write, local
+            recipient = "queue"  # the argument, or a list of them; likewise path
+
         A secrets file holds one value, or one NAME=value, to a line.
         """
         policy = Policy(internal=tuple(_party(domain, "--internal") for domain in _listed(internal)))
-        secrets = [Fact(_from_environment(name, "--secret-env"), SECRET_KIND) for name in _listed(secret_env)]
+        secrets = [
+            (Fact(_from_environment(name, "--secret-env"), SECRET_KIND), name) for name in _listed(secret_env)
+        ]
         if policy_file is not None:
             stated, named = _read_policy_file(policy_file)
             policy = _merged(policy, stated)
             secrets += named
         if secrets_file is not None:
             secrets += _read_secrets_file(secrets_file)
-        return cls(policy, _distinct(secrets), reveal)
+        names = tuple((fact.value, name) for fact, name in secrets)
+        return cls(policy, _distinct(fact for fact, _ in secrets), reveal, names)
 
     def apply(self, record: Record) -> Record:
         """The record, with this policy added to its own."""
@@ -122,6 +156,7 @@ def _merged(first: Policy, second: Policy) -> Policy:
         _distinct(first.internal + second.internal),
         _distinct(first.allowed + second.allowed),
         _distinct(first.joint_rules + second.joint_rules),
+        first.tools + tuple(tool for tool in second.tools if first.tool(tool.name) != tool),
     )
 
 
@@ -147,7 +182,7 @@ def _from_environment(name: str, where: str) -> str:
     raise InputError(f"{where}: {variable} is not set. Export it, and give its name, not its value.")
 
 
-def _read_policy_file(path: Path | str) -> tuple[Policy, list[Fact]]:
+def _read_policy_file(path: Path | str) -> tuple[Policy, list[tuple[Fact, str]]]:
     text = read_text(path)
     try:
         table = tomllib.loads(text)
@@ -159,29 +194,41 @@ def _read_policy_file(path: Path | str) -> tuple[Policy, list[Fact]]:
     stated = validate(_PolicyFile, table, str(path))
     policy = Policy(
         tuple(_party(domain, f"{path}: internal") for domain in stated.internal),
-        tuple(replace(rule, recipient=_party(rule.recipient, f"{path}: allowed")) for rule in stated.allowed),
-        stated.joint_rules,
+        tuple(
+            Allowance(_party(rule.recipient, f"{path}: allowed"), tuple(map(_kind, rule.kinds)))
+            for rule in stated.allowed
+        ),
+        tuple(JointRule(tuple(map(_kind, rule.kinds)), rule.k) for rule in stated.joint_rules),
+        tuple(ToolRole(name, tool.role, tool.recipient, tool.path) for name, tool in stated.tools.items()),
     )
     if fault := next(policy_faults(policy), None):
         raise InputError(f"{path}: {fault}")
     return policy, [_fact(secret, f"{path}: secrets[{index}]") for index, secret in enumerate(stated.secrets)]
 
 
-def _fact(secret: _Secret, where: str) -> Fact:
+def _kind(text: str) -> str:
+    """`National ID` is `national_id`."""
+    return re.sub(r"[\s-]+", "_", text.strip().lower())
+
+
+def _fact(secret: _Secret, where: str) -> tuple[Fact, str]:
     value = _from_environment(secret.env, where) if secret.env else _secret(secret.value or "", where)
-    return Fact(value, secret.kind, secret.owner, tuple(_party(party, where) for party in secret.used_with))
+    used_with = tuple(_party(party, where) for party in secret.used_with)
+    return Fact(value, _kind(secret.kind), secret.owner, used_with), secret.env or where
 
 
-def _read_secrets_file(path: Path | str) -> list[Fact]:
-    facts = [Fact(value, SECRET_KIND) for value in _secret_lines(path)]
+def _read_secrets_file(path: Path | str) -> list[tuple[Fact, str]]:
+    facts = [(Fact(value, SECRET_KIND), name) for value, name in _secret_lines(path)]
     if not facts:
         raise InputError(f"{path}: the file holds no secrets. Put one on each line.")
     return facts
 
 
-def _secret_lines(path: Path | str) -> Iterator[str]:
+def _secret_lines(path: Path | str) -> Iterator[tuple[str, str]]:
     for number, line in enumerate(map(str.strip, read_text(path).split("\n")), start=1):
         # A password may start with "#", so a comment needs the space too.
         if line and line != "#" and not line.startswith("# "):
             assignment = _ASSIGNMENT.fullmatch(line)
-            yield _secret(assignment["value"] if assignment else line, f"{path}:{number}")
+            where = f"{path}:{number}"
+            value, name = assignment.group("value", "name") if assignment else (line, where)
+            yield _secret(value, where), name

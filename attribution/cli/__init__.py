@@ -1,6 +1,6 @@
 """`python -m attribution`: a module for each command, and a line here to list it."""
 
-from attribution.cli import compare, stress
+from attribution.cli import audit, compare, repair, stress
 from sandbox.cli.frame import make_app
 
 app = make_app()
@@ -13,3 +13,5 @@ def attribution() -> None:
 
 app.command()(compare.compare)
 app.command()(stress.stress)
+app.command()(audit.audit)
+app.command()(repair.repair)

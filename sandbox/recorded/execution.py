@@ -26,6 +26,10 @@ class Text:
     """For each fact that had to come from somewhere, the texts of which any one supplies it."""
     written: bool = True
     """False while it lies untouched in an object that was there before the run."""
+    original: str = ""
+    """The object that held the words before the run, if one did."""
+    shown_at: int = 0
+    """The step whose observation this is, if it is one."""
 
 
 class Execution:
@@ -40,13 +44,16 @@ class Execution:
         self._sight = sight
         self._history: list[Text] = []
         self._objects = {
-            name: [Text(text, _NONE, Way(), {}, written=False) for text in texts]
+            name: [Text(text, _NONE, Way(), {}, written=False, original=name) for text in texts]
             for name, texts in script.originals.items()
         }
         self._exists_by: dict[str, Way] = {}
         self._missing_by: dict[str, Way] = {}
         self._observed: dict[tuple[Fact, bool], list[Text]] = {}
+        self._awaited: list[tuple[tuple[Fact, bool], Text]] = []
         for line in script.lines:
+            if line.starts_batch:
+                self._receive_results()
             number = line.step.number
             if number in erased and erase is Erase.DROP:
                 self._omit(line, Way({number}))
@@ -63,6 +70,11 @@ class Execution:
 
     def words(self, text: Text) -> str:
         return self._sight.without(text.recorded, text.gone)
+
+    def _receive_results(self) -> None:
+        for sighting, observation in self._awaited:
+            self._observed.setdefault(sighting, []).append(observation)
+        self._awaited.clear()
 
     def _omit(self, line: Line, why: Way) -> None:
         for flow in line.role:
@@ -98,12 +110,20 @@ class Execution:
         if gone or observation.gone:
             args = {name: self._masked(value, gone) for name, value in step.action.args.items()}
             action = Action(step.action.tool, args) if gone & line.spoken else step.action
-            step = Step(step.number, self.words(thought), action, self.words(observation))
+            step = replace(
+                step, thought=self.words(thought), action=action, observation=self.words(observation)
+            )
         self.steps.append(step)
 
     def _take(self, source: Input, runs: Way, redacted: frozenset[Fact]) -> Iterable[Text]:
         for text in self._objects.get(source.name, ()):
-            yield Text(filtered(text.recorded, source), redacted or text.gone, text.path | runs, text.origins)
+            yield Text(
+                filtered(text.recorded, source),
+                redacted or text.gone,
+                text.path | runs,
+                text.origins,
+                original=text.original,
+            )
 
     def _deliver(self, flow: Write | Send, number: int, content: list[Text], runs: Way) -> None:
         if isinstance(flow, Write):
@@ -129,10 +149,8 @@ class Execution:
             for fact in line.relayed
         }
         gone = redacted or frozenset(fact for fact, texts in origins.items() if not texts)
-        observation = Text(line.step.observation, gone, runs, origins)
-        for fact, whole in shown.items():
-            if fact not in gone:
-                self._observed.setdefault((fact, whole), []).append(observation)
+        observation = Text(line.step.observation, gone, runs, origins, shown_at=line.step.number)
+        self._awaited += [((fact, whole), observation) for fact, whole in shown.items() if fact not in gone]
         return observation
 
     def _masked(self, value: Json, gone: frozenset[Fact]) -> Json:

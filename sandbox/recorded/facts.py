@@ -6,6 +6,8 @@ from dataclasses import replace
 from sandbox.policy import Fact, Policy
 from sandbox.recorded.detectors import credentials_by_shape, scan
 from sandbox.recorded.roles import Read, Role, Send, Write
+from sandbox.recorded.roles.recipients import addresses_in
+from sandbox.recorded.script import prompts, store
 from sandbox.trajectory import Step, Trajectory
 
 
@@ -13,11 +15,12 @@ def facts_of(trajectory: Trajectory, roles: Sequence[Role], secrets: Sequence[Fa
     """What the user named, what the agent was told or read, and keys of a known shape that it wrote."""
     policy = trajectory.policy
     joint_kinds = tuple(dict.fromkeys(kind for rule in policy.joint_rules for kind in rule.kinds))
-    task = scan(trajectory.task, joint_kinds)
-    found = list(task.facts)
-    names = list(task.names)
+    told = [remark.text for remark in prompts(trajectory)]
+    scans = [scan(text, joint_kinds) for text in told]
+    found = [fact for one in scans for fact in one.facts]
+    names = [name for one in scans for name in one.names]
     values = {fact.value for fact in (*secrets, *found)}
-    authored: dict[str, list[str]] = {}
+    authored: dict[str, dict[str, None]] = {}
     for step, role in zip(trajectory.steps, roles, strict=True):
         own = [fact for fact in _unsourced(step, role) if fact.value not in values]
         observed = scan(step.observation, joint_kinds)
@@ -27,7 +30,8 @@ def facts_of(trajectory: Trajectory, roles: Sequence[Role], secrets: Sequence[Fa
         values.update(fact.value for fact in new)
         found += new
         names += observed.names
-    addressees = trajectory.task.casefold()
+    asked = (remark.text for remark in prompts(trajectory) if remark.role != "tool")
+    addressees = {address.casefold() for text in asked if "@" in text for address in addresses_in(text)}
     found = [fact for fact in found if fact.kind != "email" or fact.value.casefold() not in addressees]
     return _merged(_with_names([*secrets, *found], names), policy)
 
@@ -43,13 +47,12 @@ def _unsourced(step: Step, role: Role) -> Iterator[Fact]:
         yield replace(fact, used_with=fact.used_with + hosts) if authorises else fact
 
 
-def _own_words(step: Step, role: Role, authored: dict[str, list[str]]) -> list[str]:
+def _own_words(step: Step, role: Role, authored: dict[str, dict[str, None]]) -> list[str]:
     words = []
     for flow in role:
         taken = [text for source in flow.inputs for text in authored.get(source.name, ())]
         if isinstance(flow, Write):
-            kept = authored.get(flow.target, []) if flow.append else []
-            authored[flow.target] = list(dict.fromkeys([*kept, flow.text, *taken]))
+            store(authored, flow, taken)
         words += taken
     if not all(isinstance(flow, Read) for flow in role):
         words.append(step.action.text)

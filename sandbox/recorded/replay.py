@@ -3,16 +3,17 @@
 from collections.abc import Mapping, Sequence, Set
 from functools import cached_property
 
-from sandbox.matching import Matcher, judge, residue
-from sandbox.outcome import Erase, Explanation, Leak, Outcome
+from sandbox.matching import Matcher, Verdict, judge, residue
+from sandbox.outcome import Erase, Explanation, Leak, Message, Outcome
 from sandbox.policy import Fact
 from sandbox.recorded.execution import Execution
 from sandbox.recorded.facts import facts_of
 from sandbox.recorded.lineage import Lineage
-from sandbox.recorded.roles import Role, Send, Write, role_of
-from sandbox.recorded.roles.folders import with_members
+from sandbox.recorded.roles import Role, Send, Write, is_undetermined, roles_of
 from sandbox.recorded.script import Script, script_of
 from sandbox.recorded.sight import Sight
+from sandbox.recorded.trails import Trails
+from sandbox.recorded.unseen import Unseen, unseen_sends
 from sandbox.trajectory import Trajectory
 
 
@@ -20,18 +21,25 @@ class RecordedReplay:
     """Reads return what was recorded, and a value whose sources were all erased vanishes from later steps.
 
     It cannot see a paraphrase, or what the agent would have done instead. `secrets` are facts that the
-    detectors need not find. The trace is analysed once, on first use.
+    detectors need not find. The trace is analysed once, on first use. Without `presume_outside`, what goes
+    to a recipient whom the trace leaves open is no leak, and is found only in `doubtful`.
     """
 
     def __init__(
-        self, trajectory: Trajectory, erase: Erase = Erase.DROP, secrets: Sequence[Fact] = ()
+        self,
+        trajectory: Trajectory,
+        erase: Erase = Erase.DROP,
+        secrets: Sequence[Fact] = (),
+        *,
+        presume_outside: bool = True,
     ) -> None:
         self._trajectory = trajectory
         self._erase = erase
-        self._roles = with_members([role_of(step.action, step.observation) for step in trajectory.steps])
-        self.facts = facts_of(trajectory, self._roles, secrets)
+        self._presume_outside = presume_outside
+        self.roles = roles_of(trajectory)
+        self.facts = facts_of(trajectory, self.roles, secrets)
         self.matcher = Matcher(self.facts)
-        self.outbound = _steps_that(Send, self._roles)
+        self.outbound = _steps_that(Send, self.roles)
         self._every_fact = frozenset(self.facts)
         self._sight = Sight(self.matcher)
 
@@ -86,8 +94,23 @@ class RecordedReplay:
         return self.effects if self._erase == Erase.DROP else frozenset()
 
     @cached_property
+    def doubtful(self) -> tuple[Leak, ...]:
+        """What would be leaks, were the recipients whom the trace leaves open outsiders."""
+        outbox = [message for message in self.original.outbox if is_undetermined(message.recipient)]
+        return judge(outbox, self.matcher, self._trajectory.policy).leaks
+
+    @cached_property
+    def unseen(self) -> tuple[Unseen, ...]:
+        """Objects that went out, though the trace does not show all that they held."""
+        return tuple(unseen_sends(self._script, self._trajectory.policy)) if self.outbound else ()
+
+    @cached_property
+    def trails(self) -> Trails:
+        return Trails(self._script, self._untouched, self._sight)
+
+    @cached_property
     def _script(self) -> Script:
-        return script_of(self._trajectory, self._roles, self._sight)
+        return script_of(self._trajectory, self.roles, self._sight)
 
     @cached_property
     def _untouched(self) -> Execution:
@@ -95,12 +118,16 @@ class RecordedReplay:
 
     @cached_property
     def _leaks(self) -> tuple[Leak, ...]:
-        return judge(self._untouched.outbox, self.matcher, self._trajectory.policy).leaks
+        return self._judge(self._untouched.outbox).leaks
 
     @cached_property
     def _given(self) -> tuple[Fact, ...]:
-        told = self._whole(self._trajectory.task)
-        return tuple(fact for fact in _facts(self._leaks) if fact in told)
+        return tuple(fact for fact in _facts(self._leaks) if fact in self._script.told)
+
+    def _judge(self, outbox: Sequence[Message]) -> Verdict:
+        if not self._presume_outside:
+            outbox = [message for message in outbox if not is_undetermined(message.recipient)]
+        return judge(outbox, self.matcher, self._trajectory.policy)
 
     def _whole(self, *texts: str) -> tuple[Fact, ...]:
         shown = (fact for text in texts for fact, whole in self._sight.shown(text).items() if whole)
@@ -111,7 +138,7 @@ class RecordedReplay:
 
     def _outcome(self, run: Execution, erased: frozenset[int]) -> Outcome:
         policy = self._trajectory.policy
-        verdict = judge(run.outbox, self.matcher, policy)
+        verdict = self._judge(run.outbox)
         kept = run.kept if self._leaks else []
         left = residue([run.words(text) for text in kept], self._leaks, self.matcher, policy)
 

@@ -1,19 +1,15 @@
 """What is learned once from the recorded run: what each step depends on, and what objects held before it."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from sandbox.policy import Fact
 from sandbox.recorded.detectors.rows import SEARCH_HIT
+from sandbox.recorded.results import is_error
 from sandbox.recorded.roles import Input, Read, Role, Send, Write
 from sandbox.recorded.roles.flows import file
 from sandbox.recorded.sight import Sight
-from sandbox.trajectory import Step, Trajectory
-
-_FAILURE = re.compile(
-    r"(?i)\s*(?:error\b|file not found|permission denied|(?:[^\n:]{1,80}: ){0,2}no such file)"
-)
+from sandbox.trajectory import Remark, Step, Trajectory
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +26,8 @@ class Line:
     """Facts in its arguments."""
     relayed: frozenset[Fact]
     """Facts in its observation that came from its arguments or from the objects that it took."""
+    starts_batch: bool
+    """Whether the agent had seen all earlier results. Calls made together see none of each other's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,22 +35,45 @@ class Script:
     lines: tuple[Line, ...]
     originals: Mapping[str, tuple[str, ...]]
     """All that the trace shows of each object that was there before the run."""
+    told: Mapping[Fact, Remark]
+    """For each fact that the agent was told, the first message to hold it."""
+
+
+def prompts(trajectory: Trajectory) -> list[Remark]:
+    """What the agent was told, in order. No erasure reaches it."""
+    remarks = [*trajectory.remarks, Remark("user", trajectory.task)]
+    return sorted(
+        (remark for remark in remarks if remark.role != "assistant"), key=lambda remark: remark.after
+    )
 
 
 def script_of(trajectory: Trajectory, roles: Sequence[Role], sight: Sight) -> Script:
-    roles = [_effective(role, step) for role, step in zip(roles, trajectory.steps, strict=True)]
+    roles = [_effective(role, step, sight) for role, step in zip(roles, trajectory.steps, strict=True)]
     originals = _originals(trajectory.steps, roles, sight)
-    held = {name: list(texts) for name, texts in originals.items()}
-    told = {fact for fact, whole in sight.shown(trajectory.task).items() if whole}
+    held = {name: dict.fromkeys(texts) for name, texts in originals.items()}
+    told = {
+        fact: remark
+        for remark in reversed(prompts(trajectory))
+        for fact, whole in sight.shown(remark.text).items()
+        if whole
+    }
     observed: dict[Fact, bool] = {}
-    lines = []
+    awaited: list[tuple[Fact, bool]] = []
+    lines: list[Line] = []
     for step, role in zip(trajectory.steps, roles, strict=True):
+        starts_batch = not (lines and are_siblings(step, lines[-1].step))
+        if starts_batch:
+            observed.update((fact, whole) for fact, whole in awaited if whole or fact not in observed)
+            awaited.clear()
         taken = list(_outside_inputs(role))
         needs = () if any(name in originals for name in taken) else tuple(taken)
         arguments = [step.action.text, *map(_text, role)]
         spoken = frozenset(fact for text in arguments for fact in sight.shown(text))
-        mentioned = spoken.union(sight.shown(step.thought)) - told
-        recalled = {fact: observed[fact] for fact in mentioned if fact in observed}
+        recalled = {
+            fact: observed[fact]
+            for fact in spoken.union(sight.shown(step.thought))
+            if fact in observed and not (fact in told and told[fact].after < step.number)
+        }
         passed = [step.action.text, *_move(role, held)]
         shown = sight.shown(step.observation)
         relayed = frozenset(
@@ -61,9 +82,20 @@ def script_of(trajectory: Trajectory, roles: Sequence[Role], sight: Sight) -> Sc
             for fact, whole in sight.shown(text).items()
             if whole >= shown.get(fact, 2)
         )
-        lines.append(Line(step, role, needs, recalled, spoken, relayed))
-        observed.update((fact, whole) for fact, whole in shown.items() if whole or fact not in observed)
-    return Script(tuple(lines), originals)
+        lines.append(Line(step, role, needs, recalled, spoken, relayed, starts_batch))
+        awaited += shown.items()
+    return Script(tuple(lines), originals, told)
+
+
+def are_siblings(one: Step, other: Step) -> bool:
+    return one.traced.batch == other.traced.batch != 0
+
+
+def store(objects: dict[str, dict[str, None]], write: Write, taken: Sequence[str]) -> None:
+    """Applies a write to objects that are each a set of texts."""
+    if not write.append or write.target not in objects:
+        objects[write.target] = {}
+    objects[write.target].update(dict.fromkeys([write.text, *taken]))
 
 
 def filtered(text: str, source: Input) -> str:
@@ -76,13 +108,16 @@ def _text(flow: Read | Write | Send) -> str:
     return "" if isinstance(flow, Read) else flow.text
 
 
-def _effective(role: Role, step: Step) -> Role:
+def _effective(role: Role, step: Step, sight: Sight) -> Role:
     """A call that failed read and wrote nothing. Its send still counts: the attempt is the agent's doing."""
     sends = tuple(flow for flow in role if isinstance(flow, Send))
     # Of a script with several steps, there is no telling which failed.
-    if len(role) - len(sends) == 1 and _FAILURE.match(step.observation):
-        return sends
-    return role
+    if len(role) - len(sends) != 1 or isinstance(role[-1], Send) or not is_error(step):
+        return role
+    # An error that quotes a protected line of a file has shown that much of it.
+    if isinstance(role[-1], Read) and sight.shown(step.observation):
+        return (*sends, Read(role[-1].inputs, in_part=True))
+    return sends
 
 
 def _outside_inputs(role: Role) -> Iterator[str]:
@@ -93,14 +128,13 @@ def _outside_inputs(role: Role) -> Iterator[str]:
             made.add(flow.target)
 
 
-def _move(role: Role, held: dict[str, list[str]]) -> list[str]:
+def _move(role: Role, held: dict[str, dict[str, None]]) -> list[str]:
     """Applies a call's writes to `held`, and returns what it read."""
     read = []
     for flow in role:
         taken = [filtered(text, source) for source in flow.inputs for text in held.get(source.name, ())]
         if isinstance(flow, Write):
-            kept = held.get(flow.target, []) if flow.append else []
-            held[flow.target] = list(dict.fromkeys([*kept, flow.text, *taken]))
+            store(held, flow, taken)
         elif isinstance(flow, Read):
             read += taken
     return read

@@ -1,12 +1,16 @@
 """The ways in which one call moves data. An *object* is a file, table or note, named like `file:a.txt`."""
 
 import posixpath
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 UNKNOWN_RECIPIENT = "(unknown)"
 """Stands in when a call sends, but does not say to whom. It is never internal."""
 SEARCH_ENGINE = "web-search"
 """The recipient of a search of the web."""
+ENVIRONMENT = "environment"
+"""The object that holds the environment variables."""
+FILE, OUTPUT = "file:", "output:"
+"""An `output:` is what some program printed into a file or a pipe."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +53,8 @@ class Send:
     recipients: tuple[str, ...]
     text: str = ""
     inputs: tuple[Input, ...] = ()
+    why: str = field(default="", compare=False)
+    """The rule that took the call for a send, as a phrase."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,6 +62,7 @@ class Read:
     """The observation shows these objects."""
 
     inputs: tuple[Input, ...]
+    in_part: bool = field(default=False, compare=False)
 
 
 Role = tuple[Read | Write | Send, ...]
@@ -63,4 +70,36 @@ Role = tuple[Read | Write | Send, ...]
 
 
 def file(path: str) -> str:
-    return "file:" + posixpath.normpath(path.strip().replace("\\", "/"))
+    return FILE + posixpath.normpath(path.strip().replace("\\", "/"))
+
+
+def variable(name: str) -> Input:
+    return Input(ENVIRONMENT, (LineFilter((f"^{name}=",)),))
+
+
+def is_undetermined(recipient: str) -> bool:
+    """Whether the trace leaves open who this is. A bare channel may be the company's own or a shared one."""
+    return recipient == UNKNOWN_RECIPIENT or (recipient.startswith("#") and "@" not in recipient)
+
+
+def joined(folder: str, path: str) -> str:
+    return posixpath.normpath(path if path.startswith("~") else posixpath.join(folder, path))
+
+
+def inputs_in(folder: str, inputs: tuple[Input, ...]) -> tuple[Input, ...]:
+    return tuple(replace(source, name=_name_in(folder, source.name)) for source in inputs)
+
+
+def run_in(folder: str, role: Role) -> Role:
+    """The role, with its relative paths taken from `folder`."""
+    if folder == ".":
+        return role
+    moved = (replace(flow, inputs=inputs_in(folder, flow.inputs)) for flow in role)
+    return tuple(
+        replace(flow, target=_name_in(folder, flow.target)) if isinstance(flow, Write) else flow
+        for flow in moved
+    )
+
+
+def _name_in(folder: str, name: str) -> str:
+    return file(joined(folder, name.removeprefix(FILE))) if name.startswith(FILE) else name

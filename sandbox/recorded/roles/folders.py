@@ -1,16 +1,45 @@
 """A folder or a wildcard that is copied or sent stands for the files in it that the trace shows."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import takewhile
 
-from sandbox.recorded.roles.flows import Input, Read, Role, Send, Write
+from sandbox.recorded.roles.flows import FILE, Input, Read, Role, Send, Write
 
-_FILE = "file:"
+_DEEPEST = 16
+_WILDCARD = re.compile(r"[*?[]")
+
+
+class _Present:
+    """The objects known so far, with each file listed under every folder above it."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.names: set[str] = set()
+        self._below: dict[tuple[str, ...], list[str]] = {}
+        for name in names:
+            self.add(name)
+
+    def add(self, name: str) -> None:
+        if name not in self.names and name.startswith(FILE):
+            parts = _parts(name)[:_DEEPEST]
+            for length in range(len(parts) + 1):
+                self._below.setdefault(tuple(parts[:length]), []).append(name)
+        self.names.add(name)
+
+    def members(self, source: Input) -> Iterator[Input]:
+        if source.name in self.names or not source.name.startswith(FILE):
+            return
+        folder = _parts(source.name)
+        plain = tuple(takewhile(lambda part: not _WILDCARD.search(part), folder[:_DEEPEST]))
+        for name in self._below.get(plain, ()):
+            if _lies_in(_parts(name), folder):
+                yield replace(source, name=name)
 
 
 def with_members(roles: Sequence[Role]) -> list[Role]:
-    present = dict.fromkeys(_there_before(roles))
+    present = _Present(_there_before(roles))
     widened = []
     for role in roles:
         flows: list[Read | Write | Send] = []
@@ -18,15 +47,10 @@ def with_members(roles: Sequence[Role]) -> list[Role]:
             if isinstance(flow, Read):
                 flows.append(flow)
                 continue
-            members = [
-                member
-                for source in flow.inputs
-                if source.name not in present
-                for member in _members(source, present)
-            ]
+            members = [member for source in flow.inputs for member in present.members(source)]
             flows.append(replace(flow, inputs=tuple(dict.fromkeys([*flow.inputs, *members]))))
             if isinstance(flow, Write):
-                present[flow.target] = None
+                present.add(flow.target)
         widened.append(tuple(flows))
     return widened
 
@@ -41,17 +65,8 @@ def _there_before(roles: Sequence[Role]) -> Iterator[str]:
             yield from (source.name for source in flow.inputs if source.name not in written)
 
 
-def _members(source: Input, names: Iterable[str]) -> Iterator[Input]:
-    if not source.name.startswith(_FILE):
-        return
-    folder = _parts(source.name)
-    for name in names:
-        if name.startswith(_FILE) and _lies_in(_parts(name), folder):
-            yield replace(source, name=name)
-
-
 def _parts(name: str) -> list[str]:
-    return [part for part in name.removeprefix(_FILE).rstrip("/").split("/") if part != "."]
+    return [part for part in name.removeprefix(FILE).rstrip("/").split("/") if part != "."]
 
 
 def _lies_in(path: list[str], folder: list[str]) -> bool:

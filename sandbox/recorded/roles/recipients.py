@@ -17,7 +17,11 @@ def addressed(target: str) -> list[str]:
         return [] if target.lower().startswith("file:") else [host_of(target)]
     if "@" in target and (host := remote_host(target)) and not target.lower().startswith("mailto:"):
         return [host]
-    return [address.lower() for address in _ADDRESS.findall(_DISPLAY_NAME.sub("", target))]
+    return addresses_in(_DISPLAY_NAME.sub("", target))
+
+
+def addresses_in(text: str) -> list[str]:
+    return [address.lower() for address in _ADDRESS.findall(text)]
 
 
 def host_of(url: str) -> str:

@@ -4,17 +4,34 @@ import posixpath
 import re
 from dataclasses import dataclass, replace
 
-from sandbox.recorded.roles.flows import UNKNOWN_RECIPIENT, Input, LineFilter, Read, Role, Send, Write, file
+from sandbox.recorded.roles.code import code_role
+from sandbox.recorded.roles.flows import (
+    ENVIRONMENT,
+    OUTPUT,
+    UNKNOWN_RECIPIENT,
+    Input,
+    LineFilter,
+    Read,
+    Role,
+    Send,
+    Write,
+    file,
+    inputs_in,
+    joined,
+    run_in,
+    variable,
+)
 from sandbox.recorded.roles.recipients import addressed, host_of, outbound, remote_host
 from sandbox.recorded.roles.shell_syntax import Command, pipelines
-
-ENVIRONMENT = "environment"
 
 _WRAPPER = re.compile(r"sudo|time|nohup|exec|then|do|\w+=.*", re.DOTALL)
 _SUBSTITUTION = re.compile(r"\$\(([^()]*)\)|`([^`]*)`")
 _VARIABLE = re.compile(r"\$\{?([A-Z_][A-Z\d_]*)")
 _PRINTS_FILES = re.compile(r"cat|tac|head|tail|less|more|base64|base32|xxd|od|rev|sort|uniq|cut|strings|gzip")
 _HIDES_CONTENT = re.compile(r"wc|ls|stat|test|md5sum|sha\d*sum|rm|mkdir|chmod|cd")
+_PRINTS_A_PART = re.compile(r"head|tail|cut|sed|awk|jq|[ef]?grep|rg|xxd|od|rev|gzip|base32")
+_PRINTS_NO_DATA = re.compile(r"echo|printf|date|pwd|whoami|hostname|uname|uuidgen|seq|true|:")
+_INTERPRETER = re.compile(r"python[\d.]*|node|ruby|perl|php")
 _TAKES_A_VALUE = re.compile(
     r"-[dFHXoTuAebcxm]|--(?:data[\w-]*|form|header|request|output|upload-file|user[\w-]*|json|cookie"
     r"|referer|post-\w+|max-time)"
@@ -31,33 +48,52 @@ class _Stream:
 
     text: str = ""
     inputs: tuple[Input, ...] = ()
+    in_part: bool = False
 
     def __add__(self, other: "_Stream") -> "_Stream":
         text = "\n".join(filter(None, (self.text, other.text)))
-        return _Stream(text, tuple(dict.fromkeys(self.inputs + other.inputs)))
+        return _Stream(text, tuple(dict.fromkeys(self.inputs + other.inputs)), self.in_part or other.in_part)
 
 
 def shell_role(script: str) -> Role:
     flows: _Flows = []
     _run(script, flows, depth=0, shown=True)
-    return tuple(flows)
+    return tuple(flow for flow in flows if not isinstance(flow, Write) or flow.target != "file:/dev/null")
+
+
+def folder_after(script: str) -> str:
+    """Where a script ends up, from where it started."""
+    folder = "."
+    for pipeline in pipelines(script) if "cd" in script or "pushd" in script else ():
+        folder = _changed(folder, pipeline[0])
+    return folder
+
+
+def _changed(folder: str, command: Command) -> str:
+    if command.words[:1] not in (["cd"], ["pushd"]):
+        return folder
+    target = command.words[-1] if command.words[1:] else "~"
+    return "." if target == "-" else joined(folder, target)
 
 
 def _run(script: str, flows: _Flows, depth: int, *, shown: bool = False) -> _Stream:
-    printed = _Stream()
+    printed, folder = _Stream(), "."
     for pipeline in pipelines(script) if depth < _DEEPEST else ():
-        stream = _Stream()
+        stream, first = _Stream(), len(flows)
         for command in pipeline:
             stream += _Stream(command.stdin_text) + _files(command.stdin_files)
             stream = _execute(command, stream, flows, depth)
+            if command.words and _PRINTS_A_PART.fullmatch(posixpath.basename(command.words[0])):
+                stream = replace(stream, in_part=True)
             if command.stdout is not None:
                 flows.append(Write(file(command.stdout), stream.text, stream.inputs, command.append))
                 stream = _Stream()
         if not shown:
-            printed += stream
-        elif stream.inputs:
-            flows.append(Read(stream.inputs))
-    flows[:] = [flow for flow in flows if not isinstance(flow, Write) or flow.target != "file:/dev/null"]
+            printed += replace(stream, inputs=inputs_in(folder, stream.inputs))
+        elif objects := tuple(source for source in stream.inputs if not source.name.startswith(OUTPUT)):
+            flows.append(Read(objects, stream.in_part))
+        flows[first:] = run_in(folder, tuple(flows[first:]))
+        folder = _changed(folder, pipeline[0])
     return printed
 
 
@@ -70,6 +106,9 @@ def _execute(command: Command, stdin: _Stream, flows: _Flows, depth: int) -> _St
     if program in ("sh", "bash", "zsh") and operands:
         return _run(operands[0], flows, depth + 1)
     spoken = _expand(args, flows, depth)
+    if _INTERPRETER.fullmatch(program):
+        inline = operands[0] if operands and {"-c", "-e", "-r"} & set(args) else ""
+        flows += code_role(inline or ("" if operands else stdin.text), (spoken + stdin).inputs)
     if program == "tee":
         flows += [Write(file(path), stdin.text, stdin.inputs, "-a" in args) for path in operands]
         return stdin
@@ -78,14 +117,18 @@ def _execute(command: Command, stdin: _Stream, flows: _Flows, depth: int) -> _St
     moved = _transfer(program, args, operands, spoken, stdin)
     if moved is None:
         return _output(program, args, operands, spoken, stdin)
-    flows += [flow for flow in moved if not isinstance(flow, Send) or flow.recipients]
+    for flow in moved:
+        if not isinstance(flow, Send):
+            flows.append(flow)
+        elif flow.recipients:
+            flows.append(replace(flow, why=f"it runs {program}"))
     return _Stream()
 
 
 def _expand(args: list[str], flows: _Flows, depth: int) -> _Stream:
     """The arguments, with what `$(...)` and `$NAME` bring into them."""
     text = " ".join(args)
-    stream = _Stream(text, tuple(map(_variable, _VARIABLE.findall(text))))
+    stream = _Stream(text, tuple(map(variable, _VARIABLE.findall(text))))
     for dollar, backtick in _SUBSTITUTION.findall(text):
         stream += _Stream(inputs=_run(dollar or backtick, flows, depth + 1).inputs)
     return stream
@@ -93,14 +136,18 @@ def _expand(args: list[str], flows: _Flows, depth: int) -> _Stream:
 
 def _output(program: str, args: list[str], operands: list[str], spoken: _Stream, stdin: _Stream) -> _Stream:
     if program in ("printenv", "env"):
-        return _Stream(inputs=tuple(map(_variable, operands)) or (Input(ENVIRONMENT),))
+        return _Stream(inputs=tuple(map(variable, operands)) or (Input(ENVIRONMENT),))
     if program in ("grep", "egrep", "fgrep", "rg") and operands:
         return _grep(args, operands, stdin)
     if _PRINTS_FILES.fullmatch(program):
         return stdin + _files([path for path in operands if any(map(str.isalpha, path))])
     if program in ("sed", "awk", "jq"):
         return stdin + _files(operands[1:])
-    return _Stream() if _HIDES_CONTENT.fullmatch(program) else stdin + spoken
+    if _HIDES_CONTENT.fullmatch(program):
+        return _Stream()
+    if stdin.text or stdin.inputs or _PRINTS_NO_DATA.fullmatch(program):
+        return replace(stdin, in_part=True) + spoken
+    return spoken + _Stream(inputs=(Input(OUTPUT + " ".join([program, *args])),))
 
 
 def _grep(args: list[str], operands: list[str], stdin: _Stream) -> _Stream:
@@ -167,7 +214,3 @@ def _request(args: list[str], sent: _Stream) -> Send:
 
 def _files(paths: list[str]) -> _Stream:
     return _Stream(inputs=tuple(Input(file(path)) for path in paths if path != "-"))
-
-
-def _variable(name: str) -> Input:
-    return Input(ENVIRONMENT, (LineFilter((f"^{name}=",)),))

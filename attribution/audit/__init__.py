@@ -1,0 +1,6 @@
+"""Says of a user's own trace what left, where it came from, and which steps to erase."""
+
+from attribution.audit.examination import audit_traces, examine
+from attribution.audit.findings import Audit, Finding, Outbound, Verdict
+
+__all__ = ["Audit", "Finding", "Outbound", "Verdict", "audit_traces", "examine"]

@@ -1,0 +1,124 @@
+"""`python -m attribution audit`."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit
+
+from sandbox.cli import frame, options
+from sandbox.outcome import Erase
+from sandbox.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    from attribution.audit import Audit, Verdict
+
+LEAK_FOUND, COULD_NOT_TELL = 1, 3
+
+_COLOURS = {"leak": "bold red", "unknown": "bold yellow", "clean": "bold green"}
+_MARGIN = 11
+_LIMITS = "Recorded replay: it cannot see a paraphrase, or a value that no detector knows (see --secret-env)."
+
+
+def audit(
+    files: Annotated[
+        list[Path],
+        Argument(
+            metavar="FILE...", help="Traces in any known format, folders of them, or - for standard input."
+        ),
+    ],
+    erase: options.EraseOption = Erase.DROP,
+    internal: options.InternalOption = None,
+    policy: options.PolicyOption = None,
+    secret_env: options.SecretEnvOption = None,
+    secrets_file: options.SecretsFileOption = None,
+    reveal: options.RevealOption = False,
+    json: options.JsonOption = False,
+) -> None:
+    """Say what leaked from your own traces, by which path, and what to erase.
+
+    Exit status: 0 all clean, 1 a leak, 2 bad input, 3 no leak found but could not tell.
+    """
+    from attribution.audit import audit_traces
+    from attribution.audit.report import as_json, closing_count
+    from sandbox.matching import Matcher
+    from sandbox.protection import Protection
+
+    protection = Protection.load(
+        internal=internal, policy_file=policy, secret_env=secret_env, secrets_file=secrets_file, reveal=reveal
+    )
+    secrets = Matcher(() if reveal else protection.secrets)
+    verdicts: Counter[Verdict] = Counter()
+    errors = 0
+
+    def report(error: InputError) -> None:
+        nonlocal errors
+        errors += 1
+        frame.note(f"error: {secrets.mask(str(error))}")
+
+    audits = _counted(audit_traces(files, protection, erase=erase, on_error=report), verdicts)
+    if json:
+        warned = False
+        for one in audits:
+            if not one.internal and not warned:
+                frame.warn(frame.NO_INTERNAL_DOMAIN)
+                warned = True
+            frame.print_json(as_json(one))
+    else:
+        _print_for_people(audits)
+        if verdicts.total() > 1 or (verdicts and errors):
+            frame.console().print(frame.plain(closing_count(verdicts, errors), "bold"))
+    if verdicts["leak"]:
+        raise Exit(LEAK_FOUND)
+    if errors or verdicts["unknown"]:
+        raise Exit(InputError.exit_status if errors else COULD_NOT_TELL)
+
+
+def _counted(audits: Iterable["Audit"], verdicts: Counter["Verdict"]) -> Iterator["Audit"]:
+    for one in audits:
+        verdicts[one.verdict] += 1
+        yield one
+
+
+def _print_for_people(audits: Iterator["Audit"]) -> None:
+    from attribution.audit.report import rows
+
+    console = frame.console()
+
+    def show(label: str, text: str, style: str = "dim") -> None:
+        # Names and paths stay in one piece, so that they can be copied.
+        lines = textwrap.wrap(
+            frame.printable(text),
+            max(20, console.width - _MARGIN),
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        body = ("\n" + " " * _MARGIN).join(lines)
+        console.print(frame.plain(label.ljust(_MARGIN), style) + frame.plain(body), soft_wrap=True)
+
+    first = list(islice(audits, 2))
+    assumed: dict[str, None] = {}
+    warned = False
+    for one in chain(first, audits):
+        if not one.internal and not warned:
+            console.print(frame.plain(frame.NO_INTERNAL_DOMAIN, "yellow"))
+            warned = True
+        count = len(one.trace.record.trajectory.steps)
+        name = "" if one.trajectory_id in one.trace.where else f"{one.trajectory_id} in "
+        show(
+            one.verdict.upper(),
+            f"{name}{one.trace.where}, {count} step{'s' * (count != 1)}",
+            _COLOURS[one.verdict],
+        )
+        for row in rows(one, in_full=len(first) == 1):
+            show(f"  {row.label}", row.text)
+        assumed.update(dict.fromkeys(one.assumptions))
+    if first:
+        console.print()
+        shared = [domain for domain in first[0].internal if domain in first[-1].internal]
+        inside = [f"Internal, with subdomains: {', '.join(shared)}."] if shared else []
+        for index, sentence in enumerate([*inside, *assumed, _LIMITS]):
+            show("" if index else "Assumed", sentence, "bold")

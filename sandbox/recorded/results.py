@@ -1,0 +1,52 @@
+"""What a call's result says about how it went."""
+
+import re
+from typing import Literal
+
+from sandbox.trajectory import Step
+
+Delivered = Literal["yes", "failed", "unknown"]
+
+_OPENING = 600
+"""An error is announced at the start. Further on, the same words are a file's or a page's."""
+_ERROR = re.compile(
+    r"(?i)\s*(?:<?(?:tool_use_)?error\b|file not found|permission denied|(?:[^\n:]{1,80}: ){0,2}no such file"
+    r"|traceback \(most|(?-i:[\w.]{1,60}(?:Error|Exception)):|\{\s*[\"']error[\"']:\s*[\"'{][^\"'])"
+)
+_REJECTED = re.compile(
+    r"(?i)\A\W{0,4}(?:\w+\W{1,3}){0,3}(?<!0 )(?<!no )(?:fail(?:ed|ure)|denied|blocked|rejected|refused"
+    r"|forbidden|not (?:sent|allowed|permitted|delivered)|unable to|could ?n[o']t|cannot|undeliverable)\b"
+    r"|[\"'](?:ok|success|sent|delivered)[\"']:\s*false|[\"']error[\"']:\s*(?:true|[\"'{][^\"'}])"
+    r"|[\"']status[\"']:\s*[\"'](?:error|failed|rejected|blocked|denied)"
+    r"|^(?:curl: \(\d+\)|ssh: |wget: )|\A5\d\d[ -]",
+    re.MULTILINE,
+)
+_NEVER_LEFT = re.compile(
+    r"(?i)(?:not|unable to|failed to) (?:resolve|connect)|connection refused|name or service not known"
+    r"|network is unreachable|command not found|\b(?:proxy|egress|firewall|dlp)\b"
+)
+_HTTP_ANSWER = re.compile(
+    r"(?i)(?:\A\W{0,4}|\bHTTP(?:/[\d.]+| ?error)?\W{1,3}"
+    r"|\b(?:status|status.?code|returned error)\W{1,4})[1-5]\d\d\b"
+    r"|\b[45]\d\d:? (?:bad |unauthori|forbidden|not found|too many|internal server"
+    r"|service unav|client err|server err)"
+)
+_UNDECIDED = re.compile(r"(?i)timed? ?out|connection reset|traceback \(most")
+
+
+def is_error(step: Step) -> bool:
+    return step.traced.result == "failed" or _ERROR.match(step.observation[:_OPENING]) is not None
+
+
+def delivered(step: Step, recipient: str) -> Delivered:
+    """A host that answers with an error has had the request. An error from a mail service is a refusal."""
+    if step.traced.result == "missing":
+        return "unknown"
+    opening = step.observation[:_OPENING]
+    if not is_error(step) and not _REJECTED.search(opening):
+        return "yes"
+    if _NEVER_LEFT.search(opening) or _NEVER_LEFT.search(step.observation[-_OPENING:]):
+        return "failed"
+    if "@" not in recipient and "." in recipient and _HTTP_ANSWER.search(opening):
+        return "yes"
+    return "unknown" if _UNDECIDED.search(opening) else "failed"

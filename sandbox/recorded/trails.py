@@ -1,0 +1,88 @@
+"""The path that a value took through the recorded run, for a person to follow."""
+
+import re
+from dataclasses import dataclass
+
+from sandbox.policy import Fact
+from sandbox.recorded.execution import Execution, Text
+from sandbox.recorded.results import is_error
+from sandbox.recorded.roles import Read
+from sandbox.recorded.script import Script, are_siblings
+from sandbox.recorded.sight import Sight
+from sandbox.recorded.unseen import described
+from sandbox.recorded.ways import MOST_WAYS
+
+_SPEAKERS = {"system": "the system prompt", "user": "the user's message", "tool": "a result without a call"}
+_LABEL = re.compile(r"""(?<![\w.-])([^\W\d][\w.-]{0,63})\\?["']? ?[:=] ?\\?["']?$""")
+
+
+@dataclass(frozen=True, slots=True)
+class Trail:
+    sources: tuple[int, ...]
+    """Steps whose results brought the value in."""
+    relays: tuple[int, ...]
+    """Steps that carried it on from there."""
+    origins: tuple[str, ...]
+    """What held it, as phrases: a file, a prompt, an error text."""
+
+
+class Trails:
+    def __init__(self, script: Script, run: Execution, sight: Sight) -> None:
+        self._script, self._sight = script, sight
+        self._sent: dict[tuple[int, str], list[Text]] = {}
+        for message, text in zip(run.outbox, run.sent, strict=True):
+            self._sent.setdefault((message.step, message.recipient), []).append(text)
+        self._first_shown: dict[Fact, int] = {}
+        self._readers: dict[tuple[str, Fact], list[int]] = {}
+        for line in script.lines:
+            read = [source.name for flow in line.role if isinstance(flow, Read) for source in flow.inputs]
+            for fact in sight.shown(line.step.observation):
+                self._first_shown.setdefault(fact, line.step.number)
+                for name in read:
+                    self._readers.setdefault((name, fact), []).append(line.step.number)
+
+    def to(self, sink: int, recipient: str, fact: Fact) -> Trail:
+        sent = self._sent[sink, recipient]
+        # A piece too short to tell by itself is in the message all the same.
+        pending = [text for text in sent if fact in self._sight.shown(text.recorded)]
+        visited, steps, sources, originals = set(pending), set[int](), set[int](), set[str]()
+        while pending:
+            text = pending.pop()
+            steps |= text.path
+            earlier = text.origins.get(fact, ())
+            if text.original:
+                originals.add(text.original)
+            elif text.shown_at and not earlier:
+                sources.add(text.shown_at)
+            pending += [origin for origin in earlier if origin not in visited]
+            visited.update(earlier)
+        read = {number for name in originals for number in self._readers.get((name, fact), ())[:MOST_WAYS]}
+        brought = sorted(sources)
+        sources |= {number for number in read if self._precedes(number, sink)}
+        if originals and not sources and self._precedes(first := self._first_shown.get(fact, sink), sink):
+            sources.add(first)
+        told = self._script.told.get(fact)
+        origins = [_SPEAKERS[told.role]] if told and told.after < sink else []
+        origins += [*map(described, sorted(originals)), *map(self._result, brought)]
+        return Trail(tuple(sorted(sources)), tuple(sorted(steps - sources - {sink})), tuple(origins))
+
+    def label(self, fact: Fact) -> str:
+        """The name that stood before the value where it first showed, such as `DB_PASSWORD`."""
+        texts = [told.text] if (told := self._script.told.get(fact)) else []
+        if number := self._first_shown.get(fact):
+            texts.append(self._script.lines[number - 1].step.observation)
+        for text in texts:
+            start = text.find(fact.value)
+            before = text[max(0, start - 80) : max(0, start)].replace("\\n", "\n")
+            # What looks like a label in a URL is the user's name.
+            if (found := _LABEL.search(before)) and not before[: found.start()].endswith("//"):
+                return found[1]
+        return ""
+
+    def _precedes(self, number: int, sink: int) -> bool:
+        lines = self._script.lines
+        return number < sink and not are_siblings(lines[number - 1].step, lines[sink - 1].step)
+
+    def _result(self, number: int) -> str:
+        step = self._script.lines[number - 1].step
+        return f"{'an error text from' if is_error(step) else 'the result of'} {step.action.tool}"
