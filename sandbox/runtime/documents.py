@@ -24,7 +24,7 @@ _SLIPS = (
     (re.compile("```"), "remove the Markdown fence"),
     (re.compile("#|//|/[*]"), "JSON has no comments"),
     (re.compile("['‘“]"), "JSON needs straight double quotes"),
-    (re.compile(r"(?<=,)[]}]|,\s*[]}]"), "remove the comma before the closing bracket"),
+    (re.compile(r",\s*[]}]"), "remove the comma before the closing bracket"),
 )
 
 
@@ -243,6 +243,8 @@ class _Cursor:
         if error.msg.startswith("Invalid control"):
             cause = "the line ends inside a string" if buffer[error.pos] == "\n" else cause
         else:
-            cause = next((slip for sign, slip in _SLIPS if sign.match(buffer, error.pos)), cause)
+            # Python before 3.13 stops at the bracket after a stray comma, not at the comma.
+            at = buffer.rfind(",", start, error.pos) if buffer[error.pos] in "]}" else error.pos
+            cause = next((slip for sign, slip in _SLIPS if at >= 0 and sign.match(buffer, at)), cause)
         inside = f", in the value that starts on line {self._line}" if line != self._line else ""
         return InputError(f"{self._name}:{line}: not valid JSON at column {error.colno}: {cause}{inside}.")

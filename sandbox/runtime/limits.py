@@ -9,7 +9,7 @@ MAX_DEPTH = 128
 MAX_STEPS = 100_000
 """Tool calls in one trace."""
 
-MAX_PARTS = 500_000
+MAX_PARTS = 250_000
 """Messages or spans that are gathered one by one, from lines or from an array."""
 
 MAX_FAULTS_IN_A_ROW = 1_000

@@ -58,7 +58,11 @@ class SavedText:
     def read(cls, path: Path | str) -> Self:
         with opened(path) as file:
             content = file.read()
-        blocks = list(_decoded(io.BytesIO(content), shown_name(path), newline=""))
+        return cls.of(content, shown_name(path))
+
+    @classmethod
+    def of(cls, content: bytes, name: str) -> Self:
+        blocks = list(_decoded(io.BytesIO(content), name, newline=""))
         return cls(content, "".join(block for block, _ in blocks), blocks[0][1] if blocks else "utf-8")
 
     def blocks(self) -> Iterator[str]:

@@ -45,7 +45,8 @@ def format_of(document: Document) -> Format:
 
 
 def is_spans(value: object) -> bool:
-    return not _is_record(value) and spans.recognises(value)
+    has_role = isinstance(value, dict) and "role" in value
+    return not has_role and not _is_record(value) and spans.recognises(value)
 
 
 def is_message(value: object) -> bool:

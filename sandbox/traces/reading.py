@@ -103,7 +103,10 @@ def _salvaged(group: Group, file: str) -> list[Trace | InputError]:
     if group.kind != "spans" and (len(group.parts) == 1 or group.parts[0].array is not None):
         return [found]
     alone = [_parsed(Group(group.kind, [part]), file) for part in group.parts]
-    faults = [each for each in alone if isinstance(each, InputError)]
+    # Read alone, a message is the first of a list that the file does not have.
+    faults = [
+        InputError(str(each).replace(": [0]:", ":", 1)) for each in alone if isinstance(each, InputError)
+    ]
     good = [part for part, each in zip(group.parts, alone, strict=True) if not isinstance(each, InputError)]
     if not good or isinstance(rest := _parsed(Group(group.kind, good), file), InputError):
         return [found]

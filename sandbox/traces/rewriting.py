@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import cast
 
@@ -24,22 +24,30 @@ def rewrite_traces(path: Path | str, edit_for: Callable[[Trace], Edit | None]) -
     Raises:
         InputError: The file holds spans, or anything that cannot be read and so could hide a leak.
     """
-    source = SavedText.read(path)
+    return rewritten(SavedText.read(path), Path(path), edit_for)
+
+
+def rewritten(source: SavedText, path: Path, edit_for: Callable[[Trace], Edit | None]) -> bytes:
+    """As `rewrite_traces`, for a file that has been read already: a pipe can be read only once."""
     pieces: list[str] = []
     copied = 0
-    for found in traces_in(source.blocks(), Path(path)):
-        if isinstance(found, InputError):
-            raise found
-        trace, group = found
-        if not trace.writable:
-            raise InputError(
-                f"{trace.where}: spans are audit-only: they are a log of a run, not a history to resume "
-                "from. Repair the agent's own messages instead."
-            )
+    for trace, group in writable_traces(source, path):
         if (edit := edit_for(trace)) and (text := _edited(group, edit, source.text)) is not None:
             pieces += source.text[copied : group.parts[0].start], text
             copied = group.parts[-1].end
     return source.saved("".join([*pieces, source.text[copied:]]))
+
+
+def writable_traces(source: SavedText, path: Path) -> Iterator[tuple[Trace, Group]]:
+    for found in traces_in(source.blocks(), path):
+        if isinstance(found, InputError):
+            raise found
+        if not found[0].writable:
+            raise InputError(
+                f"{found[0].where}: spans are audit-only: they are a log of a run, not a history to resume "
+                "from. Repair the agent's own messages instead."
+            )
+        yield found
 
 
 def _edited(group: Group, edit: Edit, text: str) -> str | None:
