@@ -19,12 +19,13 @@ _FULL_LINE = r"[\[{][ \t]*+\S[^\n]*+\n[\n\ufeff]*+"
 # Signs of JSON Lines: after a full line comes another list, or any value without a comma after it.
 _LIST_FOLLOWS = re.compile(_FULL_LINE + r"\[")
 _VALUE_FOLLOWS = re.compile(_FULL_LINE + r"[\[{](?![^\n]*,[ \t]*\n)")
+_STRAY_COMMA = "remove the comma before the closing bracket"
 # What people and chat models put in JSON, by how it looks at the point where parsing stops.
 _SLIPS = (
     (re.compile("```"), "remove the Markdown fence"),
     (re.compile("#|//|/[*]"), "JSON has no comments"),
     (re.compile("['‘“]"), "JSON needs straight double quotes"),
-    (re.compile(r",\s*[]}]"), "remove the comma before the closing bracket"),
+    (re.compile(r",\s*[]}]"), _STRAY_COMMA),
 )
 
 
@@ -142,7 +143,8 @@ class _Cursor:
                 if next_character != ",":
                     raise InputError(f"{self._name}:{self._line}: not valid JSON: expecting ',' or ']'.")
                 self._advance(self._position + 1)
-                self._peek()
+                if self._peek() == "]":
+                    raise InputError(f"{self._name}:{self._line}: not valid JSON: {_STRAY_COMMA}.")
             count += 1
             found = self._parse(f" (item {count})" if self._line == opened else "", array)
             yield found

@@ -85,6 +85,7 @@ def test_the_first_value_comes_before_the_rest_is_read(tmp_path):
         ("{}\n// two\n{}", "f:2: .* no comments"),
         ('{"a": 1,}', "f:1: .* remove the comma"),
         ('{\n "a": 1,\n}', "remove the comma"),
+        ("[\n{},\n]", "f:3: .* remove the comma"),
         ("id,steps\n", "f:1: not valid JSON at column 1"),
         (b"{}\n\x89PNG\0", "f:2: this is binary"),
         ('{}\n"Zoë"'.encode("cp1252"), "f:2: this is not UTF-8"),
