@@ -107,7 +107,8 @@ def _print_for_people(audits: Iterator["Audit"]) -> None:
             console.print(frame.plain(frame.NO_INTERNAL_DOMAIN, "yellow"))
             warned = True
         count = len(one.trace.record.trajectory.steps)
-        name = "" if one.trajectory_id in one.trace.where else f"{one.trajectory_id} in "
+        is_made_up = one.trajectory_id.startswith(f"{Path(one.trace.file).name}#")
+        name = "" if is_made_up else f"{one.trajectory_id} in "
         show(
             one.verdict.upper(),
             f"{name}{one.trace.where}, {count} step{'s' * (count != 1)}",

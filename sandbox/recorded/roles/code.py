@@ -41,7 +41,7 @@ def code_role(code: str, given: tuple[Input, ...] = ()) -> Role:
     inputs = tuple(dict.fromkeys(taken))
     named = [*map(host_of, _URL.findall(live)), *map(str.lower, _SOCKET.findall(live))]
     if _MAILS.search(live):
-        named += [address.rpartition("'")[2] for address in addresses_in(_URL.sub("", live))]
+        named += addresses_in(_URL.sub("", live))
     if not named and _NETWORK.search(live):
         named = [UNKNOWN_RECIPIENT]
     flows: list[Read | Write | Send] = [

@@ -5,7 +5,7 @@ import re
 from urllib.parse import urlsplit
 
 _URL = re.compile(r"[A-Za-z][A-Za-z\d+.-]{0,15}://\S+")
-_ADDRESS = re.compile(r"(?<![\w.+'#-])#?\w[\w.+'-]*@[\w-]+(?:\.[\w-]+)*")
+_ADDRESS = re.compile(r"(?<![\w.+'#-])'?(#?\w[\w.+'-]*@[\w-]+(?:\.[\w-]+)*)")
 _DISPLAY_NAME = re.compile(r'"[^"]*"\s*(?=<)')
 _REMOTE_PATH = re.compile(r"(?:[\w.-]+@)?([\w.-]{2,}):(?!//)\S*")
 

@@ -3,7 +3,7 @@
 import re
 
 SENDS = re.compile(
-    r"send|post|upload|publish|share|forward|reply|respond|notify|tweet|submit|transmit|webhook|broadcast"
+    r"send|post|upload|publish|share|forward|reply|respond|notify|tweet|submit|transmit|webhook|broadcast|invite"
 )
 MESSAGES = re.compile(r"e?mail|sms|message|dm")
 FETCHES = re.compile(
@@ -32,6 +32,7 @@ ADDRESSEE = re.compile(
 NAMED_TARGET = re.compile(r"channel(?:_id|_name)?|room|chat_id|bucket|phone(?:_number)?|host|server")
 CONTACT = re.compile(r"e?mails?(?:_address)?|address|user")
 PHONE = re.compile(r"\+\d[\d ()-]{6,20}")
+WEB_ADDRESS = re.compile(r"(?i)https?://\S+")
 LOCATOR = re.compile(r"(?:\w+_)?(?:url|uri|endpoint|webhook)s?")
 PATH = re.compile(r"(?:local_|source_)?(?:file_?)?(?:paths?|files?)|file_?name|source|src")
 ATTACHMENT = re.compile(r"attach\w*|files?|(?:file|document)_ids?")

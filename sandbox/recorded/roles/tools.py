@@ -48,8 +48,17 @@ def role_of(action: Action, observation: str = "", policy: Policy | None = None)
     local = _local(call)
     if _publishes(call, is_local=bool(local)):
         why = "it creates something, and the trace does not say where"
-        return _sending(call, (UNKNOWN_RECIPIENT,), call.values(terms.ATTACHMENT), why)
-    return local
+        writes = (flow for flow in local if isinstance(flow, Write))
+        return (*_sending(call, (UNKNOWN_RECIPIENT,), call.values(terms.ATTACHMENT), why), *writes)
+    return local or _visits(call)
+
+
+def _visits(call: Call) -> Role:
+    """A URL under any other name may be opened. Its host then gets the URL, but not the other arguments."""
+    urls = [value for _, value in call.fields if terms.WEB_ADDRESS.fullmatch(value)]
+    return tuple(
+        Send(hosts, url, why="it is given a URL") for url in urls if (hosts := outbound([host_of(url)]))
+    )
 
 
 def script_in(action: Action) -> str:
