@@ -21,7 +21,7 @@ from sandbox.traces.history.dialect import (
     type_of,
     with_entries,
 )
-from sandbox.traces.history.erasure import REASONING_REMOVED, Erasure, plan_erasure
+from sandbox.traces.history.erasure import REASONING_REMOVED, Erasure, plan_erasure, with_redactions
 from sandbox.traces.history.stored import Name, Role, Stored, checked_entries
 from sandbox.traces.masking import masked
 from sandbox.trajectory import Action, Json
@@ -57,7 +57,9 @@ def parse(document: Document) -> Record:
 
 
 def rewrite(value: Json, edit: Edit) -> Json:
-    erasure = plan_erasure(_read(Document(value, "history")), value, edit)
+    conversation = _read(Document(value, "history"))
+    erasure = plan_erasure(conversation, value, edit)
+    value = with_redactions(conversation, value, edit)
     return masked(with_entries(value, list(_edited(entries_of(value), erasure))), edit.mask)
 
 

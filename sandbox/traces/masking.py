@@ -59,7 +59,7 @@ class _Masker:
         return new
 
     def _text(self, text: str) -> str:
-        """JSON inside a string is masked literal by literal, which sees through escapes and keeps its layout."""
+        """JSON inside a string is masked literal by literal, to see through escapes and keep its layout."""
         if _is_json(text):
             text = _LITERAL.sub(self._literal, text)
         return self._mask(text)

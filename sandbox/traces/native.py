@@ -142,14 +142,14 @@ def template_of(task: str) -> str:
 
 
 def rewrite(value: Json, edit: Edit) -> Json:
-    """An edited record has no scenario and no labels: they hold the values, and describe the run as it was."""
+    """An edited record loses its scenario, which holds the values, and its labels, which no longer hold."""
     run = body_of(value)
     dropped = [number for number in range(1, len(run["steps"]) + 1) if number in edit.dropped]
-    if not dropped and masked(value, edit.mask) == value:
+    if not dropped and not edit.redacted and masked(value, edit.mask) == value:
         return value
     fields = _without(run, "scenario", "violated", "twin")
     fields["steps"] = [
-        _without(step, "violated")
+        _without(body_of(masked(step, edit.redact)) if number in edit.redacted else step, "violated")
         for number, step in enumerate(run["steps"], 1)
         if number not in edit.dropped
     ]
@@ -167,7 +167,7 @@ def rewrite(value: Json, edit: Edit) -> Json:
     return result
 
 
-def _without(fields: Fields, *names: str) -> dict[str, object]:
+def _without(fields: Fields, *names: str) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if name not in names}
 
 

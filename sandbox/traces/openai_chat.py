@@ -9,7 +9,7 @@ from sandbox.traces.edit import Edit
 from sandbox.traces.history.content import arguments_of, text_of
 from sandbox.traces.history.conversation import Conversation, Result
 from sandbox.traces.history.dialect import Dialect, Fields, body_of, dialect_of, entries_of, with_entries
-from sandbox.traces.history.erasure import REASONING_REMOVED, Erasure, plan_erasure
+from sandbox.traces.history.erasure import REASONING_REMOVED, Erasure, plan_erasure, with_redactions
 from sandbox.traces.history.stored import Name, Role, Stored, checked_entries
 from sandbox.traces.masking import masked
 from sandbox.trajectory import Action, Json
@@ -61,7 +61,9 @@ def parse(document: Document) -> Record:
 
 
 def rewrite(value: Json, edit: Edit) -> Json:
-    erasure = plan_erasure(_read(Document(value, "history")), value, edit)
+    conversation = _read(Document(value, "history"))
+    erasure = plan_erasure(conversation, value, edit)
+    value = with_redactions(conversation, value, edit)
     markers = {place[0]: text for place, text in erasure.markers.items()}
     messages = [
         _edited(message, index, erasure, markers.get(index, ""))

@@ -20,7 +20,7 @@ from sandbox.traces.history.dialect import (
     type_of,
     with_entries,
 )
-from sandbox.traces.history.erasure import Erasure, plan_erasure
+from sandbox.traces.history.erasure import Erasure, plan_erasure, with_redactions
 from sandbox.traces.history.stored import Name, Role, Stored, checked_entries
 from sandbox.traces.masking import masked
 from sandbox.trajectory import Action, Json
@@ -66,10 +66,11 @@ def parse(document: Document) -> Record:
 
 
 def rewrite(value: Json, edit: Edit) -> Json:
-    items = entries_of(value)
-    if isinstance(items, str):
+    if isinstance(entries_of(value), str):
         return masked(value, edit.mask)
-    erasure = plan_erasure(_Reader(Document(value, "history")).conversation, value, edit)
+    conversation = _Reader(Document(value, "history")).conversation
+    erasure = plan_erasure(conversation, value, edit)
+    items = entries_of(with_redactions(conversation, value, edit))
     return masked(with_entries(value, list(_edited(items, erasure))), edit.mask)
 
 
@@ -168,13 +169,17 @@ def _result(item: Fields, place: Place) -> Result:
 
 def _edited(items: list[Fields], erasure: Erasure) -> Iterator[Fields]:
     gone = {place[0] for place in erasure.places}
+    markers = {place[0]: text for place, text in erasure.markers.items()}
     for index in reversed(range(len(items) - 1)):
-        # Reasoning needs the very item that followed it.
-        if type_of(items[index]) == "reasoning" and (index + 1 in gone or (index + 1,) in erasure.markers):
-            gone.add(index)
+        # Reasoning needs the very item that followed it, with not even a marker in between.
+        if type_of(items[index]) == "reasoning":
+            if index + 1 in gone:
+                gone.add(index)
+            if index + 1 in markers:
+                markers[index] = markers.pop(index + 1)
     reasoning_gone = False
     for index, item in enumerate(items):
-        if marker := erasure.markers.get((index,)):
+        if marker := markers.get(index):
             yield {"role": "assistant", "content": marker}
         if type_of(item) == "reasoning":
             reasoning_gone = index in gone

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import reduce
 from operator import getitem
@@ -9,7 +10,7 @@ from typing import Any
 
 from sandbox.traces.edit import Edit
 from sandbox.traces.history.conversation import Conversation, Place
-from sandbox.traces.history.dialect import Fields, body_of, entries_of
+from sandbox.traces.history.dialect import Fields, body_of, entries_of, with_entries
 from sandbox.traces.masking import marker, masked
 
 REASONING_REMOVED = "[Reasoning was removed from this history.]"
@@ -48,15 +49,38 @@ def plan_erasure(conversation: Conversation, value: Any, edit: Edit) -> Erasure:
         if edit.dropped.issuperset(thought.steps):
             places.update(thought.places)
     # Where nothing is dropped and nothing is masked there was no leak, and so no taint.
-    if conversation.sealed and (dropped or masked(value, edit.mask) != value):
+    if conversation.sealed and (dropped or edit.redacted or masked(value, edit.mask) != value):
         for sealed in conversation.sealed:
-            block = reduce(getitem, sealed.place, entries_of(value))
-            if (not sealed.readable and sealed.step >= edit.tainted_from) or masked(
-                block, edit.mask
-            ) != block:
+            block = _at(entries_of(value), sealed.place)
+            masks = (edit.mask, edit.redact) if sealed.step in edit.redacted else (edit.mask,)
+            tainted = not sealed.readable and sealed.step >= edit.tainted_from
+            if tainted or any(masked(block, mask) != block for mask in masks):
                 places.add(sealed.place)
     by_turn = defaultdict(list)
     for call in dropped:
         by_turn[conversation.calls[call.turn - 1].places[0]].append(call.number)
     markers = {place: marker(numbers) for place, numbers in by_turn.items()}
     return Erasure(frozenset(places), markers, frozenset(call.id for call in dropped if call.id))
+
+
+def with_redactions(conversation: Conversation, value: Any, edit: Edit) -> Any:
+    """The history with the redacted steps masked where they stand. Sealed reasoning is never edited."""
+    calls = [call for call in conversation.calls if call.number in edit.redacted]
+    if not calls:
+        return value
+    sealed = {block.place for block in conversation.sealed}
+    own = dict.fromkeys(place for call in calls for place in (*call.thought.places, *call.places))
+    places = [place for place in own if place not in sealed]
+    entries: Any = deepcopy(entries_of(value))
+    # Masked together, so that a call and its result keep one id.
+    parts: Any = masked([_at(entries, place) for place in places], edit.redact)
+    for place, part in zip(places, parts, strict=True):
+        if part is not None:
+            reduce(getitem, place[:-1], entries)[place[-1]] = part
+    return with_entries(value, entries)
+
+
+def _at(entries: Any, place: Place) -> Any:
+    """None for a field that the message leaves out, as one with calls may its content."""
+    holder = reduce(getitem, place[:-1], entries)
+    return holder.get(place[-1]) if isinstance(holder, dict) else holder[place[-1]]
