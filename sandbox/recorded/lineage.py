@@ -1,6 +1,7 @@
 """Turns the texts that hold a fact into the steps that this rests on."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 
 from sandbox.matching import Matcher, Verdict
 from sandbox.matching.pool import Pool, identifying
@@ -9,6 +10,8 @@ from sandbox.policy import Fact, Policy
 from sandbox.recorded.execution import Execution, Text
 from sandbox.recorded.sight import Sight
 from sandbox.recorded.ways import ALWAYS, Way, Ways, all_of, narrowest
+
+_MOST_IN_A_CAUSE = 8192
 
 
 class Lineage:
@@ -49,10 +52,13 @@ class Lineage:
     def _cause(self, facts: Sequence[Fact], needed: int, pool: Pool, texts: Sequence[Text]) -> Cause:
         parts: dict[str, list[Way]] = {}
         for fact in facts:
-            for holders in pool.ways(fact):
-                ways = all_of(self._shows(texts[index], fact) for index in holders)
-                parts.setdefault(fact.kind, []).extend(ways)
-        return Cause(tuple(map(narrowest, parts.values())), needed)
+            ways = parts.setdefault(fact.kind, [])
+            # Sources come first, so that what is left out is their many repetitions.
+            for holders in sorted(pool.ways(fact), key=partial(_origin_count, texts, fact)):
+                ways += all_of(self._shows(texts[index], fact) for index in holders)
+                if len(ways) >= _MOST_IN_A_CAUSE:
+                    break
+        return Cause(tuple(narrowest(ways, _MOST_IN_A_CAUSE) for ways in parts.values()), needed)
 
     def _shows(self, text: Text, fact: Fact) -> Ways:
         if fact not in text.gone and self._sight.stands_alone(text.recorded, fact):
@@ -75,3 +81,7 @@ class Lineage:
                 earlier = [way for origin in origins for way in self._supplied[origin, fact]]
                 self._supplied[current, fact] = narrowest(current.path | way for way in earlier or ALWAYS)
         return self._supplied[text, fact]
+
+
+def _origin_count(texts: Sequence[Text], fact: Fact, holders: Iterable[int]) -> int:
+    return sum(len(texts[index].origins.get(fact, ())) for index in holders)

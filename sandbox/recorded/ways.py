@@ -10,12 +10,16 @@ ALWAYS: Ways = (frozenset(),)
 MOST_WAYS = 256
 
 
-def narrowest(ways: Iterable[Way]) -> Ways:
+def narrowest(ways: Iterable[Way], most: int = MOST_WAYS) -> Ways:
     kept: list[Way] = []
+    by_first: dict[int, list[Way]] = {}
     for way in sorted(dict.fromkeys(ways), key=len):
-        if not any(other <= way for other in kept):
+        if not way:
+            return ALWAYS
+        if not any(other <= way for step in way for other in by_first.get(step, ())):
             kept.append(way)
-            if len(kept) == MOST_WAYS:
+            by_first.setdefault(min(way), []).append(way)
+            if len(kept) == most:
                 break
     return tuple(kept)
 
