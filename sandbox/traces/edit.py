@@ -12,3 +12,6 @@ class Edit:
     """For every text that stays, wherever it is. It returns a text without leaked values unchanged."""
     tainted_from: int
     """The first step whose reasoning may hold a leaked value, which matters where reasoning is encrypted."""
+    redacted: frozenset[int] = frozenset()
+    """Steps that stay, and whose thought, call and result go through `redact` as well."""
+    redact: Callable[[str], str] = str
