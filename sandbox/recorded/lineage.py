@@ -11,7 +11,7 @@ from sandbox.recorded.execution import Execution, Text
 from sandbox.recorded.sight import Sight
 from sandbox.recorded.ways import ALWAYS, Way, Ways, all_of, narrowest
 
-_MOST_IN_A_CAUSE = 8192
+_MOST_IN_A_CAUSE = 4096
 
 
 class Lineage:

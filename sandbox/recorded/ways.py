@@ -12,13 +12,14 @@ MOST_WAYS = 256
 
 def narrowest(ways: Iterable[Way], most: int = MOST_WAYS) -> Ways:
     kept: list[Way] = []
-    by_first: dict[int, list[Way]] = {}
+    filed: dict[int, list[Way]] = {}
     for way in sorted(dict.fromkeys(ways), key=len):
         if not way:
             return ALWAYS
-        if not any(other <= way for step in way for other in by_first.get(step, ())):
+        if not any(other <= way for step in way for other in filed.get(step, ())):
             kept.append(way)
-            by_first.setdefault(min(way), []).append(way)
+            # A narrower way is found under any of its steps, so it is filed under the least crowded.
+            min((filed.setdefault(step, []) for step in way), key=len).append(way)
             if len(kept) == most:
                 break
     return tuple(kept)
