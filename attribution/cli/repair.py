@@ -1,0 +1,81 @@
+"""`python -m attribution repair`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Exit, Option
+
+from sandbox.cli import frame, options
+from sandbox.outcome import Erase
+from sandbox.runtime.errors import InputError
+
+if TYPE_CHECKING:
+    from attribution.repair import RepairedFile
+    from attribution.repair.report import Report
+
+_COLOURS = {"FAILED": "bold red", "UNKNOWN": "bold yellow", "MASKED": "bold"}
+_MARGIN = 11
+
+
+def repair(
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="Traces in any format but spans, or - for standard input.")
+    ],
+    out: Annotated[Path, Option(metavar="FILE", help="Where the repaired copy goes. Never the input.")],
+    erase: options.EraseOption = Erase.DROP,
+    internal: options.InternalOption = None,
+    policy: options.PolicyOption = None,
+    secret_env: options.SecretEnvOption = None,
+    secrets_file: options.SecretsFileOption = None,
+    reveal: options.RevealOption = False,
+    json: options.JsonOption = False,
+) -> None:
+    """Write your traces back without their leaks, and check what was written.
+
+    Exit status: 0 every leak contained, 1 one was not, 2 bad input, 3 could not tell for some trace.
+    """
+    if str(out) == "-":
+        raise InputError("--out: standard output is for the report. Name a file.")
+
+    from attribution.repair import repair_traces
+    from attribution.repair.report import Report
+    from sandbox.protection import Protection
+
+    protection = Protection.load(
+        internal=internal, policy_file=policy, secret_env=secret_env, secrets_file=secrets_file, reveal=reveal
+    )
+    result = repair_traces(file, out, erase=erase, protection=protection)
+    report = Report(result, reveal=reveal)
+    (_print_json_lines if json else _print_for_people)(result, report)
+    raise Exit(result.exit_status)
+
+
+def _print_json_lines(result: "RepairedFile", report: "Report") -> None:
+    from attribution.repair.report import failures
+
+    if not all(trace.before.internal for trace in result.traces):
+        frame.warn(frame.NO_INTERNAL_DOMAIN)
+    for trace in result.traces:
+        frame.print_json(report.as_json(trace))
+        for failure in failures(trace):
+            frame.warn(report.shown(f"{trace.before.trace.where}: {failure}."))
+    for sentence in report.closing():
+        frame.note(sentence)
+
+
+def _print_for_people(result: "RepairedFile", report: "Report") -> None:
+    console = frame.console()
+
+    def show(label: str, text: str, style: str) -> None:
+        console.print(frame.plain(label.ljust(_MARGIN), style) + frame.plain(text), soft_wrap=True)
+
+    if not all(trace.before.internal for trace in result.traces):
+        console.print(frame.plain(frame.NO_INTERNAL_DOMAIN, "yellow"))
+    for trace in result.traces:
+        if rows := list(report.rows(trace)):
+            label, name = report.heading(trace)
+            show(label, name, _COLOURS.get(label, "bold green"))
+            for row in rows:
+                show(f"  {row.label}", row.text, "dim")
+    for sentence in report.closing():
+        console.print(frame.plain(sentence), soft_wrap=True)

