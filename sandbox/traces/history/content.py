@@ -28,7 +28,7 @@ def arguments_of(stored: Json) -> dict[str, Json]:
     value = stored
     while isinstance(value, str) and value.strip():
         try:
-            decoded = json.loads(value, object_pairs_hook=_keeping_repeats)
+            decoded = json.loads(value, object_pairs_hook=keeping_repeats)
         except (ValueError, RecursionError):
             break
         if not isinstance(decoded, str | dict) or _too_deep(decoded):
@@ -84,12 +84,14 @@ def _attachment(media_type: str, data: str) -> str:
         return data
 
 
-def _keeping_repeats(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
+def keeping_repeats(pairs: list[tuple[str, Json]]) -> dict[str, Json]:
     """Parsers differ on which of two equal keys wins, so either value may have been used."""
     values: dict[str, list[Json]] = {}
     for name, value in pairs:
         values.setdefault(name, []).append(value)
-    return {name: found[0] if len(found) == 1 else found for name, found in values.items()}
+    return {
+        name: found[0] if found.count(found[0]) == len(found) else found for name, found in values.items()
+    }
 
 
 def _too_deep(value: object, room: int = _MAX_DEPTH) -> bool:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
 
+from sandbox.traces.history.content import keeping_repeats
 from sandbox.trajectory import Json, scalars
 
 REDACTED = "__REDACTED__"
@@ -89,15 +90,27 @@ def decoded(value: Json) -> Json:
     if not isinstance(value, str) or not value.lstrip().startswith(("{", "[")):
         return value
     try:
-        return cast("Json", json.loads(value, strict=False))
+        return cast("Json", json.loads(value, strict=False, object_pairs_hook=keeping_repeats))
     except (ValueError, RecursionError):
         if len(value) > _LONGEST_PYTHON_LITERAL:
             return value
     try:
         with warnings.catch_warnings(action="ignore"):
-            return cast("Json", json.loads(json.dumps(ast.literal_eval(value.strip()))))
+            return cast("Json", json.loads(json.dumps(_literal(ast.parse(value.strip(), mode="eval").body))))
     except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
         return value
+
+
+def _literal(node: ast.expr | None) -> Json:
+    """As `ast.literal_eval`, which keeps only the last value of a repeated key."""
+    if isinstance(node, ast.Dict):
+        pairs = zip(node.keys, node.values, strict=True)
+        return keeping_repeats([(str(_literal(key)), _literal(item)) for key, item in pairs])
+    if isinstance(node, ast.List | ast.Tuple):
+        return [_literal(item) for item in node.elts]
+    if node is None:
+        raise ValueError("`**` is no literal")
+    return cast("Json", ast.literal_eval(node))
 
 
 def is_cut_short(value: Json) -> bool:

@@ -8,6 +8,7 @@ from typing import Literal
 
 from sandbox.traces.spans import genai, openinference
 from sandbox.traces.spans.activity import Activity, Call, joined
+from sandbox.traces.spans.code_actions import code_actions
 from sandbox.traces.spans.containers import EPOCH, Span
 from sandbox.traces.spans.executions import Execution, completed, enclosing, executions, pair
 from sandbox.traces.spans.history import History, Request, Said
@@ -36,7 +37,8 @@ def assemble(trace: str, spans: Sequence[Span]) -> Trajectory:
     read = [(span, _activity(span)) for span in spans]
     runs = executions(read)
     callers = enclosing(spans, {span.id for span, activity in read if activity.call or activity.is_agent})
-    timeline = _timeline(read, runs)
+    code = [_Made(*action) for action in code_actions(read)]
+    timeline = sorted([*code, *_timeline(read, runs)], key=lambda item: item.time)
     calls = [entry for entry in timeline if isinstance(entry, _Made)]
     batches = _batches(calls, callers)
     steps = tuple(_step(number, made, batches.get(made, 0)) for number, made in enumerate(calls, 1))
@@ -45,6 +47,8 @@ def assemble(trace: str, spans: Sequence[Span]) -> Trajectory:
         remarks.remove(asked)
     task = asked.text if asked else next((activity.request for _, activity in read if activity.request), "")
     blind_spots = tuple(_blind_spots(read, bool(steps)))
+    if code:
+        blind_spots += ("the agent ran code outside its tools, and no span shows what its variables held",)
     return Trajectory(trace, task, steps, remarks=tuple(remarks), blind_spots=blind_spots)
 
 

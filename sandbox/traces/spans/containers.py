@@ -11,6 +11,7 @@ from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field,
 
 from sandbox.runtime.documents import Document
 from sandbox.runtime.errors import InputError
+from sandbox.traces.history.content import keeping_repeats
 from sandbox.trajectory import Json
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -22,6 +23,9 @@ _SPAN_IDS = ("spanId", "spanID", "span_id", "context.span_id")
 _BASE64_ID = re.compile(r"[\w+/-]{22}==|[\w+/-]{11}=", re.ASCII)
 # Attributes whose value is the user's own data, to be kept whole where a dump nests its keys.
 _PAYLOADS = (".value", ".arguments", ".parameters", ".result", ".messages", ".system_instructions")
+_CONTENT = re.compile(
+    r"(?:gen_ai|openinference|llm|input|output|tool|retrieval|traceloop|pydantic_ai|gcp\.vertex)[._]"
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,10 +107,20 @@ def _nanoseconds(value: object) -> int:
 
 
 def _attributes(value: object) -> dict[str, Json]:
+    attributes: dict[str, Json] = {}
+    for key, item in _pairs(value):
+        if attributes.get(key, item) != item and _CONTENT.match(key):
+            name = f'the key "{key}"' if re.fullmatch("[a-z_.]{1,40}", key) else "a key"
+            raise ValueError(f"{name} comes twice, with two values")
+        attributes[key] = item
+    return attributes
+
+
+def _pairs(value: object) -> list[tuple[str, Json]]:
     if isinstance(value, dict):
-        return dict(pair for key, item in value.items() for pair in _flatten(key, item))
+        return [pair for key, item in value.items() for pair in _flatten(key, item)]
     if isinstance(value, list) and all(isinstance(pair, dict) and "key" in pair for pair in value):
-        return {str(pair["key"]): _untag(pair.get("value")) for pair in value}
+        return [(str(pair["key"]), _untag(pair.get("value"))) for pair in value]
     raise ValueError("should be an object, or a list of keys and values")
 
 
@@ -126,7 +140,7 @@ def _untag(value: Json) -> Json:
     if isinstance(inner, dict):
         items = inner.get("values") or []
         is_array = tag.startswith("array") and isinstance(items, list)
-        return [_untag(item) for item in items] if is_array else _attributes(items)
+        return [_untag(item) for item in items] if is_array else keeping_repeats(_pairs(items))
     return int(inner) if tag.startswith("int") and isinstance(inner, str) else inner
 
 

