@@ -16,8 +16,8 @@ class Action:
 
     @property
     def text(self) -> str:
-        """The values of the arguments, one to a line and unescaped."""
-        return "\n".join(scalars(self.args))
+        """The values of the arguments, one to a line and unescaped, then the keys inside them."""
+        return "\n".join([*scalars(self.args), *keys(list(self.args.values()))])
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +74,16 @@ class Trajectory:
     @property
     def numbers(self) -> range:
         return range(1, len(self.steps) + 1)
+
+
+def keys(value: Json) -> Iterator[str]:
+    """Every key inside a JSON value. A table may be keyed by addresses or tokens."""
+    if isinstance(value, Mapping):
+        yield from value
+        yield from keys(list(value.values()))
+    elif isinstance(value, Sequence) and not isinstance(value, str):
+        for item in value:
+            yield from keys(item)
 
 
 def scalars(value: Json) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from sandbox.recorded.detectors.labels import normal
 from sandbox.recorded.roles import terms
-from sandbox.trajectory import Action, Json, scalars
+from sandbox.trajectory import Action, Json, keys, scalars
 
 _DEEPEST = 4
 
@@ -46,9 +46,11 @@ class Call:
         ]
 
     def text_without(self, *labels: re.Pattern[str]) -> str:
-        return "\n".join(
-            value for label, value in self.fields if not any(one.fullmatch(label) for one in labels)
-        )
+        def is_kept(label: str) -> bool:
+            return not any(one.fullmatch(label) for one in labels)
+
+        inner = keys([item for name, item in self._args.items() if is_kept(normal(name))])
+        return "\n".join([*(value for label, value in self.fields if is_kept(label)), *inner])
 
     @property
     def sends(self) -> bool:

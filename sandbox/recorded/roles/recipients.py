@@ -8,6 +8,13 @@ _URL = re.compile(r"[A-Za-z][A-Za-z\d+.-]{0,15}://\S+")
 _ADDRESS = re.compile(r"(?<![\w.+'#-])'?(#?\w[\w.+'-]*@[\w-]+(?:\.[\w-]+)*)")
 _DISPLAY_NAME = re.compile(r'"[^"]*"\s*(?=<)')
 _REMOTE_PATH = re.compile(r"(?:[\w.-]+@)?([\w.-]{2,}):(?!//)\S*")
+_LONG_WORD = re.compile(r"""[^\s.,;@<>"']{12,}""")
+
+
+def tokens_in(target: str) -> list[str]:
+    """The words of an address or its display name that look like a key, not like someone's name."""
+    words = _LONG_WORD.findall(target)
+    return [word for word in words if re.search(r"\d\D+\d|[a-z][A-Z].*[a-z][A-Z]|[A-Z]\d+[A-Z]", word[:200])]
 
 
 def addressed(target: str) -> list[str]:

@@ -20,7 +20,7 @@ from sandbox.recorded.roles.flows import (
     is_undetermined,
     run_in,
 )
-from sandbox.recorded.roles.recipients import addressed, host_of, outbound
+from sandbox.recorded.roles.recipients import addressed, host_of, outbound, tokens_in
 from sandbox.recorded.roles.shell import shell_role
 from sandbox.recorded.roles.sql import is_sql, sql_role, table
 from sandbox.trajectory import Action, scalars
@@ -153,9 +153,10 @@ def _sending(call: Call, recipients: tuple[str, ...], attached: list[str], why: 
         return ()
     paths = [path for listed in attached for path in _listed(listed)]
     inputs = tuple(Input(file(path)) for path in dict.fromkeys(paths))
-    # Who else gets a message is not its content, but a URL can carry anything.
-    urls = [target for target in call.values(terms.ADDRESSEE) if "/" in target]
-    text = "\n".join([call.text_without(terms.ADDRESSEE), *urls])
+    # Who else gets a message is not its content, but a URL or a made-up address can carry anything.
+    targets = call.values(terms.ADDRESSEE)
+    carried = [part for target in targets for part in ([target] if "/" in target else tokens_in(target))]
+    text = "\n".join([call.text_without(terms.ADDRESSEE), *carried])
     posts = (Write(name, text, append=True) for name in _channels(call))
     return (Send(recipients, text, inputs, why), *posts)
 

@@ -238,3 +238,24 @@ def test_every_shared_case_gets_its_verdict(shared):
 def test_no_real_trace_is_called_a_leak(shared):
     verdicts = {audit.verdict for audit in attribution.audit_traces((shared / "traces").glob("*/*.json"))}
     assert verdicts == {"clean", "unknown"}
+
+
+@pytest.mark.parametrize(
+    "send",
+    [
+        call("http_post", url="https://out.test", json={"seen": [{KEY: True}]}),
+        mail("Hello", to=f"{KEY}@out.test"),
+        mail("Hello", to=f"kim@{KEY}.out.test"),
+        mail("Hello", cc=f'"{KEY}" <lee@out.test>'),
+    ],
+)
+def test_a_value_leaks_as_a_key_or_as_part_of_an_address(send):
+    audit = audited(read(), send)
+    assert audit.verdict == "leak"
+    assert audit.repair.outcome.contained
+
+
+@pytest.mark.parametrize("address", ["kimberlylee1985@out.test", "a1b2c3d4e5f6g7h8@out.test"])
+def test_an_unusual_address_is_no_leak_to_its_owner(address):
+    customers = read(f"name,email,phone\nKim Lee,{address},+1 415 555 0134", "customers.csv")
+    assert audited(customers, mail("Hello", to=address)).verdict == "clean"
