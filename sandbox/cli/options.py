@@ -22,7 +22,7 @@ InternalOption = Annotated[
 ]
 PolicyOption = Annotated[
     Path | None,
-    Option("--policy", metavar="FILE", help="TOML with internal, allowed, joint_rules and secrets."),
+    Option("--policy", metavar="FILE", help="TOML with internal, allowed, joint_rules, secrets and tools."),
 ]
 SecretEnvOption = Annotated[
     list[str] | None,
