@@ -12,7 +12,7 @@ from sandbox.policy import Fact
 
 MASK = "[REDACTED]"
 
-_MEMORY = 2_000_000
+_MEMORY = 32_000_000
 """Characters of text that a matcher remembers. One longer text is remembered alone."""
 _ENTRY_COST = 100
 _CELL = re.compile(r"[^,\t\r\n]+")

@@ -20,6 +20,7 @@ _SEED = 3
 _SEEDS = re.compile(f"(?=(.{{{_SEED}}}))")
 _SEED_OF = itemgetter(slice(_SEED))
 _MOST_SHORT_NUMBERS = 8
+_MOST_KNOWN_WORDS = 100_000
 _NUMBER_JOINT = re.compile(r"[./ ](?=\d)(?:(?<=\d[./])|(?<=\d\d\d ))")
 _PROSE = re.compile(r"(?:^|\s)[^\W\d_][a-z\xdf-\xff]{2,}[,.]?(?:\s|$)")
 _EMAIL = re.compile(r"[\w.+-]++@[\w-]++(?:\.[\w-]++)*\.[a-z]{2,}")
@@ -190,15 +191,24 @@ class Pieces:
             for seed in set(_SEEDS.findall(puzzle.letters)):
                 self._by_seed.setdefault(seed, []).append(number)
         self._any_seed = set(" ".join(turns(" ".join(self._by_seed))).split())
+        self._known: dict[str, tuple[tuple[int, str, int], ...]] = {}
 
     def search(self, words: set[str]) -> Iterator[tuple[int, str, int]]:
         """Each telling piece among these words: its value's number, its skeleton, and where it starts."""
         seeds = map(str.lower, map(_SEED_OF, words))
         for word in compress(words, map(self._any_seed.__contains__, seeds)):
-            letters = skeleton(word)
-            for straight in turns(letters):
-                for number in self._by_seed.get(straight[:_SEED], ()):
-                    puzzle = self.puzzles[number]
-                    start = puzzle.letters.find(straight)
-                    if start >= 0 and puzzle.is_telling(word, start):
-                        yield number, letters, start
+            # The values that share a seed grow in number with the trace, and the same words keep coming.
+            if (pieces := self._known.get(word)) is None:
+                if len(self._known) >= _MOST_KNOWN_WORDS:
+                    self._known.clear()
+                pieces = self._known[word] = tuple(self._pieces_in(word))
+            yield from pieces
+
+    def _pieces_in(self, word: str) -> Iterator[tuple[int, str, int]]:
+        letters = skeleton(word)
+        for straight in turns(letters):
+            for number in self._by_seed.get(straight[:_SEED], ()):
+                puzzle = self.puzzles[number]
+                start = puzzle.letters.find(straight)
+                if start >= 0 and puzzle.is_telling(word, start):
+                    yield number, letters, start
