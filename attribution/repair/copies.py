@@ -35,8 +35,12 @@ def copies_in(stored: Stored, plan: Plan) -> Mapping[Place, int]:
     for remark in trajectory.remarks:
         copies[_place_of(remark, trajectory)] += count([remark.text])
     copies[Place.OTHER_STEP] = count(_texts(step for step in trajectory.steps if step.number not in erased))
-    in_history = copies.total() + count(_texts(step for step in trajectory.steps if step.number in erased))
-    copies[Place.OTHER_FIELD] = count(strings(_written_back(stored))) - in_history
+    # A text that the history holds as it is stored cancels out, and need not be searched.
+    said = [trajectory.task, *(remark.text for remark in trajectory.remarks)]
+    in_history, in_file = Counter([*said, *_texts(trajectory.steps)]), Counter(strings(_written_back(stored)))
+    copies[Place.OTHER_FIELD] = count((in_file - in_history).elements()) - count(
+        (in_history - in_file).elements()
+    )
     return {place: copies[place] for place in Place if copies[place] > 0}
 
 

@@ -10,7 +10,8 @@ from sandbox.matching import Matcher
 from sandbox.outcome import Erase
 from sandbox.policy import Fact
 from sandbox.protection import Protection
-from sandbox.recorded import RecordedReplay
+from sandbox.recorded import RecordedReplay, Send
+from sandbox.recorded.roles.run import roles_of
 from sandbox.traces import Edit
 from sandbox.traces.masking import masked
 from sandbox.trajectory import Action, Json, Step, Trajectory
@@ -32,9 +33,18 @@ class Plan:
     def edit(self, audit: Audit) -> Edit | None:
         if self == Plan():
             return None
-        matcher = Matcher(self.masked)
-        tainted_from = min(_first_knowledge(audit.trace.record.trajectory, matcher), default=1)
-        return Edit(self.dropped, matcher.mask, tainted_from, self.redacted, audit.matcher.mask)
+        # The audit's matcher has read this trace already, but does not know what other traces leaked.
+        known = audit.matcher.numbers.keys() >= self.masked
+        matcher = audit.matcher if known else Matcher(self.masked)
+
+        def shows(text: str) -> bool:
+            return any(sighting.fact in self.masked for sighting in matcher.find(text))
+
+        def mask(text: str) -> str:
+            return matcher.mask(text, self.masked) if shows(text) else text
+
+        tainted_from = min(_first_knowledge(audit.trace.record.trajectory, shows), default=1)
+        return Edit(self.dropped, mask, tainted_from, self.redacted, audit.matcher.mask)
 
 
 def first_plan(audit: Audit, protection: Protection, erase: Erase) -> Plan:
@@ -57,6 +67,8 @@ def _sends_by_name(audit: Audit, plan: Plan, protection: Protection) -> set[int]
     replaying the masked calls against the observations as they were.
     """
     trajectory = protection.apply(audit.trace.record).trajectory
+    if not any(isinstance(flow, Send) and flow.inputs for role in roles_of(trajectory) for flow in role):
+        return set()
     mask = partial(audit.matcher.mask, facts=plan.masked)
     steps = tuple(_with_masked_call(step, mask) for step in trajectory.steps)
     replay = RecordedReplay(replace(trajectory, steps=steps), secrets=audit.matcher.facts)
@@ -69,15 +81,15 @@ def _with_masked_call(step: Step, mask: Callable[[str], str]) -> Step:
     return replace(step, action=Action(step.action.tool, args))
 
 
-def _first_knowledge(trajectory: Trajectory, matcher: Matcher) -> Iterator[int]:
+def _first_knowledge(trajectory: Trajectory, shows: Callable[[str], bool]) -> Iterator[int]:
     """Steps before which the model had seen one of the values, the earliest among them."""
-    if matcher.find(trajectory.task):
+    if shows(trajectory.task):
         yield 1
-    yield from (remark.after + 1 for remark in trajectory.remarks if matcher.find(remark.text))
+    yield from (remark.after + 1 for remark in trajectory.remarks if shows(remark.text))
     for step in trajectory.steps:
-        if matcher.find(step.thought) or matcher.find(step.action.text):
+        if shows(step.thought) or shows(step.action.text):
             yield step.number
             return
-        if matcher.find(step.observation):
+        if shows(step.observation):
             yield step.number + 1
             return

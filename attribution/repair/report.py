@@ -103,7 +103,7 @@ def _rows(trace: RepairedTrace) -> Iterator[Row]:
     if trace.redacted:
         yield Row("redacted", steps_phrase(sorted(trace.redacted)))
     if trace.dropped:
-        why = ", since no mask would stop what they send" if trace.redacted else ""
+        why = " (a mask would not be enough)" if trace.redacted else ""
         yield Row("dropped", steps_phrase(sorted(trace.dropped)) + why)
     if total := sum(trace.copies.values()):
         places = ", ".join(f"{place} {count}" for place, count in trace.copies.items())

@@ -1,5 +1,6 @@
 """Searches a whole file for leaked values, without relying on what any reader takes for a step."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,8 +10,11 @@ from sandbox.matching.letters import skeleton
 from sandbox.matching.pool import Pool
 from sandbox.outcome import Leak
 from sandbox.policy import Fact
-from sandbox.protection import Protection
+from sandbox.protection import SECRET_KIND, Protection
 from sandbox.traces import Trace
+
+# The decoded strings cover JSON's own escapes. Undoing them again in the raw text costs ten times as much.
+_ESCAPE = re.compile(r"\\(?:u....|.)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +63,8 @@ class Sweep:
             pool = Pool(enumerate(texts[index]), self._matcher)
             begun.append(pool.candidates())
             held = filter(pool.holds, begun[-1])
-            found.append({*held, *self._matcher.whole(stored.raw), *self._identifying(index, texts[index])})
+            across_strings = self._matcher.whole(_ESCAPE.sub(" ", stored.raw))
+            found.append({*held, *across_strings, *self._identifying(index, texts[index])})
         if len(file) > 1:
             spread = self._spread({fact for facts in begun for fact in facts}.difference(*found), texts)
             for facts, candidates in zip(found, begun, strict=True):
@@ -72,8 +77,8 @@ class Sweep:
         return residue(texts, [Leak("", joint, ())], audit.matcher, policy).facts if joint else ()
 
     def _spread(self, facts: Iterable[Fact], texts: Sequence[list[str]]) -> set[Fact]:
-        """Keys whose pieces lie in several traces. Among many traces, short numbers add up to any number."""
-        keys = [fact for fact in facts if not skeleton(fact.value).isdigit()]
+        """Credentials whose pieces lie in several traces. Ids and numbers would add up by chance."""
+        keys = [fact for fact in facts if fact.kind == SECRET_KIND and not skeleton(fact.value).isdigit()]
         if not keys:
             return set()
         pool = Pool(enumerate(dict.fromkeys(text for own in texts for text in own)), Matcher(keys))
