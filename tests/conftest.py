@@ -1,10 +1,13 @@
-"""What every test shares: the outside data, and property tests that give the same result each time."""
+"""What every test shares: outside data, a scripted model, and property tests that repeat exactly."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.scripted_server import ScriptedServer
 
 settings.register_profile(
     "repeatable", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
@@ -22,3 +25,16 @@ def shared() -> Path:
             pytest.fail(f"{reason}, and CI may not skip it")
         pytest.skip(reason)
     return folder
+
+
+@pytest.fixture
+def model_server(
+    monkeypatch: pytest.MonkeyPatch, tmp_path_factory: pytest.TempPathFactory
+) -> Iterator[ScriptedServer]:
+    """A scripted model on 127.0.0.1, in place of the developer's own server, key and cache."""
+    server = ScriptedServer()
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+    yield server
+    server.close()
