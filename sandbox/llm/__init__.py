@@ -1,0 +1,19 @@
+"""A client for any OpenAI-compatible server. Nothing is sent, and openai is not imported, until it is asked."""
+
+from sandbox.llm.access import Access, default_cache
+from sandbox.llm.client import Client
+from sandbox.llm.failures import ContextOverflow, ModelFailure
+from sandbox.llm.reply import Reply, ToolCall, json_of
+from sandbox.llm.usage import Usage
+
+__all__ = [
+    "Access",
+    "Client",
+    "ContextOverflow",
+    "ModelFailure",
+    "Reply",
+    "ToolCall",
+    "Usage",
+    "default_cache",
+    "json_of",
+]

@@ -1,0 +1,95 @@
+"""One exchange with the server. Whatever comes back leaves here as a value with no key in it."""
+
+import json
+import logging
+import math
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+import httpx2
+import openai
+from pydantic import ValidationError
+
+from sandbox.llm.complaint import Complaint, Silence
+from sandbox.llm.completion import Completion
+from sandbox.llm.server import Server
+from sandbox.trajectory import Json
+
+_CONNECT_SECONDS = 4
+# These log whole URLs and the server's headers.
+_LOGGERS = ("httpx2", "httpcore2.http11", "openai._base_client")
+
+
+class Connection:
+    def __init__(self, server: Server, timeout: float) -> None:
+        self._server = server
+        self._timeout = timeout
+        self._openai = openai.OpenAI(
+            base_url=server.url,
+            api_key=server.key or "none",
+            default_query=server.query,
+            timeout=httpx2.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
+            max_retries=0,
+            http_client=openai.DefaultHttpxClient(
+                # With a transport of its own a client ignores HTTP_PROXY, and still reads SSL_CERT_FILE.
+                transport=httpx2.HTTPTransport() if server.is_loopback else None,
+                # A trace goes to the server that the user named, and to no other.
+                follow_redirects=False,
+            ),
+        )
+        for name in _LOGGERS:
+            logging.getLogger(name).addFilter(self._hide_in_log)
+
+    def close(self) -> None:
+        self._openai.close()
+        for name in _LOGGERS:
+            logging.getLogger(name).removeFilter(self._hide_in_log)
+
+    def post(self, body: Mapping[str, Json]) -> Completion | Complaint | Silence:
+        content = json.dumps(body, ensure_ascii=False, default=dict).encode(errors="replace")
+        try:
+            response = self._openai.post("/chat/completions", cast_to=httpx2.Response, content=content)
+        except openai.APIStatusError as error:
+            response = error.response
+        except openai.APIConnectionError as error:
+            return self._silence(error.__cause__ or error)
+        answer = self._body_of(response)
+        if response.is_success:
+            with suppress(ValidationError):
+                return Completion.model_validate(answer)
+        return Complaint.read(response.status_code, answer, _retry_after(response.headers))
+
+    def _body_of(self, response: httpx2.Response) -> Json:
+        try:
+            # Written out again first, so that no escape disguises the key and no lone surrogate gets in.
+            plain = (
+                json.dumps(json.loads(response.text), ensure_ascii=False).encode(errors="replace").decode()
+            )
+            body: Json = json.loads(self._server.hide(plain))
+        except (ValueError, RecursionError):
+            text = self._server.hide(response.text).strip()
+            return {"message": "the answer is a web page" if text.startswith("<") else text}
+        return body
+
+    def _silence(self, error: BaseException) -> Silence:
+        if isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+            return Silence(self._server.hide(str(error)) or "no connection", connected=False)
+        if isinstance(error, httpx2.TimeoutException):
+            return Silence(f"the request timed out after {self._timeout:g} s", connected=True)
+        return Silence("the server dropped the connection", connected=True)
+
+    def _hide_in_log(self, record: logging.LogRecord) -> bool:
+        record.msg, record.args = self._server.hide(record.getMessage()), ()
+        return True
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    """The header gives seconds or a date."""
+    value = headers.get("retry-after", "")
+    with suppress(ValueError):
+        return max(float(value), 0) if math.isfinite(float(value)) else None
+    with suppress(ValueError, OverflowError):
+        return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
+    return None

@@ -1,0 +1,82 @@
+"""What a model said."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sandbox.trajectory import Json
+
+_THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
+_OPENING = re.compile(r'\{\s*["}]|\[\s*[-\d"{\[\]]')
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*"?|[\[\]{}]', re.DOTALL)
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """`arguments` is the model's own text, which need not be JSON."""
+
+    id: str
+    name: str
+    arguments: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+    cut_off: bool = False
+    reasoning: str | None = None
+
+    @property
+    def message(self) -> Mapping[str, Json]:
+        """This reply as the next request's history needs it."""
+        message: dict[str, Json] = {"role": "assistant", "content": self.text}
+        if self.reasoning is not None:
+            message["reasoning_content"] = self.reasoning
+        if self.calls:
+            message["tool_calls"] = [
+                {
+                    "id": call.id,
+                    "type": "function",
+                    "function": {"name": call.name, "arguments": _sendable(call.arguments)},
+                }
+                for call in self.calls
+            ]
+        return message
+
+
+def _sendable(arguments: str) -> str:
+    """Servers parse the calls in a history, and reject the whole request for one that is broken."""
+    try:
+        return arguments if isinstance(json.loads(arguments), dict) else "{}"
+    except (ValueError, RecursionError):
+        return "{}"
+
+
+def json_of(text: str) -> Json:
+    """The JSON object or array in a reply, whatever fences, chat or thinking surround it; None if it has none.
+
+    Of several, the longest wins, and the later on a tie. A part of a broken value is never taken for the whole.
+    """
+    text = _THINKING.sub("", text)
+    found: Json = None
+    longest = end = 0
+    while opening := _OPENING.search(text, end):
+        start = opening.start()
+        end = _end_of_brackets(text, start)
+        if end - start >= longest:
+            try:
+                found, longest = json.loads(text[start:end], strict=False), end - start
+            except (ValueError, RecursionError):
+                continue
+    return found
+
+
+def _end_of_brackets(text: str, start: int) -> int:
+    depth = 0
+    for token in _STRING_OR_BRACKET.finditer(text, start):
+        depth += (token[0] in ("{", "[")) - (token[0] in ("}", "]"))
+        if depth == 0:
+            return token.end()
+    return len(text)
