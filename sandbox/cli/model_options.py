@@ -21,7 +21,7 @@ BaseUrlOption = Annotated[
     Option(
         "--base-url",
         metavar="URL",
-        help="An OpenAI-compatible server. By default OPENAI_BASE_URL, or else OpenAI. The key is OPENAI_API_KEY.",
+        help="An OpenAI-compatible server. Default: OPENAI_BASE_URL, else OpenAI. Key: OPENAI_API_KEY.",
         rich_help_panel=_PANEL,
     ),
 ]

@@ -1,4 +1,4 @@
-"""A client for any OpenAI-compatible server. Nothing is sent, and openai is not imported, until it is asked."""
+"""A client for any OpenAI-compatible server. The openai package loads with the first request."""
 
 from sandbox.llm.access import Access, default_cache
 from sandbox.llm.client import Client

@@ -18,7 +18,7 @@ _REPLY = TypeAdapter(Reply)
 
 
 def key_of(server: str, request: Request, sample: str) -> str:
-    """Of the request as the caller made it, so that a hit does not depend on what dialect has been learned."""
+    """Of the request as the caller made it, so that a hit does not depend on the dialect."""
     # Keys are not sorted: the order of a schema's properties is the order in which a model writes them.
     return hashlib.sha256(json.dumps([server, vars(request), sample], default=dict).encode()).hexdigest()
 

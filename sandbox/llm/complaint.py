@@ -1,4 +1,4 @@
-"""An answer that is not a completion, and what it means. Servers agree on little, so their words count too."""
+"""An answer that is not a completion, and what it means. Servers differ, so their words count too."""
 
 import re
 from collections.abc import Mapping

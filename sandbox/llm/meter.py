@@ -37,7 +37,7 @@ class Meter:
                 self._changed.wait_for(lambda: self._closed or not self._in_flight)
                 kept = ": the replies so far are cached" if self._access.cache else ""
                 raise RunError(
-                    f"--max-requests: the cap of {self.usage.requests} is reached. Raise it and run again{kept}."
+                    f"--max-requests: the cap of {self.usage.requests} is used up. Raise it and rerun{kept}."
                 )
             self._in_flight += 1
             self.usage = replace(self.usage, requests=self.usage.requests + 1)

@@ -55,9 +55,9 @@ def _sendable(arguments: str) -> str:
 
 
 def json_of(text: str) -> Json:
-    """The JSON object or array in a reply, whatever fences, chat or thinking surround it; None if it has none.
+    """The JSON object or array in a reply, amid any fences, chat or thinking; None if it has none.
 
-    Of several, the longest wins, and the later on a tie. A part of a broken value is never taken for the whole.
+    Of several, the longest wins, and the later on a tie. No part of a broken value is taken for the whole.
     """
     text = _THINKING.sub("", text)
     found: Json = None

@@ -32,7 +32,7 @@ class Server:
             raise InputError("OPENAI_API_KEY: it holds a character that no key has. Copy the key again.")
         if not self.key and parts.hostname == urlsplit(_OPENAI).hostname:
             raise InputError(
-                "OPENAI_API_KEY is not set, and OpenAI needs a key. Set it, or name another server with --base-url."
+                "OPENAI_API_KEY is not set. Set it to use OpenAI, or name another server with --base-url."
             )
 
         self.url = parts._replace(query="", fragment="").geturl()
