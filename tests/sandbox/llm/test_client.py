@@ -118,7 +118,7 @@ def test_a_cut_off_reply_says_so(model_server, connect, ask):
         (
             status(
                 400,
-                "The context length is 150. You requested 450 tokens (400 in the messages, 50 in the completion).",
+                "context length is 150; requested 450 (400 in the messages, 50 in the completion).",
             ),
             0.25,
         ),
