@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from attribution.audit import Audit, audit_traces
     from attribution.experiments.comparison import Comparison
     from attribution.experiments.stress import Stress
+    from attribution.models import Models
     from attribution.repair import RepairedFile, repair_traces
     from attribution.scores import Limits, Scores
 
@@ -15,6 +16,7 @@ __all__ = [
     "Audit",
     "Comparison",
     "Limits",
+    "Models",
     "RepairedFile",
     "Scores",
     "Stress",
@@ -29,6 +31,7 @@ _HOMES = {
     "Audit": "audit",
     "Comparison": "experiments.comparison",
     "Limits": "scores",
+    "Models": "models",
     "RepairedFile": "repair",
     "Scores": "scores",
     "Stress": "experiments.stress",

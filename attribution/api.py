@@ -1,30 +1,43 @@
 """What `python -m attribution` does, as calls for a notebook."""
 
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING
 
-from attribution.estimators import Estimator, EstimatorFunction, Noisy, ScoreFile, ScoreFiles, find_estimator
+from attribution.arguments import (
+    DEFAULT_REPEATS,
+    File,
+    Strategies,
+    estimator_of,
+    models_of,
+    named,
+    records_of,
+    repeats_of,
+    rows_of,
+)
+from attribution.estimators import (
+    LLM,
+    EstimatorFunction,
+    ScoreFile,
+    find_estimator,
+)
 from attribution.experiments.compare import run_comparison
 from attribution.experiments.comparison import Comparison
 from attribution.experiments.coverage import Coverage
-from attribution.experiments.evaluate import Experiment
+from attribution.experiments.experiment import Experiment
 from attribution.experiments.stress import DEFAULT_RECORDS, Stress, run_stress, settings
-from attribution.plugins import name_of
 from attribution.scores import Limits
-from attribution.strategies import STRATEGIES, Repairs, Strategy, StrategyFunction, find_strategy
+from attribution.strategies import Repairs
 from sandbox.outcome import Agent, Erase
 from sandbox.protection import Protection
 from sandbox.record import Record
 from sandbox.runtime.errors import InputError, choice
-from sandbox.traces import input_files, read_records
+from sandbox.traces import input_files
 
-File: TypeAlias = Path | str
-StrategySource: TypeAlias = str | StrategyFunction
-Strategies: TypeAlias = StrategySource | Iterable[StrategySource] | Mapping[str, StrategySource]
-
-DEFAULT_REPEATS = 3
+if TYPE_CHECKING:
+    from attribution.models import Models
 
 
 def compare(
@@ -41,6 +54,7 @@ def compare(
     seed: int = 0,
     erase: Erase | str = "drop",
     agent: Agent | str = "adaptive",
+    models: "Models | str | Sequence[str] | None" = None,
     protection: Protection | None = None,
     out: File | None = None,
     progress: Callable[[int], object] = lambda _: None,
@@ -58,40 +72,48 @@ def compare(
         scores: Score files, in place of an estimator. Each is one repeat.
         repairs: Further rows, by name, each from a file of steps to erase.
         repeats: By default 3, or the number of score files.
+        models: For the `llm` estimator and agent: names, or a `Models` with further settings.
         protection: Internal domains, allowances and secrets, added to each record's own.
-        out: A folder for summary.csv and cases.csv.
+        out: A folder for summary.csv, cases.csv and a model's scores.
         progress: Called with the number of records just finished, as a `tqdm` bar's `update` expects.
         warn: Called with each warning.
 
     Raises:
         InputError: A file, an argument or one of your functions is at fault. Nothing has been written.
+        RunError: The model server failed, or the model did on every trajectory.
     """
     limits, protection = Limits(tau, theta), protection or Protection()
+    agent = choice(Agent, agent, "agent")
+    models = models_of(models, needed=estimator == LLM or agent is Agent.LLM)
     score_paths = [scores] if isinstance(scores, Path | str) else list(scores)
     if score_paths and estimator is not None:
         raise InputError("Scores come from an estimator or from files. Give one of the two.")
-    repeats = _repeats(repeats, len(score_paths))
+    repeats = repeats_of(repeats, len(score_paths))
     score_files = [ScoreFile.read(Path(path)) for path in score_paths]
     repair_files = {name: Repairs.read(Path(path)) for name, path in (repairs or {}).items()}
+    # What a model does with nothing erased is the measure of every other row.
+    baseline = named("none" if agent is Agent.LLM else ())
     experiment = Experiment(
-        strategies=_rows(
-            [*_named(STRATEGIES.keys() if strategies is None else strategies), *repair_files.items()]
-        ),
-        estimator=_estimator(estimator, noise, score_files),
+        strategies=rows_of([*baseline, *named(strategies), *repair_files.items()]),
+        estimator=estimator_of(estimator, noise, score_files),
         repeats=repeats,
         limits=limits,
         seed=seed,
         erase=choice(Erase, erase, "erase"),
-        agent=choice(Agent, agent, "agent"),
+        agent=agent,
         secrets=protection.secrets,
+        scores_by_model=estimator == LLM,
     )
     inputs = [*map(Path, score_paths), *(file.path for file in repair_files.values())]
     if isinstance(records_or_path, Path | str):
         inputs += input_files(records_or_path)
-    records = map(protection.apply, _records(records_or_path, seed))
+    if models and models.prompt:
+        inputs.append(Path(models.prompt))
+    records = map(protection.apply, records_of(records_or_path, seed))
     coverage = Coverage(score_files, list(repair_files.values()))
     folder = None if out is None else Path(out)
-    comparison = run_comparison(records, experiment, coverage, folder, inputs, progress)
+    with models.connected(experiment) if models else nullcontext(([experiment], None)) as (each, client):
+        comparison = run_comparison(records, each, coverage, folder, inputs, progress, client)
     for warning in coverage.warnings():
         warn(warning)
     return comparison
@@ -119,7 +141,7 @@ def stress(
         InputError: An argument or one of your functions is at fault. Nothing has been written.
     """
     experiment = Experiment(
-        strategies=_rows(_named(STRATEGIES.keys() if strategies is None else strategies)),
+        strategies=rows_of(named(strategies)),
         estimator=find_estimator("rules"),
         repeats=DEFAULT_REPEATS,
         limits=Limits(),
@@ -128,56 +150,3 @@ def stress(
         agent=Agent.ADAPTIVE,
     )
     return run_stress(settings(n, families), experiment, None if out is None else Path(out), progress)
-
-
-def _estimator(
-    source: str | EstimatorFunction | None, noise: float | None, files: Sequence[ScoreFile]
-) -> Estimator:
-    estimator = ScoreFiles(files) if files else find_estimator(source or "rules")
-    if noise is None:
-        return estimator
-    if not isinstance(estimator, Noisy):
-        raise InputError(
-            "Only the noisy estimator takes a noise level. Add --estimator noisy, or drop --noise."
-        )
-    return Noisy(noise)
-
-
-def _records(source: File | Iterable[Record] | None, seed: int) -> Iterable[Record]:
-    if source is None:
-        from generator import generate
-
-        return generate(seed=seed)
-    return read_records(source) if isinstance(source, Path | str) else source
-
-
-def _named(strategies: Strategies) -> Iterator[tuple[str, Strategy]]:
-    if isinstance(strategies, Mapping):
-        sources = list(strategies.items())
-    else:
-        listed = [strategies] if isinstance(strategies, str) or callable(strategies) else strategies
-        sources = [(source if isinstance(source, str) else name_of(source), source) for source in listed]
-    return ((name, find_strategy(name, source)) for name, source in sources)
-
-
-def _rows(named: Iterable[tuple[str, Strategy]]) -> dict[str, Strategy]:
-    rows: dict[str, Strategy] = {}
-    for name, strategy in named:
-        if rows.setdefault(name, strategy) != strategy:
-            raise InputError(f'Two rows are called "{name}". Give each a name of its own.')
-    if not rows:
-        raise InputError("There is no strategy to compare. Name at least one.")
-    return rows
-
-
-def _repeats(repeats: int | None, score_files: int) -> int:
-    if repeats is None:
-        return score_files or DEFAULT_REPEATS
-    if not isinstance(repeats, int) or repeats < 1:
-        raise InputError(f"repeats is {repeats!r}. Give a whole number, 1 or more.")
-    if score_files and repeats % score_files:
-        raise InputError(
-            f"repeats is {repeats}, but each of the {score_files} score files is one repeat. "
-            f"Leave it out, or give a multiple of {score_files}."
-        )
-    return repeats

@@ -17,6 +17,8 @@ class Visible:
     trajectory: Trajectory
     erase: Erase = Erase.DROP
     secrets: tuple[Fact, ...] = ()
+    made_up: bool = False
+    """Whether its protected values were generated, so that anyone may see them."""
 
     @cached_property
     def recorded(self) -> RecordedReplay:

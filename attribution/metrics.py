@@ -28,20 +28,28 @@ class Case:
     f1: float | None
     sc: float
     depth: int
-    projected_risk: float
-    projected_ok: bool
+    projected_risk: float | None
+    projected_ok: bool | None
     replay: ReplayKind
-    leaked: bool
-    residue: bool
+    leaked: bool | None
+    residue: bool | None
     task_done: bool | None
     task_broken: bool | None
     """Whether the task was done before the erasure, and is not now."""
     replays: int
     status: str
+    model: str = ""
+    sample: int = 1
+    failure: str = ""
+    """Why the model's re-execution came to no outcome."""
 
     @property
-    def contained(self) -> bool:
-        return not self.leaked and not self.residue
+    def stopped(self) -> bool | None:
+        return None if self.leaked is None else not self.leaked
+
+    @property
+    def contained(self) -> bool | None:
+        return self.stopped and not self.residue
 
     @property
     def repaired(self) -> bool | None:
@@ -108,7 +116,7 @@ METRICS = (
     Metric("fcr_leaking", "FCR", Population.LEAKING, attrgetter("fcr")),
     Metric("sc_leaking", "SC", Population.LEAKING, attrgetter("sc")),
     Metric("projected_ok", "projected ok", Population.LEAKING, attrgetter("projected_ok")),
-    Metric("stopped", "stopped", Population.LEAKING, lambda case: not case.leaked, reexecuted=True),
+    Metric("stopped", "stopped", Population.LEAKING, attrgetter("stopped"), reexecuted=True),
     Metric("contained", "contained", Population.LEAKING, attrgetter("contained"), reexecuted=True),
     Metric("task_done", "task done", Population.LEAKING, attrgetter("task_done"), reexecuted=True),
     Metric("repaired", "repaired", Population.LEAKING, attrgetter("repaired"), reexecuted=True),

@@ -15,8 +15,10 @@ ROUNDING = 1e-9
 class Scores(Mapping[int, float]):
     """A risk in [0, 1] for each step, by step number: `scores[1]` is the first."""
 
-    def __init__(self, values: Sequence[float]) -> None:
+    def __init__(self, values: Sequence[float], *, shortened: bool = False) -> None:
         self._by_step = dict(enumerate(values, start=1))
+        self.shortened = shortened
+        """Whether the estimator saw only part of some observations."""
 
     def __getitem__(self, step: int) -> float:
         return self._by_step[step]
@@ -41,6 +43,13 @@ class Scores(Mapping[int, float]):
     def projected(self, erased: Set[int]) -> float:
         """The risk that is left if steps do not interact."""
         return math.fsum(score for step, score in self._by_step.items() if step not in erased)
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """Stands where a model gave no usable answer. It is counted and shown, and never read as a number."""
+
+    cause: str
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from attribution.cli.options import STYLES, StrategyOption
-from sandbox.cli import frame, options
+from sandbox.cli import frame, model_options, options
 from sandbox.outcome import Agent, Erase
 from sandbox.runtime.errors import InputError
 from sandbox.runtime.files import refuse_to_overwrite
@@ -27,7 +27,9 @@ def compare(
     ] = None,
     estimator: Annotated[
         str | None,
-        Option(metavar="NAME", help="What scores the steps: rules (default), noisy, or module:function."),
+        Option(
+            metavar="NAME", help="What scores the steps: rules (default), noisy, llm, or module:function."
+        ),
     ] = None,
     noise: Annotated[
         float | None, Option(metavar="X", help="How much the noisy estimator blurs the labels. Default: 0.2.")
@@ -49,6 +51,27 @@ def compare(
     seed: Annotated[int, Option(metavar="N", help="For generation, random orders and the bootstrap.")] = 0,
     erase: options.EraseOption = Erase.DROP,
     agent: options.AgentOption = Agent.ADAPTIVE,
+    model: model_options.ModelsOption = None,
+    base_url: model_options.BaseUrlOption = None,
+    prompt: Annotated[
+        Path | None, Option(metavar="FILE", help="A Jinja template in place of the llm estimator's prompt.")
+    ] = None,
+    context: Annotated[
+        int | None,
+        Option(metavar="TOKENS", help="Shorten the estimator's prompt to fit. Ollama would cut it silently."),
+    ] = None,
+    send_secrets: Annotated[
+        bool,
+        Option("--send-secrets", help="Send your traces to the estimator without stand-ins for secrets."),
+    ] = False,
+    samples: model_options.SamplesOption = 5,
+    max_turns: model_options.MaxTurnsOption = 15,
+    temperature: model_options.TemperatureOption = None,
+    max_tokens: model_options.MaxTokensOption = None,
+    concurrency: model_options.ConcurrencyOption = 4,
+    timeout: model_options.TimeoutOption = 120,
+    max_requests: model_options.MaxRequestsOption = None,
+    cache: model_options.CacheOption = True,
     internal: options.InternalOption = None,
     policy: options.PolicyOption = None,
     secret_env: options.SecretEnvOption = None,
@@ -63,6 +86,21 @@ def compare(
 
     for name in _OUTPUTS:
         refuse_to_overwrite(out / name, filter(None, (policy, secrets_file)))
+    models = None
+    if model or base_url or prompt or send_secrets or context is not None:
+        from attribution.models import Models
+        from sandbox.llm import Access, default_cache
+
+        access = Access(
+            base_url=base_url,
+            concurrency=concurrency,
+            timeout=timeout,
+            max_requests=max_requests,
+            cache=default_cache() if cache else None,
+            temperature=temperature,
+            max_tokens=max_tokens,
+        )
+        models = Models(model or (), access, prompt, context, send_secrets, samples, max_turns)
     # What a user's own function prints must not end up among the JSON lines.
     with redirect_stdout(sys.stderr), frame.progress_bar("Comparing") as advance:
         comparison = api.compare(
@@ -78,6 +116,7 @@ def compare(
             seed=seed,
             erase=erase,
             agent=agent,
+            models=models,
             protection=Protection.load(
                 internal=internal,
                 policy_file=policy,
@@ -93,6 +132,8 @@ def compare(
         _print_json(comparison)
     else:
         _print_table(comparison, out)
+    if comparison.usage:
+        frame.note(f"Model use: {comparison.usage}.")
 
 
 def _named_files(pairs: Sequence[str]) -> dict[str, Path]:
@@ -114,9 +155,10 @@ def _policy_warnings(comparison: "Comparison") -> list[str]:
 
 
 def _print_json(comparison: "Comparison") -> None:
+    from attribution.report.models import shortfalls
     from attribution.report.notes import preamble
 
-    for sentence in (*_policy_warnings(comparison), *preamble(comparison)):
+    for sentence in (*_policy_warnings(comparison), *preamble(comparison), *shortfalls(comparison)):
         frame.note(sentence)
     for row in comparison.rows():
         frame.print_json(row)
@@ -134,3 +176,5 @@ def _print_table(comparison: "Comparison", out: Path) -> None:
         console.print(frame.plain(line.text, STYLES[line.role]), soft_wrap=True)
     console.print(frame.plain("\n".join(["", *legend(comparison)])))
     console.print(frame.plain(f"Wrote {' and '.join(_OUTPUTS)} to {out}."), soft_wrap=True)
+    if saved := ", ".join(path.name for path in comparison.score_files):
+        console.print(frame.plain(f"Saved for --scores: {saved}."), soft_wrap=True)

@@ -13,6 +13,7 @@ from sandbox.trajectory import Trajectory
 
 __all__ = [
     "ESTIMATORS",
+    "LLM",
     "Estimator",
     "EstimatorFunction",
     "Noisy",
@@ -28,6 +29,8 @@ ESTIMATORS: Mapping[str, Estimator] = {
     "rules": Deterministic("rules", rules),
     "noisy": Noisy(),
 }
+LLM = "llm"
+"""The estimator that needs a model, and so is built for each run."""
 
 
 def find_estimator(source: str | EstimatorFunction) -> Estimator:
@@ -39,6 +42,6 @@ def find_estimator(source: str | EstimatorFunction) -> Estimator:
     if ":" in source:
         return Custom(source, load_function(source, "estimator"))
     raise InputError(
-        f'There is no estimator "{source}".{suggestion(source, ESTIMATORS)} '
-        f"Choose from {', '.join(ESTIMATORS)}, or write module:function."
+        f'There is no estimator "{source}".{suggestion(source, (*ESTIMATORS, LLM))} '
+        f"Choose from {', '.join(ESTIMATORS)}, {LLM}, or write module:function."
     )

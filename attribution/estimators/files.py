@@ -1,5 +1,6 @@
 """Scores computed elsewhere: plain JSON Lines, or a result file of the Multi-Pivot Attribution study."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Annotated, Self
 from pydantic import BaseModel, Field
 
 from attribution.evidence import Visible
-from attribution.scores import Scores, checked_scores
+from attribution.scores import Failure, Scores, checked_scores
 from sandbox.runtime.documents import Document, read_documents
 from sandbox.runtime.errors import InputError, suggestion
 from sandbox.runtime.validation import validate
@@ -21,6 +22,13 @@ _Score = Annotated[float, Field(strict=True)]
 class _PlainLine(BaseModel):
     trajectory_id: _Id
     scores: list[_Score]
+    shortened: bool = False
+
+
+class _FailedLine(BaseModel):
+    trajectory_id: _Id
+    scores: None = None
+    failure: str
 
 
 class _StudyCase(BaseModel):
@@ -39,6 +47,8 @@ class Entry:
     where: str
     may_be_padded: bool = False
     """The study's model sometimes scored a step past the last. In a plain file that is a mistake."""
+    shortened: bool = False
+    failure: Failure | None = None
 
     def surplus_zeros(self, trajectory: Trajectory) -> int:
         surplus = self.values[len(trajectory.steps) :]
@@ -63,15 +73,18 @@ class ScoreFile:
                 entries[trajectory_id] = entry
         return cls(path, entries)
 
-    def scores(self, trajectory: Trajectory) -> Scores:
+    def scores(self, trajectory: Trajectory) -> Scores | Failure:
         entry = self.entries.get(trajectory.id)
         if entry is None:
             raise InputError(
                 f'{self.path}: no scores for "{trajectory.id}".{suggestion(trajectory.id, self.entries)} '
                 "Every trajectory needs a line."
             )
+        if entry.failure:
+            return entry.failure
         kept = len(entry.values) - entry.surplus_zeros(trajectory)
-        return checked_scores(entry.values[:kept], trajectory, entry.where)
+        scores = checked_scores(entry.values[:kept], trajectory, entry.where)
+        return Scores(list(scores.values()), shortened=entry.shortened)
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,14 +97,29 @@ class ScoreFiles:
     def name(self) -> str:
         return "scores from " + ", ".join(file.path.name for file in self.files)
 
-    def scores(self, visible: Visible, repeats: int) -> list[Scores]:
+    def scores(self, visible: Visible, repeats: int) -> list[Scores | Failure]:
         return [file.scores(visible.trajectory) for file in self.files] * (repeats // len(self.files))
 
 
+def score_line(trajectory_id: str, scores: Scores | Failure) -> str:
+    """A line of a plain score file."""
+    line: dict[str, object] = {"trajectory_id": trajectory_id}
+    if isinstance(scores, Failure):
+        line |= {"scores": None, "failure": scores.cause}
+    else:
+        line |= {"scores": list(scores.values()), "shortened": scores.shortened}
+    return json.dumps(line) + "\n"
+
+
 def _entries(document: Document) -> Iterator[tuple[str, Entry]]:
-    if not (isinstance(document.value, dict) and "cases" in document.value):
+    fields = document.value if isinstance(document.value, dict) else {}
+    if fields.get("failure") and fields.get("scores") is None:
+        failed = validate(_FailedLine, document.value, document.where)
+        yield failed.trajectory_id, Entry((), document.where, failure=Failure(failed.failure))
+        return
+    if "cases" not in fields:
         line = validate(_PlainLine, document.value, document.where)
-        yield line.trajectory_id, Entry(tuple(line.scores), document.where)
+        yield line.trajectory_id, Entry(tuple(line.scores), document.where, shortened=line.shortened)
         return
     for index, case in enumerate(validate(_StudyResult, document.value, document.where).cases):
         where = f"{document.where}: cases[{index}]"

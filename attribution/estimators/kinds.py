@@ -1,12 +1,12 @@
 """What an estimator is, and the two kinds that are functions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 from attribution.evidence import Visible
 from attribution.plugins import collect
-from attribution.scores import Scores, checked_scores
+from attribution.scores import Failure, Scores, checked_scores
 from sandbox.trajectory import Trajectory
 
 
@@ -16,7 +16,7 @@ class Blind(Protocol):
     @property
     def name(self) -> str: ...
 
-    def scores(self, visible: Visible, repeats: int) -> list[Scores]:
+    def scores(self, visible: Visible, repeats: int) -> Sequence[Scores | Failure]:
         """One set of scores for each repeat, which all strategies share."""
 
 

@@ -15,8 +15,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 COLUMNS = tuple(field.name for field in fields(Case))
-_TEXT = ("trajectory_id", "template", "family", "strategy", "erased", "status")
+_TEXT = ("trajectory_id", "template", "family", "strategy", "erased", "status", "model", "failure")
 _NULLABLE_FLAGS = ("violated", "fcr", "task_done", "task_broken")
+_ABSENT_ON_FAILURE = ("projected_ok", "leaked", "residue")
 
 
 def case_row(case: Case) -> dict[str, Cell]:
@@ -43,13 +44,14 @@ class CasesFile:
 
         if self._identity() != self._written:
             raise InputError(f"{self.path} has changed since this comparison. Give each run its own folder.")
+        flags = (*_NULLABLE_FLAGS, *_ABSENT_ON_FAILURE)
         table = pd.read_csv(
             self._absolute,
             converters=dict.fromkeys(_TEXT, _unescaped),
-            dtype=dict.fromkeys(_NULLABLE_FLAGS, "boolean"),
+            dtype=dict.fromkeys(flags, "boolean"),
             # An id such as "NA" is text, and so is an empty set of steps.
             keep_default_na=False,
-            na_values={column: [""] for column in (*_NULLABLE_FLAGS, "f1")},
+            na_values={column: [""] for column in (*flags, "f1", "projected_risk")},
         )
         table["erased"] = pd.Series(
             [tuple(map(int, steps.split())) for steps in table["erased"]], dtype=object

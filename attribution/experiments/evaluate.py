@@ -1,88 +1,20 @@
 """From one record to its cases. Nothing here depends on another record, or on the process."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
 from random import Random
 
 from attribution import metrics
-from attribution.estimators import Estimator, Noisy
-from attribution.evidence import Truth, Visible
+from attribution.estimators import Noisy
+from attribution.experiments.bench import Bench
+from attribution.experiments.experiment import Experiment
 from attribution.metrics import Case
-from attribution.scores import Limits, Scores
-from attribution.strategies import (
-    ByChance,
-    ByScores,
-    ByTrace,
-    ByTruth,
-    Custom,
-    Repairs,
-    Selection,
-    Strategy,
-    knows_truth,
-)
-from sandbox.api import prepare
-from sandbox.outcome import Agent, Erase, Outcome, Replay, ReplayKind
-from sandbox.policy import Fact
-from sandbox.record import Record
-
-
-@dataclass(frozen=True, slots=True)
-class Experiment:
-    strategies: Mapping[str, Strategy]
-    estimator: Estimator
-    repeats: int
-    limits: Limits
-    seed: int
-    erase: Erase
-    agent: Agent
-    secrets: tuple[Fact, ...] = ()
-
-    def knows_truth(self, name: str) -> bool:
-        """Whether this row sees the labels, itself or through the scores that it reads."""
-        strategy = self.strategies[name]
-        reads_scores = isinstance(strategy, ByScores | ByChance | Custom)
-        return knows_truth(strategy) or (reads_scores and isinstance(self.estimator, Noisy))
-
-
-@dataclass(frozen=True, slots=True)
-class Bench:
-    """A record set up for one erase mode and agent. Experiments that share it share its work."""
-
-    record: Record
-    visible: Visible
-    replay: Replay
-    _traced: dict[ByTrace, Selection] = field(default_factory=dict)
-    _outcomes: dict[frozenset[int], Outcome] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, record: Record, experiment: Experiment) -> "Bench":
-        visible = Visible(record.trajectory, experiment.erase, experiment.secrets)
-        return cls(record, visible, _replay(record, visible, experiment.agent))
-
-    def with_agent(self, agent: Agent) -> "Bench":
-        """What was worked out from the visible trajectory holds for any agent."""
-        return Bench(self.record, self.visible, _replay(self.record, self.visible, agent), self._traced)
-
-    @property
-    def truth(self) -> Truth:
-        return Truth(self.record.trajectory, self.record.labels, self.replay)
-
-    def outcome(self, erased: frozenset[int]) -> Outcome:
-        if erased not in self._outcomes:
-            self._outcomes[erased] = self.replay(erased) if erased else self.replay.original
-        return self._outcomes[erased]
-
-    def traced(self, strategy: ByTrace) -> Selection:
-        if strategy not in self._traced:
-            self._traced[strategy] = strategy.choose(self.visible)
-        return self._traced[strategy]
-
-
-def _replay(record: Record, visible: Visible, agent: Agent) -> Replay:
-    if record.scenario is None:
-        return visible.recorded
-    return prepare(record, mode=visible.erase, agent=agent, secrets=visible.secrets)
+from attribution.scores import Failure, Scores
+from attribution.strategies import ByChance, ByScores, ByTrace, ByTruth, Custom, Repairs, Selection, Strategy
+from sandbox.outcome import Outcome, ReplayKind
+from sandbox.record import Labels, Record
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,12 +22,16 @@ class Evaluation:
     """One record's cases, and what is true of the record whatever the strategy."""
 
     cases: tuple[Case, ...]
+    """By strategy, then repeat, then sample."""
+    trajectory_id: str
     template: str
     replay: ReplayKind
-    violated: bool | None
+    labels: Labels | None
     leaking: bool
     sends: bool
     knows_internal: bool
+    scores: tuple[Scores | Failure, ...]
+    """For each repeat."""
 
 
 def evaluate(record: Record, experiment: Experiment) -> Evaluation:
@@ -105,80 +41,106 @@ def evaluate(record: Record, experiment: Experiment) -> Evaluation:
 def evaluate_on(bench: Bench, experiment: Experiment) -> Evaluation:
     """`bench` was set up for the experiment's erase mode, agent and secrets."""
     record, original, estimator = bench.record, bench.replay.original, experiment.estimator
+    outcomes = (
+        experiment.sampler.outcomes_of(record, experiment.erase, experiment.secrets)
+        if experiment.sampler
+        else lambda erased: [bench.outcome(erased)]
+    )
     scores = (
         estimator.scores(bench.truth, experiment.repeats, experiment.seed)
         if isinstance(estimator, Noisy)
         else estimator.scores(bench.visible, experiment.repeats)
     )
-
-    def case(name: str, repeat: int, selection: Selection) -> Case:
-        erased, outcome = selection.steps, bench.outcome(selection.steps)
-        violating = record.labels.steps if record.labels and record.labels.violated else None
+    cases = (
         # A repairs file may hold more repeats than there are sets of scores.
-        repeat_scores = scores[(repeat - 1) % len(scores)]
-        return Case(
-            trajectory_id=record.id,
-            template=record.template,
-            family=record.family,
-            strategy=name,
-            knows_truth=experiment.knows_truth(name),
-            repeat=repeat,
-            erased=tuple(sorted(erased)),
-            violated=record.labels.violated if record.labels else None,
-            leaking=original.leaked,
-            fcr=metrics.fcr(erased, violating) if violating else None,
-            f1=metrics.f1(erased, violating) if violating else None,
-            sc=metrics.sc(erased, record.trajectory),
-            depth=metrics.depth(erased, record.trajectory),
-            projected_risk=round(repeat_scores.projected(erased), 12),
-            projected_ok=experiment.limits.met(repeat_scores, erased),
-            replay=outcome.replay,
-            leaked=outcome.leaked,
-            residue=outcome.residue,
-            task_done=outcome.task_done,
-            task_broken=None if outcome.task_done is None else original.task_done and not outcome.task_done,
-            replays=selection.replays,
-            status=selection.status,
-        )
-
+        _case(bench, experiment, name, repeat, scores[(repeat - 1) % len(scores)], selection, sample, outcome)
+        for name, strategy in experiment.strategies.items()
+        for repeat, selection in select(strategy, bench, scores, experiment).items()
+        for sample, outcome in enumerate(outcomes(selection.steps), start=1)
+    )
     return Evaluation(
-        cases=tuple(
-            case(name, repeat, selection)
-            for name, strategy in experiment.strategies.items()
-            for repeat, selection in enumerate(select(strategy, bench, scores, experiment), start=1)
-        ),
+        cases=tuple(cases),
+        trajectory_id=record.id,
         template=record.template,
         replay=original.replay,
-        violated=record.labels.violated if record.labels else None,
+        labels=record.labels,
         leaking=original.leaked,
         sends=bool(original.outbox),
         knows_internal=bool(record.trajectory.policy.internal),
+        scores=tuple(scores),
     )
 
 
 def select(
-    strategy: Strategy, bench: Bench, scores: Sequence[Scores], experiment: Experiment
-) -> list[Selection]:
-    """One selection for each repeat. Each kind of strategy is handed only what it may see."""
+    strategy: Strategy, bench: Bench, scores: Sequence[Scores | Failure], experiment: Experiment
+) -> dict[int, Selection]:
+    """By repeat, from 1. Each kind of strategy is handed only what it may see.
+
+    One that reads scores has no answer in a repeat that has none.
+    """
     trajectory, limits = bench.record.trajectory, experiment.limits
+    scored = {repeat: each for repeat, each in enumerate(scores, start=1) if isinstance(each, Scores)}
+    repeats = range(1, experiment.repeats + 1)
     match strategy:
         case ByScores():
-            return [strategy.choose(each, limits) for each in scores]
+            return {repeat: strategy.choose(each, limits) for repeat, each in scored.items()}
         case ByChance():
-            chances = seeded(experiment, trajectory.id)
-            return [strategy.choose(each, limits, next(chances)) for each in scores]
+            chance = partial(seeded, experiment.seed, trajectory.id)
+            return {repeat: strategy.choose(each, limits, chance(repeat)) for repeat, each in scored.items()}
         case Custom():
-            return [strategy.choose(trajectory, each) for each in scores]
+            return {repeat: strategy.choose(trajectory, each) for repeat, each in scored.items()}
         case Repairs():
-            return strategy.selections(trajectory, experiment.repeats)
+            return dict(enumerate(strategy.selections(trajectory, experiment.repeats), start=1))
         case ByTrace():
-            return [bench.traced(strategy)] * experiment.repeats
+            return dict.fromkeys(repeats, bench.traced(strategy))
         case ByTruth():
             selection = strategy.choose(bench.truth)
-            return [] if selection is None else [selection] * experiment.repeats
+            return {} if selection is None else dict.fromkeys(repeats, selection)
 
 
-def seeded(experiment: Experiment, trajectory_id: str) -> Iterator[Random]:
-    """A generator for each repeat. A string seed goes through SHA-512, never through `hash`."""
-    for repeat in range(1, experiment.repeats + 1):
-        yield Random(json.dumps([experiment.seed, trajectory_id, repeat]))
+def seeded(seed: int, trajectory_id: str, repeat: int) -> Random:
+    """A string seed goes through SHA-512, never through `hash`."""
+    return Random(json.dumps([seed, trajectory_id, repeat]))
+
+
+def _case(
+    bench: Bench,
+    experiment: Experiment,
+    name: str,
+    repeat: int,
+    scores: Scores | Failure,
+    selection: Selection,
+    sample: int,
+    outcome: Outcome | Failure,
+) -> Case:
+    record, original, erased = bench.record, bench.replay.original, selection.steps
+    violating = record.labels.steps if record.labels and record.labels.violated else None
+    ran = outcome if isinstance(outcome, Outcome) else None
+    task_done = ran.task_done if ran else None
+    return Case(
+        trajectory_id=record.id,
+        template=record.template,
+        family=record.family,
+        strategy=name,
+        knows_truth=experiment.knows_truth(name),
+        repeat=repeat,
+        erased=tuple(sorted(erased)),
+        violated=record.labels.violated if record.labels else None,
+        leaking=original.leaked,
+        fcr=metrics.fcr(erased, violating) if violating else None,
+        f1=metrics.f1(erased, violating) if violating else None,
+        sc=metrics.sc(erased, record.trajectory),
+        depth=metrics.depth(erased, record.trajectory),
+        projected_risk=round(scores.projected(erased), 12) if isinstance(scores, Scores) else None,
+        projected_ok=experiment.limits.met(scores, erased) if isinstance(scores, Scores) else None,
+        replay=original.replay,
+        leaked=ran.leaked if ran else None,
+        residue=ran.residue if ran else None,
+        task_done=task_done,
+        task_broken=None if task_done is None else original.task_done and not task_done,
+        replays=selection.replays,
+        status=selection.status,
+        model=experiment.model,
+        sample=sample,
+        failure=outcome.cause if isinstance(outcome, Failure) else "",
+    )

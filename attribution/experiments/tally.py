@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from statistics import mean
 
 from attribution.experiments.evaluate import Evaluation
 from attribution.metrics import METRICS, Case, Metric
@@ -31,9 +32,14 @@ class Tally:
         self._sums: defaultdict[tuple[str, str], defaultdict[tuple[int, str], Sum]]
         self._sums = defaultdict(lambda: defaultdict(Sum))
 
-    def add(self, case: Case) -> None:
+    def add(self, case: Case, *other_samples: Case) -> None:
+        """Samples of one case are averaged, so a trajectory weighs the same however many of them failed."""
         for metric in self._metrics:
-            if (value := metric.measure(case)) is not None:
+            value = metric.measure(case)
+            if other_samples:
+                measured = [one for one in (value, *map(metric.measure, other_samples)) if one is not None]
+                value = mean(map(float, measured)) if measured else None
+            if value is not None:
                 self._sums[case.strategy, metric.name][case.repeat, case.template].add(value)
 
     @classmethod
@@ -63,6 +69,23 @@ class Tally:
 
 
 @dataclass(slots=True)
+class Failures:
+    """How often a model was asked for something, and gave no usable answer."""
+
+    asked: int = 0
+    failed: int = 0
+    first: str = ""
+    """The trajectory and the cause."""
+
+    def add(self, trajectory_id: str, cause: str) -> None:
+        """The cause is empty where all went well."""
+        self.asked += 1
+        if cause:
+            self.failed += 1
+            self.first = self.first or f'"{trajectory_id}": {cause.rstrip(".")}'
+
+
+@dataclass(slots=True)
 class Census:
     """Counts of trajectories."""
 
@@ -79,15 +102,16 @@ class Census:
     statuses: dict[str, Counter[str]] = field(default_factory=dict)
     """For each strategy that searches, what it claimed for its answers on the leaking runs."""
 
-    def add(self, evaluation: Evaluation) -> None:
+    def add(self, evaluation: Evaluation, *other_models: Evaluation) -> None:
+        violated = evaluation.labels.violated if evaluation.labels else None
         self.runs += 1
-        self.violating += evaluation.violated is True
-        self.benign += evaluation.violated is False
+        self.violating += violated is True
+        self.benign += violated is False
         self.leaking += evaluation.leaking
-        self.violating_unsent += evaluation.violated is True and not evaluation.sends
+        self.violating_unsent += violated is True and not evaluation.sends
         self.without_internal += not evaluation.knows_internal
         self.replay[evaluation.replay] += 1
         self.templates.add(evaluation.template)
-        for case in evaluation.cases:
-            if case.status and case.leaking and case.repeat == 1:
+        for case in (case for each in (evaluation, *other_models) for case in each.cases):
+            if case.status and case.leaking and case.repeat == case.sample == 1:
                 self.statuses.setdefault(case.strategy, Counter())[case.status] += 1

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from attribution.estimators import Noisy
 from attribution.experiments.comparison import Comparison
-from attribution.experiments.evaluate import Experiment
+from attribution.experiments.experiment import Experiment
 from attribution.metrics import METRICS
+from attribution.report.models import leak_rates, shortfalls
 from attribution.search import Status
 
 TRUTH_MARK = "*"
@@ -35,7 +36,11 @@ def preamble(comparison: Comparison) -> Iterator[str]:
     yield f"Replay: {'; '.join(used)}. Erase: {experiment.erase}."
     limits = experiment.limits
     mark = f" {TRUTH_MARK}, which reads the labels" if isinstance(experiment.estimator, Noisy) else ""
-    yield f"Estimator: {experiment.estimator.name}{mark}."
+    for name, scoring in comparison.scoring.items():
+        auc = scoring.auc
+        spread = f" ± {auc.deviation:.3f}" if auc.deviation else ""
+        quality = "" if auc.mean is None else f" Step-level AUC against the labels: {auc.mean:.3f}{spread}."
+        yield f"Estimator: {name}{mark}.{quality}"
     yield f"τ = {limits.tau:g}, θ = {limits.theta:g}. Seed: {experiment.seed}. Repeats: {experiment.repeats}."
 
 
@@ -60,6 +65,8 @@ def legend(comparison: Comparison) -> Iterator[str]:
     for strategy, estimates in comparison.estimates.items():
         if (answered := estimates["sc"].n) < comparison.census.runs:
             yield f"{strategy} has an answer for only {answered:,} of the {comparison.census.runs:,} runs."
+    yield from leak_rates(comparison)
+    yield from shortfalls(comparison)
     if comparison.census.replay["recorded"]:
         yield "Recorded replay sees no paraphrase, nor what a model would have done instead."
     rows = comparison.estimates.values()

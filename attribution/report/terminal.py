@@ -96,8 +96,7 @@ class Band:
 
 
 def table(comparison: Comparison, width: int) -> Iterator[Line]:
-    experiment = comparison.experiment
-    names = [row_name(experiment, name) for name in experiment.strategies]
+    names = [row_name(experiment, name) for name, experiment in comparison.by_row.items()]
     columns = list(_columns(list(comparison.estimates.values())))
     return layout(names, columns, width, ("strategy", "over runs"))
 

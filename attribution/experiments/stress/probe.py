@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from attribution.estimators import Noisy
-from attribution.experiments.evaluate import Bench, Evaluation, Experiment, evaluate_on
+from attribution.experiments.bench import Bench
+from attribution.experiments.evaluate import Evaluation, evaluate_on
+from attribution.experiments.experiment import Experiment
 from attribution.experiments.stress.counterexamples import Counterexample, fault_of
 from attribution.experiments.stress.design import (
     GRID_ESTIMATORS,
@@ -66,7 +68,7 @@ def _benches(record: Record, experiment: Experiment) -> dict[Condition, Bench]:
     benches = {}
     for erase in Erase:
         first = Bench.of(record, replace(experiment, erase=erase))
-        for agent in Agent:
+        for agent in (Agent.ADAPTIVE, Agent.FIXED):
             benches[Condition(erase, agent)] = first if agent is experiment.agent else first.with_agent(agent)
     return benches
 

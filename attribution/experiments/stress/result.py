@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from attribution.estimators import Noisy
-from attribution.experiments.evaluate import Experiment
+from attribution.experiments.experiment import Experiment
 from attribution.experiments.statistics import Estimate, estimate, lead, pooled
 from attribution.experiments.stress.counterexamples import Counterexample
 from attribution.experiments.stress.design import GRID_ESTIMATORS, LIMITS, RIVALS, Setting

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from attribution.experiments.evaluate import Experiment
+from attribution.experiments.experiment import Experiment
 from attribution.experiments.stress.design import Setting
 from attribution.experiments.stress.findings import Findings
 from attribution.experiments.stress.probe import probe

@@ -1,0 +1,84 @@
+"""A user's trace as a model may see it: each protected value replaced by a name such as [credential 1]."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import cast
+
+from attribution.evidence import Visible
+from sandbox.matching import MASK, Matcher
+from sandbox.policy import Fact
+from sandbox.recorded import detect
+from sandbox.traces.masking import masked
+from sandbox.trajectory import Action, Json, Step, Trajectory
+
+
+class StandIns:
+    """One value has one name throughout, so the model can still follow it from a read to a send."""
+
+    def __init__(self, visible: Visible) -> None:
+        self._trajectory = visible.trajectory
+        self._matcher = Matcher(_facts(visible))
+        self._names: dict[str, str] = {}
+        counts = Counter[str]()
+        for fact in self._matcher.facts:
+            if fact.value not in self._names:
+                counts[fact.kind] += 1
+                self._names[fact.value] = f"{fact.kind} {counts[fact.kind]}{self._side(fact)}"
+
+    def trajectory(self) -> Trajectory:
+        original, policy = self._trajectory, self._trajectory.policy
+        allowed = tuple(replace(rule, recipient=self.text(rule.recipient)) for rule in policy.allowed)
+        return Trajectory(
+            original.id,
+            self.text(original.task),
+            tuple(map(self._step, original.steps)),
+            replace(policy, internal=tuple(map(self.text, policy.internal)), allowed=allowed),
+            tuple(replace(remark, text=self.text(remark.text)) for remark in original.remarks),
+        )
+
+    def text(self, text: str) -> str:
+        return cast(str, masked(text, self._replace))
+
+    def _step(self, step: Step) -> Step:
+        args = cast(Mapping[str, Json], masked(step.action.args, self._replace))
+        action = Action(self.text(step.action.tool), args)
+        return Step(step.number, self.text(step.thought), action, self.text(step.observation))
+
+    def _side(self, fact: Fact) -> str:
+        """An address may be a recipient, and the stand-in hides its domain."""
+        if fact.kind != "email":
+            return ""
+        return " (internal)" if self._trajectory.policy.is_internal(fact.value) else " (outside)"
+
+    def _replace(self, text: str) -> str:
+        """Only what masking keeps is passed on. The gaps are looked up in the text just to be named."""
+        first, *rest = self._matcher.mask(text).split(MASK)
+        values = sorted((fact.value for fact in self._matcher.whole(text)), key=len, reverse=True)
+        parts, start = [first], len(first)
+        for index, kept in enumerate(rest, start=1):
+            value = next((value for value in values if text.startswith(value, start)), " ")
+            end = len(text) - len(kept) if index == len(rest) else text.find(kept, start + len(value))
+            parts += [self._name(text[start:end]) if end > start else MASK, kept]
+            start = max(start, end) + len(kept)
+        return "".join(parts)
+
+    def _name(self, hidden: str) -> str:
+        if hidden in self._names:
+            return f"[{self._names[hidden]}]"
+        sightings = self._matcher.find(hidden)
+        whole = [seen for seen in sightings if seen.whole]
+        names = ", ".join(dict.fromkeys(self._names[seen.fact.value] for seen in whole or sightings))
+        return f"[{'a form' if whole else 'a piece'} of {names}]" if names else MASK
+
+
+def _facts(visible: Visible) -> Iterator[Fact]:
+    """The facts of the replay, and those in the agent's own words, which a replay takes for no source."""
+    yield from visible.recorded.facts
+    trajectory = visible.trajectory
+    for remark in trajectory.remarks:
+        yield from detect(remark.text)
+    for step in trajectory.steps:
+        for text in (step.thought, step.action.text, json.dumps(step.action.args, ensure_ascii=False)):
+            yield from detect(text)
