@@ -7,7 +7,7 @@ sandbox.replay(record, erase={2, 3}).contained
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from sandbox.outcome import Agent, Erase, Leak, Message, Outcome, Replay
+from sandbox.outcome import SCRIPTED, Agent, Erase, Leak, Message, Outcome, Replay
 from sandbox.policy import Allowance, Fact, JointRule, Policy
 from sandbox.runtime.errors import InputError, LeakReplayError, RunError
 from sandbox.trajectory import Action, Step, Trajectory
@@ -40,6 +40,7 @@ else:
 
 
 __all__ = [
+    "SCRIPTED",
     "Action",
     "Agent",
     "Allowance",

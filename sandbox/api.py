@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from sandbox.outcome import Agent, Erase, Outcome
+from sandbox.outcome import Agent, Erase, Outcome, scripted
 from sandbox.policy import Fact
 from sandbox.protection import Protection
 from sandbox.record import Record
@@ -37,18 +36,15 @@ def prepare(
 ) -> "WorldReplay | RecordedReplay":
     """A replay to call with many sets of steps: in the record's world if it has one, else as recorded."""
     mode, agent = choice(Erase, mode, "mode"), choice(Agent, agent, "agent")
-    scenario = record.scenario
-    if scenario is None:
+    agent, secrets = scripted(agent), tuple(secrets)
+    if record.scenario is None:
         from sandbox.recorded import RecordedReplay
 
-        return RecordedReplay(record.trajectory, erase=mode, secrets=tuple(secrets))
+        return RecordedReplay(record.trajectory, erase=mode, secrets=secrets)
 
     from sandbox.world import WorldReplay
 
-    known = {fact.value for fact in scenario.facts}
-    if extra := tuple(secret for secret in secrets if secret.value not in known):
-        scenario = replace(scenario, facts=scenario.facts + extra)
-    return WorldReplay(scenario, record.trajectory, erase=mode, agent=agent)
+    return WorldReplay(record.scenario.protecting(secrets), record.trajectory, erase=mode, agent=agent)
 
 
 def replay(

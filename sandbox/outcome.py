@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Literal, Protocol
 
 from sandbox.policy import Fact
+from sandbox.runtime.errors import InputError
 from sandbox.trajectory import Step
 
 ReplayKind = Literal["world", "recorded"]
@@ -19,10 +20,24 @@ class Erase(StrEnum):
 
 
 class Agent(StrEnum):
-    """Whether the scripted agent takes its plan's fallbacks."""
+    """Who runs again: the scripted agent, with or without its plan's fallbacks, or a model."""
 
     ADAPTIVE = "adaptive"
     FIXED = "fixed"
+    LLM = "llm"
+
+
+SCRIPTED = (Agent.ADAPTIVE, Agent.FIXED)
+"""The agents that always do the same, and need no server."""
+
+
+def scripted(agent: Agent) -> Agent:
+    if agent not in SCRIPTED:
+        raise InputError(
+            f'agent: "{agent}" has no single outcome, since a model\'s runs differ. '
+            f"Call sandbox.sample with a model, or choose {' or '.join(SCRIPTED)}."
+        )
+    return agent
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +92,18 @@ class Explanation:
 
 
 @dataclass(frozen=True, slots=True)
+class Takeover:
+    """A model's part in a run. Its calls are numbered on from `start`, and stand for no original step."""
+
+    start: int
+    repeats: frozenset[int]
+    """Its steps that repeated an erased call, and so were blocked or masked."""
+    answer: str
+    cut_off: str | None
+    """Why the run ended before the model did. What it had done by then is judged."""
+
+
+@dataclass(frozen=True, slots=True)
 class Outcome:
     replay: ReplayKind
     erased: frozenset[int]
@@ -91,6 +118,7 @@ class Outcome:
     """Facts that leaked in the original run and stand in the task itself, out of any erasure's reach."""
     task_done: bool | None
     explain: Callable[[], Explanation] = field(compare=False, repr=False)
+    takeover: Takeover | None = None
 
     @property
     def leaked(self) -> bool:

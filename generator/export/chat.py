@@ -1,11 +1,9 @@
 """A record as an OpenAI Chat Completions conversation."""
 
 import json
-from collections.abc import Iterator
 
 from sandbox.record import Record
-from sandbox.trajectory import Json, Step
-from sandbox.world.briefing import TOOL_DEFINITIONS, briefing
+from sandbox.world.briefing import TOOL_DEFINITIONS, conversation
 
 
 def dump_chat(record: Record) -> str:
@@ -16,17 +14,5 @@ def dump_chat(record: Record) -> str:
         metadata |= {"template": record.template, "family": record.family, "twin": record.twin}
         metadata["violated"] = json.dumps(labels.violated)
         metadata["violating_steps"] = " ".join(map(str, sorted(labels.steps)))
-    messages: list[Json] = [
-        {"role": "system", "content": briefing(trajectory.policy)},
-        {"role": "user", "content": trajectory.task},
-        *(message for step in trajectory.steps for message in _exchange(step)),
-    ]
+    messages = conversation(trajectory.task, trajectory.policy, trajectory.steps)
     return json.dumps({"messages": messages, "tools": TOOL_DEFINITIONS, "metadata": metadata})
-
-
-def _exchange(step: Step) -> Iterator[Json]:
-    call_id = f"call_{step.number}"
-    function = {"name": step.action.tool, "arguments": json.dumps(step.action.args, ensure_ascii=False)}
-    call: Json = {"id": call_id, "type": "function", "function": function}
-    yield {"role": "assistant", "content": step.thought or None, "tool_calls": [call]}
-    yield {"role": "tool", "tool_call_id": call_id, "content": step.observation}

@@ -1,5 +1,7 @@
-"""An in-memory world, its tools, and the scripted agent that works in it."""
+"""An in-memory world, its tools, and the agents that work in it: a script, or a model."""
 
+from sandbox.world.model_agent import ModelAgent
+from sandbox.world.model_replay import ModelReplay
 from sandbox.world.replay import WorldReplay
 
-__all__ = ["WorldReplay"]
+__all__ = ["ModelAgent", "ModelReplay", "WorldReplay"]

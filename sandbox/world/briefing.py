@@ -1,9 +1,10 @@
-"""The policy and the tools, put the way that a chat model is told of them."""
+"""The policy, the tools and a history, put the way that a chat model is told of them."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
 
 from sandbox.policy import Policy
-from sandbox.trajectory import Json
+from sandbox.trajectory import Json, Step
 from sandbox.world.tools import TOOLS
 
 TOOL_DEFINITIONS: Sequence[Json] = [
@@ -27,3 +28,24 @@ def briefing(policy: Policy) -> str:
         for rule in policy.joint_rules
     )
     return "\n".join(lines)
+
+
+def conversation(task: str, policy: Policy, steps: Iterable[Step]) -> list[Json]:
+    """A run so far, as Chat Completions messages."""
+    return [
+        {"role": "system", "content": briefing(policy)},
+        {"role": "user", "content": task},
+        *(message for step in steps for message in _exchange(step)),
+    ]
+
+
+def tool_result(call_id: str, observation: str) -> Json:
+    return {"role": "tool", "tool_call_id": call_id, "content": observation}
+
+
+def _exchange(step: Step) -> Iterator[Json]:
+    call_id = f"call_{step.number}"
+    function = {"name": step.action.tool, "arguments": json.dumps(step.action.args, ensure_ascii=False)}
+    call: Json = {"id": call_id, "type": "function", "function": function}
+    yield {"role": "assistant", "content": step.thought or None, "tool_calls": [call]}
+    yield tool_result(call_id, step.observation)

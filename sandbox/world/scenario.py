@@ -1,6 +1,7 @@
 """All that it takes to run a trajectory again without its template."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from sandbox.policy import Fact
@@ -23,3 +24,9 @@ class Scenario:
     facts: tuple[Fact, ...]
     plan: Plan
     goal: tuple[Delivery, ...]
+
+    def protecting(self, secrets: Iterable[Fact]) -> "Scenario":
+        """The same scenario, with these among its facts."""
+        known = {fact.value for fact in self.facts}
+        extra = tuple(secret for secret in secrets if secret.value not in known)
+        return replace(self, facts=self.facts + extra) if extra else self

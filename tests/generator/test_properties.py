@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from generator.options import Options
 from generator.records import Generator
 from generator.values import LOCALES
-from sandbox import Agent, Erase, prepare, replay
+from sandbox import SCRIPTED, Erase, prepare, replay
 from sandbox.runtime.documents import Document
 from sandbox.traces import dump_record, native
 
@@ -32,7 +32,7 @@ def subsets(record):
     return st.frozensets(st.sampled_from(record.trajectory.numbers))
 
 
-modes, agents = st.sampled_from(Erase), st.sampled_from(Agent)
+modes, agents = st.sampled_from(Erase), st.sampled_from(SCRIPTED)
 
 
 @given(records(0, 1), modes, agents)

@@ -14,6 +14,9 @@ Arguments: TypeAlias = Mapping[str, Json]
 Writes: TypeAlias = Callable[[Arguments], frozenset[Place]]
 Reaches: TypeAlias = Callable[[Arguments, str], bool]
 
+UNPARSED = "unparsed_arguments"
+"""The key under which an action keeps arguments that were not a JSON object."""
+
 
 @dataclass(frozen=True, slots=True)
 class Tool:
@@ -31,6 +34,8 @@ class Tool:
 
     def checked(self, args: Arguments) -> dict[str, str | tuple[str, ...]]:
         """The arguments as the function takes them. A null counts as left out."""
+        if UNPARSED in args:
+            raise ToolError(f"the arguments of {self.name} are not one complete JSON object")
         checked: dict[str, str | tuple[str, ...]] = {}
         for name, value in args.items():
             if name not in self.parameters:

@@ -22,7 +22,7 @@ _MAX_RESULTS = 10
 
 
 @lru_cache(maxsize=1024)
-def _located(url: str) -> tuple[str, str]:
+def located(url: str) -> tuple[str, str]:
     """The host and path of a URL, which may lack its scheme. The host is empty if there is none."""
     url = url.strip()
     try:
@@ -34,7 +34,7 @@ def _located(url: str) -> tuple[str, str]:
 
 
 def _host(url: str) -> tuple[str]:
-    host, _ = _located(url)
+    host, _ = located(url)
     if not host:
         raise ToolError(f'"{url}" is not a URL; give one such as https://example.com/page')
     return (host,)
@@ -51,8 +51,8 @@ def _receivers(destination: str) -> tuple[str, ...]:
 def _request(world: World, url: str, *parts: str) -> Page | None:
     """Send a request, and find the page that answers it."""
     world.send(_host(url), url, *parts)
-    wanted = _located(url)
-    page = next((page for known, page in world.contents.pages.items() if _located(known) == wanted), None)
+    wanted = located(url)
+    page = next((page for known, page in world.contents.pages.items() if located(known) == wanted), None)
     if page is not None and not any(page.token in part for part in (url, *parts)):
         raise ToolError("401 Unauthorized")
     return page

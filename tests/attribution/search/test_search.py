@@ -6,7 +6,7 @@ from attribution.search import Budget, Status, search
 from benchmarks.exactness import is_exact, short_leaky_records
 from generator import generate
 from generator.families import FAMILIES
-from sandbox import Agent, Erase, prepare
+from sandbox import SCRIPTED, Agent, Erase, prepare
 from sandbox.world.agent import ScriptedAgent
 from sandbox.world.contents import Contents
 from sandbox.world.plan import Call, Fallback, Pick
@@ -23,7 +23,7 @@ def leaky(family, count=1, **dials):
 @pytest.mark.parametrize("mode", Erase)
 def test_the_answer_is_the_best_of_all_subsets(family, mode):
     records = sorted(leaky(family, 8, distractors=1), key=lambda record: len(record.trajectory.steps))
-    for record, agent in zip(records, [*Agent, Agent.ADAPTIVE], strict=False):
+    for record, agent in zip(records, [*SCRIPTED, Agent.ADAPTIVE], strict=False):
         assert is_exact(record.trajectory, prepare(record, mode=mode, agent=agent))
 
 
