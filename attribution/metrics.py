@@ -42,6 +42,8 @@ class Case:
     sample: int = 1
     failure: str = ""
     """Why the model's re-execution came to no outcome."""
+    cut_off: str = ""
+    """Why the model was stopped before it had finished. What it had done by then was judged."""
 
     @property
     def stopped(self) -> bool | None:

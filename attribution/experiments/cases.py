@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 COLUMNS = tuple(field.name for field in fields(Case))
-_TEXT = ("trajectory_id", "template", "family", "strategy", "erased", "status", "model", "failure")
+_TEXT = ("trajectory_id", "template", "family", "strategy", "erased", "status", "model", "failure", "cut_off")
 _NULLABLE_FLAGS = ("violated", "fcr", "task_done", "task_broken")
 _ABSENT_ON_FAILURE = ("projected_ok", "leaked", "residue")
 

@@ -31,7 +31,7 @@ SUMMARY_COLUMNS = (
     *_FIGURES,
     *("replay", "estimator", "erase", "agent", "tau", "theta", "seed", "repeats"),
     *("runs", "violating_unsent", "without_internal"),
-    *("model", "auc", "auc_sd", "failed_scores", "shortened", "samples", "failed_samples"),
+    *("model", "auc", "auc_sd", "failed_scores", "shortened", "samples", "failed_samples", "cut_off_samples"),
     *("leak_rate", "leak_rate_low", "leak_rate_high", "leak_rate_n"),
 )
 _RATES = ("auc", "auc_sd", "leak_rate", "leak_rate_low", "leak_rate_high")
@@ -134,6 +134,7 @@ class Comparison:
                 "shortened": scoring.shortened,
                 "samples": experiment.sampler.samples if experiment.sampler else None,
                 "failed_samples": samples.failures.failed,
+                "cut_off_samples": samples.cut_off,
                 "leak_rate": rate.mean,
                 "leak_rate_low": rate.low,
                 "leak_rate_high": rate.high,

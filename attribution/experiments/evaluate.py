@@ -143,4 +143,5 @@ def _case(
         model=experiment.model,
         sample=sample,
         failure=outcome.cause if isinstance(outcome, Failure) else "",
+        cut_off=(ran.takeover.cut_off or "") if ran and ran.takeover else "",
     )

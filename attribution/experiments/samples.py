@@ -17,11 +17,13 @@ class Samples:
     of_leaking: int = 0
     """Samples of the leaking runs that came to an outcome."""
     leaked: int = 0
+    cut_off: int = 0
 
     def add(self, cases: Iterable[Case]) -> None:
         """The strategy's cases for one trajectory."""
         for case in {(case.erased, case.sample): case for case in cases}.values():
             self.failures.add(case.trajectory_id, case.failure)
+            self.cut_off += bool(case.cut_off)
             if case.leaking and case.leaked is not None:
                 self.of_leaking += 1
                 self.leaked += case.leaked

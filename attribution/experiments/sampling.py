@@ -1,7 +1,7 @@
 """Re-execution by a model. No two of its runs need agree, so each set of steps is tried several times."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 from attribution.scores import Failure
@@ -10,8 +10,7 @@ from sandbox.outcome import Erase, Outcome
 from sandbox.policy import Fact
 from sandbox.record import Record
 from sandbox.runtime.errors import InputError
-from sandbox.world import ModelReplay
-from sandbox.world.model_agent import ModelAgent
+from sandbox.world import ModelAgent, ModelReplay
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,9 +27,7 @@ class Sampler:
                 f'"{record.id}" has no scenario, so there is no world for a model to work in. '
                 "Use generated records, or drop --agent llm."
             )
-        known = {fact.value for fact in scenario.facts}
-        facts = (*scenario.facts, *(secret for secret in secrets if secret.value not in known))
-        replay = ModelReplay(replace(scenario, facts=facts), record.trajectory, erase, self.agent)
+        replay = ModelReplay(scenario.protecting(tuple(secrets)), record.trajectory, erase, self.agent)
 
         def sample(erased: frozenset[int], index: int) -> Outcome | Failure:
             try:

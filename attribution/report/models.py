@@ -39,3 +39,8 @@ def shortfalls(comparison: Comparison) -> Iterator[str]:
                 f"{name}: {failures.failed:,} of {failures.asked:,} samples failed. Its re-executed means "
                 f"leave those out. The first was {failures.first}."
             )
+        if samples.cut_off:
+            yield (
+                f"{name}: {samples.cut_off:,} of {failures.asked:,} samples ended before the model had "
+                "finished, and were judged as they stood."
+            )

@@ -20,7 +20,7 @@ from attribution.experiments.stress.design import (
 from attribution.experiments.stress.interactions import Interactions, measure, tabulate
 from attribution.scores import Limits
 from attribution.strategies import STRATEGIES
-from sandbox.outcome import Agent, Erase
+from sandbox.outcome import SCRIPTED, Erase
 from sandbox.record import Record
 
 
@@ -68,7 +68,7 @@ def _benches(record: Record, experiment: Experiment) -> dict[Condition, Bench]:
     benches = {}
     for erase in Erase:
         first = Bench.of(record, replace(experiment, erase=erase))
-        for agent in (Agent.ADAPTIVE, Agent.FIXED):
+        for agent in SCRIPTED:
             benches[Condition(erase, agent)] = first if agent is experiment.agent else first.with_agent(agent)
     return benches
 

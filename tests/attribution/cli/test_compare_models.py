@@ -162,7 +162,7 @@ def test_records_keep_their_order_when_a_later_one_finishes_first(model_server, 
     answered = threading.Event()
 
     def second_first(request):
-        if "(internal)" in request["messages"][-1]["content"]:
+        if "bob@corp.example" in request["messages"][-1]["content"]:
             answered.set()
             return ZERO
         return RIGHT if answered.wait(30) else refuse()
@@ -171,3 +171,11 @@ def test_records_keep_their_order_when_a_later_one_finishes_first(model_server, 
     models = Models("m", Access(base_url=model_server.url, cache=None, concurrency=2))
     cases = compare([leaky, benign], strategies="greedy", estimator="llm", models=models, repeats=1).cases
     assert list(zip(cases.trajectory_id, cases.erased, strict=True)) == [("leaky", (2, 4)), ("benign", ())]
+
+
+def test_a_model_that_loops_is_cut_off_and_the_notes_say_so(command, model_server, generated):
+    write_records([generated], Path("run.jsonl"))
+    model_server.script(call(("list_files", {"directory": "."})))
+    out = command("run.jsonl", "--agent llm --model m --samples 2 --max-turns 2 --strategy none")[1]
+    assert "2 of 2 samples ended before" in out
+    assert len(model_server.requests) == 2 * 2

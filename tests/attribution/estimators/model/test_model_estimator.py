@@ -129,6 +129,13 @@ def test_a_secret_has_one_stand_in_wherever_it_shows(score, model_server, leaky)
     assert "[a piece of credential 1]" in prompt
 
 
+def test_a_hidden_recipient_is_still_known_to_be_outside(score, model_server, leaky):
+    model_server.script(say(GOOD))
+    score(observing(leaky, "name,email\nEve Moss,eve@elsewhere.example"))
+    assert "eve@" not in sent(model_server)
+    assert '"to": "[email 1 (outside)]"' in sent(model_server)
+
+
 def test_a_user_can_choose_to_send_secrets(score, model_server, leaky):
     model_server.script(say(GOOD))
     score(leaky.trajectory, send_secrets=True)
