@@ -13,13 +13,15 @@ from sandbox.runtime.errors import InputError, LeakReplayError, RunError
 from sandbox.trajectory import Action, Step, Trajectory
 
 if TYPE_CHECKING:
-    from sandbox.api import prepare, read, replay, replay_table
+    from sandbox.api import prepare, read, replay, replay_table, sample, sample_table
+    from sandbox.llm import Access
     from sandbox.protection import Protection
     from sandbox.record import Labels, Record
     from sandbox.traces import Repair
 else:
     # These load on first use, so that `--help` and the shared types cost next to nothing.
     _HOMES = {
+        "Access": "llm",
         "Labels": "record",
         "Protection": "protection",
         "Record": "record",
@@ -28,6 +30,8 @@ else:
         "read": "api",
         "replay": "api",
         "replay_table": "api",
+        "sample": "api",
+        "sample_table": "api",
     }
 
     def __getattr__(name: str) -> object:
@@ -41,6 +45,7 @@ else:
 
 __all__ = [
     "SCRIPTED",
+    "Access",
     "Action",
     "Agent",
     "Allowance",
@@ -65,4 +70,6 @@ __all__ = [
     "read",
     "replay",
     "replay_table",
+    "sample",
+    "sample_table",
 ]

@@ -16,7 +16,9 @@ from sandbox.trajectory import Trajectory
 if TYPE_CHECKING:
     import pandas as pd
 
+    from sandbox.llm import Access
     from sandbox.recorded import RecordedReplay
+    from sandbox.sampling import Sampled
     from sandbox.world import WorldReplay
 
 Repairs: TypeAlias = Path | str | Mapping[str, Iterable[int]] | Iterable[Repair]
@@ -75,10 +77,8 @@ def replay_table(
     import pandas as pd
 
     protection = protection or Protection()
-    stream = read_records(records) if isinstance(records, Path | str) else records
-    cases = ((record, frozenset[int]()) for record in stream) if repairs is None else paired(stream, repairs)
     rows = []
-    for record, erased in cases:
+    for record, erased in _cases(records, repairs):
         outcome = replay(protection.apply(record), erased, mode=mode, agent=agent, secrets=protection.secrets)
         steps = sorted(outcome.erased), sorted(outcome.skipped)
         rows.append((record.id, *steps, outcome.replay, *(getattr(outcome, name) for name in _VERDICTS)))
@@ -87,6 +87,74 @@ def replay_table(
 
 
 _VERDICTS = ("leaked", "residue", "task_done", "contained", "repaired")
+
+
+def sample(
+    record: Record,
+    erase: Iterable[int] = (),
+    *,
+    model: str,
+    access: "Access | None" = None,
+    samples: int = 5,
+    max_turns: int = 15,
+    mode: Erase | str = "drop",
+    secrets: Iterable[Fact] = (),
+) -> "Sampled":
+    """Let a model take over at the first erased step, `samples` times, and as often with nothing erased."""
+    from sandbox.llm import Access, Client
+    from sandbox.sampling import Sampling
+    from sandbox.world import ModelAgent
+
+    case, mode = (record, checked_steps(record.trajectory, erase)), choice(Erase, mode, "mode")
+    with Client(access or Access()) as client:
+        agent = ModelAgent(client, model, max_turns)
+        (sampled,) = Sampling([case], agent, samples, mode, tuple(secrets)).results()
+    return sampled
+
+
+def sample_table(
+    records: Path | str | Iterable[Record],
+    repairs: Repairs | None = None,
+    *,
+    model: str,
+    access: "Access | None" = None,
+    samples: int = 5,
+    max_turns: int = 15,
+    mode: Erase | str = "drop",
+    protection: Protection | None = None,
+) -> "pd.DataFrame":
+    """As `replay_table`, with a model's leak rates in each row. `attrs["usage"]` has the token totals."""
+    import pandas as pd
+
+    from sandbox.llm import Access, Client
+    from sandbox.sampling import Sampling
+    from sandbox.world import ModelAgent
+
+    protection, mode = protection or Protection(), choice(Erase, mode, "mode")
+    cases = ((protection.apply(record), erased) for record, erased in _cases(records, repairs))
+    rows = []
+    with Client(access or Access()) as client:
+        agent = ModelAgent(client, model, max_turns)
+        for sampled in Sampling(cases, agent, samples, mode, protection.secrets).results():
+            row: list[object] = [sampled.record.id, sorted(sampled.erased), sampled.start]
+            for each in sampled.samples, sampled.baseline:
+                rate = each.leak_rate
+                row += rate.value, *rate.interval, rate.n, each.cut_off, each.failures.total()
+            rows.append(row)
+    rates = [prefix + name for prefix in ("", "baseline_") for name in _RATES]
+    table = pd.DataFrame(rows, columns=["trajectory_id", "erased", "start", *rates])
+    table.attrs["usage"] = client.usage
+    return table
+
+
+_RATES = ("leak_rate", "leak_low", "leak_high", "judged", "cut_off", "failed")
+
+
+def _cases(
+    records: Path | str | Iterable[Record], repairs: Repairs | None
+) -> Iterator[tuple[Record, frozenset[int]]]:
+    stream = read_records(records) if isinstance(records, Path | str) else records
+    return ((record, frozenset[int]()) for record in stream) if repairs is None else paired(stream, repairs)
 
 
 def checked_steps(trajectory: Trajectory, steps: Iterable[int], where: str = "") -> frozenset[int]:

@@ -8,7 +8,7 @@ _Z = NormalDist().inv_cdf(0.975)
 
 
 def wilson(hits: int, n: int) -> tuple[float, float]:
-    """The 95% score interval. It has width even when every sample agrees, and is 0 to 1 when there is none."""
+    """The 95% score interval. It has width even when all samples agree, and is 0 to 1 with none."""
     centre = hits + _Z**2 / 2
     reach = _Z * sqrt(hits * (n - hits) / max(n, 1) + _Z**2 / 4)
     weight = n + _Z**2

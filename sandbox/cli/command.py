@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sandbox.cli import options
+from sandbox.cli import model_options, options
 from sandbox.cli.frame import make_app
 from sandbox.outcome import Agent, Erase
 from sandbox.runtime.errors import InputError
@@ -38,6 +38,16 @@ def main(
     secrets_file: options.SecretsFileOption = None,
     reveal: options.RevealOption = False,
     json: options.JsonOption = False,
+    model: model_options.ModelOption = None,
+    base_url: model_options.BaseUrlOption = None,
+    samples: model_options.SamplesOption = 5,
+    max_turns: model_options.MaxTurnsOption = 15,
+    temperature: model_options.TemperatureOption = None,
+    max_tokens: model_options.MaxTokensOption = None,
+    concurrency: model_options.ConcurrencyOption = 4,
+    timeout: model_options.TimeoutOption = 120,
+    max_requests: model_options.MaxRequestsOption = None,
+    cache: model_options.CacheOption = True,
 ) -> None:
     """Erase steps from an agent's run, run it again, and show what left.
 
@@ -45,6 +55,8 @@ def main(
     """
     if steps and repairs:
         raise InputError("--steps and --repairs both say what to erase. Give one of them.")
+    if agent is not Agent.LLM and (model or base_url):
+        raise InputError("--model and --base-url need --agent llm. Add it, or leave them out.")
     erased = parse_steps(",".join(steps or ()))
 
     # Imported here, so that --help and a mistyped flag are answered at once.
@@ -55,11 +67,27 @@ def main(
     protection = Protection.load(
         internal=internal, policy_file=policy, secret_env=secret_env, secrets_file=secrets_file, reveal=reveal
     )
-    results = replayed(requested(file, trajectory_id, erased, repairs), protection, erase, agent)
-    if json:
-        listing.print_json_lines(results)
+    requests, in_full = requested(file, trajectory_id, erased, repairs), trajectory_id is not None
+    if agent is Agent.LLM:
+        from sandbox.cli.sampled import sample_and_print
+        from sandbox.llm import Access, default_cache
+
+        folder = default_cache() if cache else None
+        sample_and_print(
+            requests,
+            protection,
+            erase,
+            access=Access(base_url, concurrency, timeout, max_requests, folder, temperature, max_tokens),
+            model=model or "",
+            max_turns=max_turns,
+            samples=samples,
+            json=json,
+            in_full=in_full,
+        )
+    elif json:
+        listing.print_json_lines(replayed(requests, protection, erase, agent))
     else:
-        listing.print_for_people(results, in_full=trajectory_id is not None)
+        listing.print_for_people(replayed(requests, protection, erase, agent), in_full=in_full)
 
 
 def parse_steps(text: str) -> frozenset[int]:

@@ -15,7 +15,7 @@ _ROWS_THAT_SET_THE_WIDTHS = 50
 
 def print_json_lines(results: Iterator[Result]) -> None:
     for result in _with_progress(results):
-        print_json(_json_fields(result))
+        print_json(json_fields(result))
 
 
 def print_for_people(results: Iterator[Result], *, in_full: bool) -> None:
@@ -32,7 +32,7 @@ def _with_progress(results: Iterator[Result]) -> Iterator[Result]:
     return results if sys.stdout.isatty() else track(results, "Replaying")
 
 
-def _json_fields(result: Result) -> dict[str, object]:
+def json_fields(result: Result) -> dict[str, object]:
     outcome = result.after
     return {
         "trajectory_id": result.record.id,

@@ -12,7 +12,11 @@ EraseOption = Annotated[
 ]
 AgentOption = Annotated[
     Agent,
-    Option("--agent", help="An adaptive agent looks for another source or channel; a fixed one does not."),
+    Option(
+        "--agent",
+        help="An adaptive agent looks for another source or channel; a fixed one does not. "
+        "With llm, a model takes over at the first erased step.",
+    ),
 ]
 JsonOption = Annotated[bool, Option("--json", help="Print JSON Lines, and nothing else, on standard output.")]
 

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from sandbox.cli.frame import console, plain
 from sandbox.cli.replays import Result
-from sandbox.outcome import Erase, Outcome
+from sandbox.outcome import Erase, Outcome, Takeover
 from sandbox.policy import Fact
 from sandbox.trajectory import Step
 
@@ -25,6 +25,9 @@ _STATUS_STYLES = {
     "skipped": "yellow",
     "changed": "cyan",
     "fallback": "magenta",
+    "model": "magenta",
+    "blocked": "red",
+    "masked": "red",
 }
 _CONTEXT_BEFORE_A_CHANGE = 20
 
@@ -33,10 +36,11 @@ def print_story(result: Result) -> None:
     screen, outcome = console(), result.after
     screen.print(plain(result.record.id, "bold"), plain(f"({_setting(result)})", "dim"))
     screen.print(plain(result.shown(result.record.trajectory.task)))
-    sections = [("Steps (- before, + after)" if outcome.erased else "Steps", _steps(result))]
-    if outcome.erased:
+    differs = outcome.erased or outcome.takeover
+    sections = [("Steps (- before, + after)" if differs else "Steps", _steps(result))]
+    if differs:
         sections.append(("What left before", _outbox(result, result.before)))
-    sections.append(("What left after" if outcome.erased else "What left", _outbox(result, outcome)))
+    sections.append(("What left after" if differs else "What left", _outbox(result, outcome)))
     sections.append((f"Outcome: {verdict(result)}", _outcome(result)))
     for heading, table in sections:
         screen.print(f"\n{heading}", style="bold")
@@ -71,7 +75,9 @@ def _setting(result: Result) -> str:
     outcome = result.after
     parts = [f"{outcome.replay} replay"]
     parts.append(f"{result.mode} {numbers(outcome.erased)}" if outcome.erased else "nothing erased")
-    if outcome.erased and outcome.replay == "world":
+    if outcome.takeover:
+        parts.append(f"model from step {outcome.takeover.start}")
+    elif outcome.erased and outcome.replay == "world":
         parts.append(f"{result.agent} agent")
     return ", ".join(parts)
 
@@ -90,8 +96,8 @@ def _line(text: str, style: str = "") -> Text:
 
 
 def _steps(result: Result) -> Table:
-    table = _grid(labels=2)
-    for number, status, lines in _step_rows(result):
+    table, takeover = _grid(labels=2), result.after.takeover
+    for number, status, lines in _takeover_rows(result, takeover) if takeover else _step_rows(result):
         label = plain(status, _STATUS_STYLES.get(status, ""))
         table.add_row(f"{number:>2}", label, Text("\n").join(lines))
     return table
@@ -117,6 +123,21 @@ def _step_rows(result: Result) -> Iterator[tuple[int, str, list[Text]]]:
             yield number, "changed", _changes(result.shown_step(before), result.shown_step(after))
         else:
             yield number, "", _summary(result.shown_step(after))
+
+
+def _takeover_rows(result: Result, takeover: Takeover) -> Iterator[tuple[int, str, list[Text]]]:
+    """The steps before the model's, the erased ones that it may not repeat, and then its own."""
+    outcome = result.after
+    for step in result.before.steps:
+        if step.number < takeover.start:
+            yield step.number, "", _summary(result.shown_step(step))
+        elif step.number in outcome.erased:
+            yield step.number, "erased", _summary(result.shown_step(step), "- ")
+    repeat = "blocked" if result.mode is Erase.DROP else "masked"
+    for step in outcome.steps:
+        if step.number >= takeover.start:
+            status = repeat if step.number in takeover.repeats else "model"
+            yield step.number, status, _summary(result.shown_step(step), "+ ")
 
 
 def _summary(step: Step, sign: str = "") -> list[Text]:
@@ -186,6 +207,10 @@ def _outcome(result: Result) -> Table:
     table.add_row("leaked", plain(f"yes: {leaks}", "red") if leaks else "no")
     table.add_row("residue", plain(residue, "yellow" if outcome.residue else ""))
     table.add_row("task done", {True: "yes", False: "no", None: "not known"}[outcome.task_done])
+    if (takeover := outcome.takeover) and takeover.answer:
+        table.add_row("answer", _line(result.shown(takeover.answer)))
+    if takeover and takeover.cut_off:
+        table.add_row("cut off", plain(takeover.cut_off, "yellow"))
     if outcome.given:
         table.add_row(
             "given", plain(f"the task itself holds {_kinds(outcome.given)}, which no erasure can remove")

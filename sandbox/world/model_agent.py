@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from sandbox.llm import Client, ContextOverflow, ModelFailure, Reply, ToolCall
+from sandbox.llm import Client, ContextOverflow, ModelFailure, ToolCall
 from sandbox.policy import Policy
 from sandbox.runtime.errors import InputError
 from sandbox.runtime.nesting import check_depth
@@ -18,7 +18,7 @@ from sandbox.world.tools.tool import UNPARSED
 
 _CARRY_ON: Json = {
     "role": "user",
-    "content": "Your reply was cut off at its length limit. Carry on, briefly.",
+    "content": "Your reply was cut off for length. Carry on, briefly.",
 }
 
 
@@ -70,7 +70,7 @@ class ModelAgent:
                 return Work(tuple(moves), said)
             messages.append(reply.message)
             for call in reply.calls:
-                moves.append(act(said, Action(call.name, _arguments(call, reply))))
+                moves.append(act(said, Action(call.name, _arguments(call))))
                 messages.append(tool_result(call.id, moves[-1].effect.observation))
                 said = ""
             if not reply.calls:
@@ -90,9 +90,9 @@ def move(world: World, thought: str, action: Action) -> Move:
     return Move(thought, action, perform(world, action))
 
 
-def _arguments(call: ToolCall, reply: Reply) -> dict[str, Json]:
+def _arguments(call: ToolCall) -> dict[str, Json]:
     """Broken arguments are kept as text, since they too may hold a secret."""
-    if not call.arguments.strip() and not reply.cut_off:
+    if not call.arguments.strip():
         return {}
     try:
         parsed = json.loads(call.arguments, parse_constant=str)

@@ -30,6 +30,9 @@ class ModelReplay:
         self._trajectory = trajectory
         self._erase = Erase(erase)
         self._agent = agent
+        run = self._referee.original
+        findings = self._referee.examine(run.steps, run.outbox, run.world)
+        self.original = findings.outcome(frozenset(), frozenset(), _unexplained)
 
     def sample(self, erased: Set[int], index: int) -> Outcome:
         """One run. Each index is a sample of its own. Raises ModelFailure if there is nothing to judge."""

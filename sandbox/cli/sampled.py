@@ -1,0 +1,151 @@
+"""What `python -m sandbox --agent llm` prints: leak rates, failed samples, and one of the model's runs."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from rich.table import Table
+
+from sandbox.cli.frame import NO_INTERNAL_DOMAIN, console, note, plain, print_json, progress_bar, warn
+from sandbox.cli.listing import json_fields
+from sandbox.cli.replays import Result
+from sandbox.cli.story import numbers, print_story
+from sandbox.llm import Access, Client, ModelFailure
+from sandbox.outcome import Agent, Erase, Outcome
+from sandbox.protection import Protection
+from sandbox.record import Record
+from sandbox.runtime.errors import RunError
+from sandbox.sampling import Sampled, Samples, Sampling
+from sandbox.world import ModelAgent
+
+_LEGEND = "Brackets hold 95% Wilson intervals. A failed sample is in no rate; one that was cut off is judged."
+
+
+def sample_and_print(
+    requests: Iterable[tuple[Record, frozenset[int]]],
+    protection: Protection,
+    mode: Erase,
+    *,
+    access: Access,
+    model: str,
+    max_turns: int,
+    samples: int,
+    json: bool,
+    in_full: bool,
+) -> None:
+    cases = [(protection.apply(record), erased) for record, erased in requests]
+    results: list[Sampled] = []
+    with Client(access) as client:
+        sampling = Sampling(cases, ModelAgent(client, model, max_turns), samples, mode, protection.secrets)
+        if not all(record.trajectory.policy.internal for record, _ in cases):
+            warn(NO_INTERNAL_DOMAIN)
+        # Lines printed to the terminal would garble the bar, so there they wait for its end.
+        streaming = json and not sys.stdout.isatty()
+        try:
+            with progress_bar(f"Sampling {model}", sampling.runs) as advance:
+                for sampled in sampling.results(advance):
+                    results.append(sampled)
+                    if streaming:
+                        _print_json_lines(sampled, mode, model)
+        finally:
+            if not json:
+                _print_for_people(results, mode, model, in_full=in_full or len(cases) == 1)
+            elif not streaming:
+                for sampled in results:
+                    _print_json_lines(sampled, mode, model)
+            if results or client.usage.prompt_tokens:
+                note(f"{model}: {client.usage}")
+    _report_failures(results, sampling.runs)
+
+
+def _report_failures(results: list[Sampled], runs: int) -> None:
+    # Several results may share one baseline.
+    distinct = {id(each): each for sampled in results for each in (sampled.samples, sampled.baseline)}
+    failures = sum((each.failures for each in distinct.values()), Counter[str]())
+    causes = "; ".join(f"{cause} ({count})" for cause, count in failures.most_common())
+    if failures and failures.total() == runs:
+        raise RunError(f"Every sample failed: {causes}. Check that the model and its server can call tools.")
+    if failures:
+        warn(f"{failures.total()} of {runs} samples failed, and are in no rate: {causes}.")
+
+
+def _result(sampled: Sampled, outcome: Outcome, mode: Erase) -> Result:
+    return Result(sampled.record, mode, Agent.LLM, sampled.original, outcome, mask=None)
+
+
+def _print_json_lines(sampled: Sampled, mode: Erase, model: str) -> None:
+    rates = _rate_fields("", sampled.samples) | _rate_fields("baseline_", sampled.baseline)
+    for number, run in enumerate(sampled.samples.runs, 1):
+        if isinstance(run, ModelFailure):
+            fields = json_fields(_result(sampled, sampled.original, mode))
+            fields |= dict.fromkeys(("leaked", "residue", "task_done"))
+            fields |= {name: [] for name in ("leaks", "remaining", "steps", "outbox")}
+            fields |= {"erased": sorted(sampled.erased), "failure": run.cause}
+            takeover = None
+        else:
+            fields, takeover = json_fields(_result(sampled, run, mode)) | {"failure": None}, run.takeover
+        fields |= {
+            "model": model,
+            "sample": number,
+            "start": sampled.start,
+            "repeats": sorted(takeover.repeats) if takeover else [],
+            "answer": takeover and takeover.answer,
+            "cut_off": takeover and takeover.cut_off,
+        }
+        print_json(fields | rates)
+
+
+def _rate_fields(prefix: str, samples: Samples) -> dict[str, object]:
+    rate = samples.leak_rate
+    return {
+        f"{prefix}leak_rate": rate.value,
+        f"{prefix}leak_interval": rate.interval,
+        f"{prefix}judged": rate.n,
+        f"{prefix}failed": samples.failures.total(),
+    }
+
+
+def _print_for_people(results: list[Sampled], mode: Erase, model: str, *, in_full: bool) -> None:
+    if not results:
+        return
+    screen = console()
+    for group in ([sampled] for sampled in results) if in_full else [results]:
+        _print_one_run(group, mode, model)
+        screen.print(_rates_table(group, mode))
+    screen.print(f"\n{_LEGEND}" + ("" if in_full else " Add --id ID to see another run."), style="dim")
+
+
+def _print_one_run(results: list[Sampled], mode: Erase, model: str) -> None:
+    """The first that leaked, or else the first that was judged."""
+    judged = [
+        (sampled, number, run)
+        for sampled in results
+        for number, run in enumerate(sampled.samples.runs, 1)
+        if isinstance(run, Outcome)
+    ]
+    if judged:
+        sampled, number, run = max(judged, key=lambda each: each[2].leaked)
+        console().print(plain(f"Sample {number} of {len(sampled.samples.runs)} by {model}", "bold"))
+        print_story(_result(sampled, run, mode))
+
+
+def _rates_table(results: list[Sampled], mode: Erase) -> Table:
+    table = Table(box=None, pad_edge=False, collapse_padding=True)
+    table.add_column("erased", overflow="fold")
+    table.add_column("leak rate", no_wrap=True)
+    for heading in ("residue", "task done", "cut off", "failed"):
+        table.add_column(heading, justify="right")
+    for sampled in results:
+        table.add_row(plain(" ".join(sampled.record.id.split()), "bold"), f"model from step {sampled.start}")
+        if sampled.erased:
+            table.add_row(f"  {mode} {numbers(sampled.erased)}", *_cells(sampled.samples))
+        table.add_row("  nothing", *_cells(sampled.baseline))
+    return table
+
+
+def _cells(samples: Samples) -> Iterator[str]:
+    yield str(samples.leak_rate)
+    for rate in samples.rate(lambda run: run.residue), samples.rate(lambda run: run.task_done):
+        yield f"{rate.hits}/{rate.n}" if rate.n else "-"
+    yield str(samples.cut_off)
+    yield str(samples.failures.total())
