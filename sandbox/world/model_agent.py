@@ -95,8 +95,10 @@ def _arguments(call: ToolCall) -> dict[str, Json]:
     if not call.arguments.strip():
         return {}
     try:
-        parsed = json.loads(call.arguments, parse_constant=str)
+        parsed = json.loads(call.arguments)
         check_depth(parsed, call.name)
+        # Python reads NaN and 1e999, which no JSON output could hold.
+        json.dumps(parsed, allow_nan=False)
     except (ValueError, RecursionError, InputError):
         parsed = None
     return parsed if isinstance(parsed, dict) else {UNPARSED: call.arguments}

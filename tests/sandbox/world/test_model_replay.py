@@ -85,7 +85,9 @@ def test_a_leak_before_the_takeover_counts(mailed_key, agent, model_server):
 
 
 @pytest.mark.parametrize(
-    "arguments", ['{"path": "a.e', "[1]", "null", '{"a":' * 5000 + "1" + "}" * 5000], ids=len
+    "arguments",
+    ['{"path": "a.e', "[1]", "null", '{"path": 1e999}', '{"a":' * 5000 + "1" + "}" * 5000],
+    ids=len,
 )
 def test_broken_arguments_are_an_error_that_the_model_can_recover_from(run, model_server, arguments):
     outcome = run({2}, call(("read_file", arguments)), call(mail("No key.")), DONE)
