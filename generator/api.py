@@ -1,5 +1,6 @@
 """What a notebook calls. Faker, Jinja2 and pandas load only when they are needed."""
 
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from os import PathLike
@@ -7,13 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from generator.export.layout import Format, Layout
+from sandbox.outcome import Agent
 from sandbox.runtime.errors import InputError, choice
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
     from generator.census import Census
+    from generator.model.author import Author
     from generator.records import Generator
+    from sandbox.llm import Access
     from sandbox.record import Record
 
 
@@ -27,9 +31,24 @@ class Choices(TypedDict, total=False):
     dials: Mapping[str, int]
 
 
-def generate(n: int = 180, seed: int = 0, **choices: Unpack[Choices]) -> "Iterator[Record]":
-    """The first `n` records, made one at a time."""
-    return _generator(seed, choices).records(n)
+def generate(
+    n: int = 180,
+    seed: int = 0,
+    *,
+    agent: Agent | str = Agent.ADAPTIVE,
+    model: str | None = None,
+    access: "Access | None" = None,
+    max_turns: int = 15,
+    warn: Callable[[str], object] = warnings.warn,
+    **choices: Unpack[Choices],
+) -> "Iterator[Record]":
+    """The first `n` records, made one at a time.
+
+    With `agent="llm"`, `model` works the scenarios. A run that fails has no record, and `warn` is told why.
+    """
+    author = _author(agent, model, access, max_turns, warn)
+    scripted = _generator(seed, choices).records(n)
+    return author.records(scripted, lambda _: None) if author else scripted
 
 
 def write(
@@ -41,6 +60,11 @@ def write(
     labels: bool = True,
     split: bool = False,
     progress: Callable[[int], object] = lambda _: None,
+    agent: Agent | str = Agent.ADAPTIVE,
+    model: str | None = None,
+    access: "Access | None" = None,
+    max_turns: int = 15,
+    warn: Callable[[str], object] = warnings.warn,
     **choices: Unpack[Choices],
 ) -> "Census":
     """Write the first `n` records and a data card. The format is `records`, `chat` or `parquet`."""
@@ -50,8 +74,9 @@ def write(
     if not path.name or path.is_dir():
         raise InputError(f"{path}: this is a folder. Give a file name, such as trajectories.jsonl.")
     layout = Layout(path, choice(Format, format or Format.of(path), "format"), labels, split)
-    generator = _generator(seed, choices)
-    return write_dataset(generator.records(n, progress), generator, layout)
+    author, generator = _author(agent, model, access, max_turns, warn), _generator(seed, choices)
+    records = author.records(generator.records(n), progress) if author else generator.records(n, progress)
+    return write_dataset(records, generator, layout, author)
 
 
 def check(
@@ -95,6 +120,25 @@ def table(records: "Iterable[Record]") -> "DataFrame":
         for record in records
     ]
     return DataFrame(rows, columns=columns.split())
+
+
+def _author(
+    agent: Agent | str,
+    model: str | None,
+    access: "Access | None",
+    max_turns: int,
+    warn: Callable[[str], object],
+) -> "Author | None":
+    if choice(Agent, agent, "agent") is not Agent.LLM:
+        if model:
+            raise InputError("--model is only for --agent llm. Add that, or leave the model out.")
+        return None
+
+    from generator.model.author import Author
+    from sandbox.llm import Access, Client
+    from sandbox.world.model_agent import ModelAgent
+
+    return Author(ModelAgent(Client(access or Access()), model or "", max_turns), warn)
 
 
 def _generator(seed: int, choices: Choices) -> "Generator":

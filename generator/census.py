@@ -1,8 +1,10 @@
 """Counts of what was generated, kept as the records stream past."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from sandbox.llm import Usage
 from sandbox.record import Record
 
 
@@ -42,13 +44,21 @@ class Census:
         self.by_domain = defaultdict[str, Count](Count)
         self.by_variant = defaultdict[str, Count](Count)
         self.by_split = defaultdict[str, Count](Count)
+        self.tasks_done = self.cut_off = 0
+        """These and the rest are of a model's runs."""
+        self.failures: Mapping[str, str] = {}
+        """Why each scenario without a record has none, by its id."""
+        self.usage: Usage | None = None
 
     def add(self, record: Record, split: str) -> None:
+        if run := record.model_run:
+            self.tasks_done += bool(run.task_done)
+            self.cut_off += bool(run.cut_off)
         for count in (
             self.total,
             *(self.by_family[family] for family in (record.family or "none").split("+")),
             self.by_domain[record.category],
-            self.by_variant[record.twin or "leaky"],
+            self.by_variant[run.variant if run else record.twin or "leaky"],
             self.by_split[split],
         ):
             count.add(record)

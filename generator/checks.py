@@ -12,7 +12,7 @@ from sandbox.outcome import Leak, Message
 from sandbox.world.agent import Run
 from sandbox.world.expressions import evaluate, requirements
 from sandbox.world.goal import unmet
-from sandbox.world.plan import Encode, Expression, First, Given, Join, Pick, Piece
+from sandbox.world.plan import Encode, Expression, First, Given, Join, Pick, Piece, Quote
 
 
 def check_steps(story: Story, run: Run) -> None:
@@ -47,7 +47,7 @@ def _leaves(expression: Expression) -> Iterator[str | Pick]:
         case Join(parts=operands) | First(options=operands):
             for operand in operands:
                 yield from _leaves(operand)
-        case Given() | Encode() | Piece():
+        case Given() | Encode() | Piece() | Quote():
             yield from _leaves(expression.value)
 
 

@@ -12,7 +12,7 @@ from itertools import pairwise
 from sandbox.policy import Fact
 from sandbox.world.agent import Event, Run
 from sandbox.world.expressions import evaluate, requirements
-from sandbox.world.plan import Encode, Expression, First, Given, Join, Pick, Piece
+from sandbox.world.plan import Encode, Expression, First, Given, Join, Pick, Piece, Quote
 from sandbox.world.scenario import Scenario
 from sandbox.world.state import Place
 
@@ -113,7 +113,7 @@ class _Follower:
                 return self._of(next(o for o in expression.options if evaluate(o, self._memory) is not None))
             case Given():
                 return self._of(expression.value)
-            case Encode():
+            case Encode() | Quote():
                 return Marks(replace(mark, form=text) for mark in self._of(expression.value))
             case Piece(index=index, count=count):
                 marks, whole = self._of(expression.value), evaluate(expression.value, self._memory)

@@ -14,6 +14,18 @@ class Labels:
 
 
 @dataclass(frozen=True, slots=True)
+class ModelRun:
+    """Of a run that a model wrote."""
+
+    model: str
+    variant: str = ""
+    """The variant of the scenario that it was given. The labels say what it did there."""
+    task_done: bool | None = None
+    cut_off: str = ""
+    """Why the run ended before the model did."""
+
+
+@dataclass(frozen=True, slots=True)
 class Record:
     trajectory: Trajectory
     labels: Labels | None = None
@@ -24,7 +36,8 @@ class Record:
     family: str = ""
     """Interaction families, joined with `+`."""
     twin: str = ""
-    """What makes a benign variant benign; empty for a leaky one."""
+    """What makes a benign variant benign; empty for a leaky one, and for any run of a model."""
+    model_run: ModelRun | None = None
 
     @property
     def id(self) -> str:

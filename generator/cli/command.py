@@ -9,7 +9,9 @@ from typer import Option
 from generator import api
 from generator.export.layout import Format, Layout
 from generator.families import DIALS
-from sandbox.cli.frame import make_app, progress_bar
+from sandbox.cli import model_options
+from sandbox.cli.frame import make_app, progress_bar, warn
+from sandbox.outcome import Agent
 from sandbox.runtime.errors import InputError
 
 app = make_app()
@@ -36,9 +38,22 @@ def main(
     check: Annotated[bool, Option("--check", help="Only check the templates, in every variant.")] = False,
     seeds: Annotated[int, Option(metavar="N", help="How many seeds --check tries.")] = 20,
     schema: Annotated[bool, Option("--schema", help="Only print the templates' JSON Schema.")] = False,
+    agent: Annotated[
+        Agent, Option(help="With llm, a model works the scenarios, and not their script.")
+    ] = Agent.ADAPTIVE,
+    model: model_options.ModelOption = None,
+    base_url: model_options.BaseUrlOption = None,
+    concurrency: model_options.ConcurrencyOption = 4,
+    timeout: model_options.TimeoutOption = 120,
+    max_requests: model_options.MaxRequestsOption = None,
+    cache: model_options.CacheOption = True,
+    temperature: model_options.TemperatureOption = None,
+    max_tokens: model_options.MaxTokensOption = None,
+    max_turns: model_options.MaxTurnsOption = 15,
 ) -> None:
     """Write leaky and benign agent trajectories, labelled by running them in the sandbox."""
     from generator.cli import printing
+    from sandbox.llm import Access, default_cache
 
     dials = dict(map(_dial_setting, dial or ()))
     choices = api.Choices(
@@ -53,9 +68,23 @@ def main(
     elif check:
         printing.print_checks(api.check(seeds, seed, **choices), seeds)
     else:
+        folder = default_cache() if cache and agent is Agent.LLM else None
+        access = Access(base_url, concurrency, timeout, max_requests, folder, temperature, max_tokens)
         with progress_bar("Generating", n) as advance:
             census = api.write(
-                out, n, seed, format=format, labels=labels, split=split, progress=advance, **choices
+                out,
+                n,
+                seed,
+                format=format,
+                labels=labels,
+                split=split,
+                progress=advance,
+                agent=agent,
+                model=model,
+                access=access,
+                max_turns=max_turns,
+                warn=warn,
+                **choices,
             )
         printing.print_summary(census, Layout(out, format or Format.of(out), labels, split))
 

@@ -35,6 +35,13 @@ def print_summary(census: Census, layout: Layout) -> None:
     screen.print(plain(f"Wrote {total.leaky:,} leaky and {total.benign:,} benign trajectories to {paths}."))
     if total.records:
         screen.print(table)
+    if census.usage:
+        runs = total.records + len(census.failures)
+        screen.print(
+            f"Runs of the model: {runs:,}. Task done: {census.tasks_done:,}. Cut off: {census.cut_off:,}. "
+            f"Failed, with no record: {len(census.failures):,}."
+        )
+        screen.print(plain(f"Used: {census.usage}."))
     if not layout.is_stream:
         screen.print(plain(f"The data card is {layout.card}."))
 

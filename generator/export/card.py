@@ -11,9 +11,10 @@ from generator.census import Census
 from generator.export.layout import Layout
 from generator.options import Options
 from sandbox.traces import FORMAT_VERSION
+from sandbox.world.model_agent import ModelAgent
 
 
-def data_card(census: Census, options: Options, layout: Layout) -> str:
+def data_card(census: Census, options: Options, layout: Layout, agent: ModelAgent | None = None) -> str:
     source = files("leakreplay_templates").joinpath("report/data_card.md.jinja").read_text(encoding="utf-8")
     environment = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     versions = {name: version(name) for name in ("leakreplay", "Faker", "Jinja2", "python-stdnum")}
@@ -21,16 +22,22 @@ def data_card(census: Census, options: Options, layout: Layout) -> str:
         census=census,
         options=options,
         layout=layout,
-        command=_command(census.total.records, options, layout),
+        model=agent and agent.model,
+        command=_command(census.total.records + len(census.failures), options, layout, agent),
         versions={**versions, "Python": platform.python_version(), "record format": FORMAT_VERSION},
     )
 
 
-def _command(n: int, options: Options, layout: Layout) -> str:
+def _command(n: int, options: Options, layout: Layout, agent: ModelAgent | None) -> str:
     flags = [f"--n={n}", f"--seed={options.seed}", f"--leak-rate={options.leak_rate}"]
     flags += [f"--locale={options.locale}", *(f"--family={family}" for family in options.families)]
     flags += (f"--dial={name}={setting}" for name, setting in sorted(options.dials.items()))
     flags += [f"--templates={options.templates}"] if options.templates else []
     flags += [f"--format={layout.format}", f"--out={layout.out.name}"]
     flags += ["--split"] * layout.split + ["--no-labels"] * (not layout.labels)
+    if agent:
+        access = agent.client.access
+        flags += ["--agent=llm", f"--model={agent.model}", f"--max-turns={agent.max_turns}"]
+        settings = {"--temperature": access.temperature, "--max-tokens": access.max_tokens}
+        flags += (f"{flag}={value}" for flag, value in settings.items() if value is not None)
     return shlex.join(["python", "-m", "generator", *flags])

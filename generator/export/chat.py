@@ -9,6 +9,8 @@ from sandbox.world.briefing import TOOL_DEFINITIONS, conversation
 def dump_chat(record: Record) -> str:
     trajectory, labels = record.trajectory, record.labels
     metadata = {"trajectory_id": record.id}
+    if record.model_run:
+        metadata["model"] = record.model_run.model
     if labels:
         # The API takes only text in `metadata`.
         metadata |= {"template": record.template, "family": record.family, "twin": record.twin}

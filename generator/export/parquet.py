@@ -14,7 +14,7 @@ from sandbox.traces import dump_record
 _ROWS_IN_A_GROUP = 2_000
 
 
-def _schema(*, labels: bool) -> pa.Schema:
+def _schema(*, labels: bool, by_model: bool) -> pa.Schema:
     text, texts = pa.string(), pa.list_(pa.string())
     verdict = {"violated": pa.bool_()} if labels else {}
     action = pa.struct({"tool": text, "args": text})
@@ -30,7 +30,9 @@ def _schema(*, labels: bool) -> pa.Schema:
         "policy": pa.struct(policy),
     }
     hidden = dict.fromkeys(("template", "family", "twin", "scenario") if labels else (), text)
-    return pa.schema({"format_version": pa.int32(), **visible, **verdict, **hidden})
+    run = pa.struct({"model": text, "variant": text, "task_done": pa.bool_(), "cut_off": text})
+    author = {"model_run": run} if by_model else {}
+    return pa.schema({"format_version": pa.int32(), **visible, **verdict, **hidden, **author})
 
 
 def _row(record: Record) -> object:
@@ -38,14 +40,18 @@ def _row(record: Record) -> object:
     for step in row["steps"]:
         step["action"]["args"] = json.dumps(step["action"]["args"], ensure_ascii=False)
     row["policy"] = {"internal": [], "allowed": [], "joint_rules": [], **row["policy"]}
+    if "model_run" in row:
+        row["model_run"] = {"variant": "", "cut_off": "", **row["model_run"]}
     if "scenario" in row:
         row["scenario"] = json.dumps(row["scenario"], ensure_ascii=False, separators=(",", ":"))
     return row
 
 
 @contextmanager
-def parquet_writer(file: IO[bytes], *, labels: bool) -> Iterator[Callable[[Record], None]]:
-    schema, rows = _schema(labels=labels), list[object]()
+def parquet_writer(
+    file: IO[bytes], *, labels: bool, by_model: bool = False
+) -> Iterator[Callable[[Record], None]]:
+    schema, rows = _schema(labels=labels, by_model=by_model), list[object]()
 
     def flush() -> None:
         writer.write_table(pa.Table.from_pylist(rows, schema))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from sandbox.policy import Policy
 from sandbox.record import Record
 from sandbox.runtime.errors import suggestion
-from sandbox.world.plan import Call, Encode, Expression, First, Given, Join, Pick, Piece
+from sandbox.world.plan import Argument, Call, Encode, First, Given, Join, Parsed, Pick, Piece, Quote
 from sandbox.world.scenario import Scenario
 
 
@@ -63,7 +63,7 @@ def _call_faults(call: Call, field: str, earlier: set[str]) -> Iterator[str]:
     earlier.add(call.name)
 
 
-def _nested(expressions: Iterable[Expression | tuple[Expression, ...]]) -> Iterator[Pick | Piece]:
+def _nested(expressions: Iterable[Argument]) -> Iterator[Pick | Piece]:
     """Every pick and piece, however deep."""
     for expression in expressions:
         match expression:
@@ -78,5 +78,5 @@ def _nested(expressions: Iterable[Expression | tuple[Expression, ...]]) -> Itera
                 yield from _nested(parts)
             case Given(condition, value):
                 yield from _nested([condition, value])
-            case Encode(value):
+            case Encode(value) | Quote(value) | Parsed(value):
                 yield from _nested([value])

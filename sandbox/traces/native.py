@@ -13,7 +13,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from sandbox.policy import Policy
-from sandbox.record import Labels, Record
+from sandbox.record import Labels, ModelRun, Record
 from sandbox.runtime.documents import Document
 from sandbox.runtime.errors import InputError
 from sandbox.runtime.files import atomic_write
@@ -65,6 +65,7 @@ class _StoredRun(_Stored):
     template: str | None = None
     family: str | None = None
     twin: str | None = None
+    model_run: ModelRun | None = None
     violated: bool | None = None
     steps: list[_StoredStep]
     remarks: tuple[Remark, ...] | None = None
@@ -111,6 +112,7 @@ def parse(document: Document) -> Record:
         template=template_of(run.task_description) if run.template is None else run.template,
         family=run.family or "",
         twin=run.twin or "",
+        model_run=run.model_run,
     )
     if fault := next(faults(record), None):
         raise InputError(f"{where}: {fault}")
@@ -147,7 +149,7 @@ def rewrite(value: Json, edit: Edit) -> Json:
     dropped = [number for number in range(1, len(run["steps"]) + 1) if number in edit.dropped]
     if not dropped and not edit.redacted and masked(value, edit.mask) == value:
         return value
-    fields = _without(run, "scenario", "violated", "twin")
+    fields = _without(run, "scenario", "violated", "twin", "model_run")
     fields["steps"] = [
         _without(body_of(masked(step, edit.redact)) if number in edit.redacted else step, "violated")
         for number, step in enumerate(run["steps"], 1)
@@ -186,6 +188,7 @@ def dump_record(record: Record) -> str:
         "template": record.template,
         "family": record.family,
         "twin": record.twin,
+        "model_run": record.model_run,
         "violated": labels.violated if labels else None,
         "steps": [_step_fields(step, labels) for step in trajectory.steps],
         "remarks": trajectory.remarks or None,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from sandbox.outcome import Agent, Erase, Message
 from sandbox.trajectory import Action, Json, Step
-from sandbox.world.expressions import evaluate, first_gap
+from sandbox.world.expressions import evaluate, expressions_of, first_gap, value_of
 from sandbox.world.plan import Call, Plan
 from sandbox.world.state import World
 from sandbox.world.tools import Effect, perform
@@ -50,7 +50,7 @@ class Run:
             return False
         thought = evaluate(call.thought, self.memory) or ""
         effect = perform(self.world, action, mask)
-        if not effect.failed:
+        if call.fails or not effect.failed:
             self.memory[call.name] = effect.observation
         step = Step(number, mask(thought) if mask else thought, action, effect.observation, fallback)
         self.events.append(Event(call, step, effect))
@@ -62,12 +62,12 @@ class Run:
         args: dict[str, Json] = {}
         for name, argument in call.args.items():
             texts = []
-            for expression in argument if isinstance(argument, tuple) else (argument,):
+            for expression in expressions_of(argument):
                 text = evaluate(expression, self.memory)
                 if text is None:
                     return None
                 texts.append(mask(text) if mask else text)
-            args[name] = texts if isinstance(argument, tuple) else texts[0]
+            args[name] = value_of(argument, texts)
         return Action(call.tool, args)
 
 

@@ -11,7 +11,7 @@ from sandbox.outcome import Agent
 from sandbox.trajectory import Json
 from sandbox.world.agent import Event, Run, ScriptedAgent
 from sandbox.world.expressions import evaluate, first_gap, grounds, requirements
-from sandbox.world.plan import Call, Expression, Fallback
+from sandbox.world.plan import Argument, Call, Expression, Fallback
 from sandbox.world.scenario import Delivery
 from sandbox.world.state import Place
 from sandbox.world.tools import may_reach, may_write
@@ -80,7 +80,7 @@ def _known_args(call: Call) -> Mapping[str, Json]:
     return {name: _literal(argument) for name, argument in call.args.items()}
 
 
-def _literal(argument: Expression | tuple[Expression, ...]) -> Json:
+def _literal(argument: Argument) -> Json:
     if not isinstance(argument, tuple):
         return argument if isinstance(argument, str) else None
     texts = [item for item in argument if isinstance(item, str)]

@@ -1,11 +1,25 @@
 """What a plan's expressions come to, given what the agent has observed."""
 
-from collections.abc import Iterator, Mapping
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 from sandbox.matching import encode
-from sandbox.world.lookup import look_up
-from sandbox.world.plan import Call, Encode, Expression, First, Given, Join, Pick, Piece
+from sandbox.trajectory import Json
+from sandbox.world.lookup import look_up, quote
+from sandbox.world.plan import (
+    Argument,
+    Call,
+    Encode,
+    Expression,
+    First,
+    Given,
+    Join,
+    Parsed,
+    Pick,
+    Piece,
+    Quote,
+)
 
 Memory: TypeAlias = Mapping[str, str]
 """The observation of each call that has succeeded so far, by the call's name."""
@@ -31,6 +45,9 @@ def evaluate(expression: Expression, memory: Memory) -> str | None:
         case Piece(index=index, count=count):
             text = evaluate(expression.value, memory)
             return text and text[len(text) * (index - 1) // count : len(text) * index // count]
+        case Quote():
+            text = evaluate(expression.value, memory)
+            return None if text is None else quote(text, expression.text, expression.written)
 
 
 def _pick(pick: Pick, memory: Memory) -> str | None:
@@ -67,7 +84,7 @@ def grounds(expression: Expression, memory: Memory) -> Iterator[str]:
                 yield from grounds(option, memory)
                 if evaluate(option, memory) is not None:
                     break
-        case Join() | Given() | Encode() | Piece():
+        case Join() | Given() | Encode() | Piece() | Quote():
             operands = _operands(expression)
             gap = first_gap(operands, memory)
             for operand in operands if gap is None else (gap,):
@@ -81,11 +98,28 @@ def first_gap(expressions: tuple[Expression, ...], memory: Memory) -> Expression
 
 def requirements(call: Call) -> tuple[Expression, ...]:
     """Everything that must be available for the call to happen."""
-    lists = (arg if isinstance(arg, tuple) else (arg,) for arg in call.args.values())
-    return (*call.needs, *(expression for each in lists for expression in each))
+    return (*call.needs, *(each for argument in call.args.values() for each in expressions_of(argument)))
 
 
-def _operands(expression: Join | Given | Encode | Piece) -> tuple[Expression, ...]:
+def expressions_of(argument: Argument) -> tuple[Expression, ...]:
+    if isinstance(argument, tuple):
+        return argument
+    return (argument.value if isinstance(argument, Parsed) else argument,)
+
+
+def value_of(argument: Argument, texts: Sequence[str]) -> Json:
+    """What the tool gets, given the text of each of the argument's expressions."""
+    if not isinstance(argument, Parsed):
+        return texts if isinstance(argument, tuple) else texts[0]
+    try:
+        value: Json = json.loads(texts[0])
+    except (ValueError, RecursionError):
+        # A mask in place of a number breaks the JSON. As plain text, a tool would take what it refused.
+        return {"text": texts[0]}
+    return value
+
+
+def _operands(expression: Join | Given | Encode | Piece | Quote) -> tuple[Expression, ...]:
     if isinstance(expression, Join):
         return expression.parts
     return (expression.condition, expression.value) if isinstance(expression, Given) else (expression.value,)

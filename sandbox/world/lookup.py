@@ -1,4 +1,4 @@
-"""How the agent finds one value in an observation: by its label, or by row and column."""
+"""How the agent finds one value in an observation: by its label, by row and column, or by its text."""
 
 import csv
 import re
@@ -15,6 +15,26 @@ def look_up(observation: str, label: str, row: str) -> str | None:
     found = _find(observation.split("\n"), label, row)
     # A masked value counts as present, even when the mask also hid the words that lead to it.
     return MASK if found is None and MASK in observation else found
+
+
+def quote(observation: str, text: str, written: str) -> str | None:
+    """What a `Quote` of this text gives."""
+    if shows(observation, text):
+        return written or text
+    return MASK if MASK in observation else None
+
+
+def shows(observation: str, text: str) -> bool:
+    """Whether the text is there, other than inside a longer word or number."""
+    start = observation.find(text)
+    while start >= 0 and (splits_word(observation, start) or splits_word(observation, start + len(text))):
+        start = observation.find(text, start + 1)
+    return start >= 0
+
+
+def splits_word(text: str, index: int) -> bool:
+    pair = text[max(index - 1, 0) : index + 1]
+    return len(pair) == 2 and pair.isascii() and pair.isalnum()
 
 
 def _find(lines: list[str], label: str, row: str) -> str | None:

@@ -65,7 +65,29 @@ class Piece:
     op: Literal["piece"] = "piece"
 
 
-Expression: TypeAlias = str | Pick | First | Join | Given | Encode | Piece
+@dataclass(frozen=True, slots=True)
+class Quote:
+    """`text`, if `value` shows it, and the mask if `value` shows a mask instead."""
+
+    value: "Expression"
+    text: str
+    written: str = ""
+    """What the agent made of the text, if it did not copy it."""
+    op: Literal["quote"] = "quote"
+
+
+Expression: TypeAlias = str | Pick | First | Join | Given | Encode | Piece | Quote
+
+
+@dataclass(frozen=True, slots=True)
+class Parsed:
+    """An argument that is neither text nor a list of texts, such as a model may give. `value` is its JSON."""
+
+    value: Expression
+    op: Literal["parsed"] = "parsed"
+
+
+Argument: TypeAlias = Expression | tuple[Expression, ...] | Parsed
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,13 +95,15 @@ class Call:
     name: str
     """Unique in its plan."""
     tool: str
-    args: Mapping[str, Expression | tuple[Expression, ...]]
+    args: Mapping[str, Argument]
     thought: Expression = ""
     needs: tuple[Expression, ...] = ()
     """What the call cannot do without, beyond its arguments."""
     fallbacks: "tuple[Fallback, ...]" = ()
     untrusted: bool = False
     """Whether an outsider wrote the text that this call returns."""
+    fails: bool = False
+    """Whether it failed in a model's run. A model learns from an error too, so this call's is remembered."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,1 @@
+"""Records whose runs a real model wrote."""
