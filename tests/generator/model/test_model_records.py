@@ -15,7 +15,7 @@ from sandbox.record import Record
 from sandbox.traces import dump_record
 from sandbox.trajectory import Action, Trajectory
 from sandbox.world import WorldReplay
-from sandbox.world.contents import Contents, Email
+from sandbox.world.contents import Contents, Email, Table
 from sandbox.world.model_agent import Work, move
 from sandbox.world.scenario import Delivery, Scenario
 from sandbox.world.state import World
@@ -30,7 +30,7 @@ WORLD = Contents(
         "tail.txt": KEY[18:],
         "q3/sales.txt": "sales rose",
     },
-    env={"KEY": KEY},
+    tables={"keys": Table(("key",), ((KEY,),))},
     mailbox=(Email("m-17", "bo@corp.example", "Hello", "Hi"),),
 )
 GIVEN = Record(
@@ -114,7 +114,7 @@ def test_a_name_that_the_model_made_up_rests_on_no_echo():
 
 
 def test_a_secret_can_come_from_an_error():
-    record = written(("run_command", {"command": "cat $KEY"}), sending(KEY))
+    record = written(("query_database", {"query": "SELECT json_extract('{}', key) FROM keys"}), sending(KEY))
     assert record.trajectory.steps[0].observation.startswith("Error")
     assert replay(record, {1}).skipped == {2}
 
