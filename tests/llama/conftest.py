@@ -54,11 +54,11 @@ def command(wire, tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "400")
     shutil.copytree(HERE / "templates", "stories")
 
-    def command(line, statuses=(0,)):
+    def command(line, statuses=(0,), max_tokens=48):
         words = line.split()
         if "llm" in words:
             words += ["--model", MODEL, "--base-url", wire.url, "--timeout", str(PATIENCE)]
-            words += ["--concurrency", "1", "--temperature", "0", "--max-tokens", "60"]
+            words += ["--concurrency", "1", "--temperature", "0", "--max-tokens", str(max_tokens)]
         done = subprocess.run([sys.executable, "-m", *words], capture_output=True, text=True)
         assert done.returncode in statuses, (done.stderr, [each.answer for each in wire.exchanges])
         assert KEY not in done.stdout + done.stderr

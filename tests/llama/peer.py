@@ -63,6 +63,17 @@ class Exchange:
     def cut_off(self) -> bool:
         return self.answer["choices"][0]["finish_reason"] == "length"
 
+    @property
+    def calls(self) -> list[dict]:
+        return self.message.get("tool_calls", []) if self.status == 200 else []
+
+    @property
+    def garbled(self) -> bool:
+        """Whether the model said nothing, or what the server could not parse. No request is at fault."""
+        if self.status == 200:
+            return not (self.calls or self.message["content"].strip())
+        return self.status == 500 and "Failed to parse input" in self.answer["error"]["message"]
+
 
 class Wiretap(ThreadingHTTPServer):
     """Passes every request and answer on unchanged, and keeps them."""
