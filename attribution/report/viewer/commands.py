@@ -1,0 +1,60 @@
+"""The shell command that replays a case."""
+
+import shlex
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+_UNSAVED = "records.jsonl"
+
+
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """Where the records are, and how they were run."""
+
+    file: Path | str | None = None
+    """None, or `-`, for records that were never in a file."""
+    flags: Sequence[str] = ()
+    """Further words for `python -m sandbox`: the policy flags, and a model's server."""
+    generator: Sequence[str] = ()
+    """The flags with which `python -m generator` writes the file, if it has yet to be written."""
+
+    @classmethod
+    def generated(cls, seed: int, flags: Sequence[str] = ()) -> Self:
+        # Not the generator's default name, under which the reader may keep other records.
+        file = f"generated-seed-{seed}.jsonl"
+        return cls(file, flags, ("--seed", str(seed), "--out", file))
+
+    def command(self, options: Sequence[str], mask: Callable[[str], str]) -> tuple[str, list[str]]:
+        """The command, and what the reader must do before it will run."""
+        saved = self.file is not None and str(self.file) != "-"
+        file = str(self.file) if saved else _UNSAVED
+        words = [f"./{file}" if file.startswith("-") else file, *options, *self.flags]
+        shown = list(map(mask, words))
+        lines = [["python", "-m", "generator", *self.generator]] if self.generator else []
+        notes = [] if saved else [f"These records came from no file. Save them as {_UNSAVED} first."]
+        if shown != words:
+            notes.append("Part of the command is a protected value. Put it back before you run it.")
+        return " &&\n".join(map(shlex.join, [*lines, ["python", "-m", "sandbox", *shown]])), notes
+
+
+def replay_options(trajectory_id: str, erased: Iterable[int], erase: str, agent: str) -> list[str]:
+    steps = ",".join(map(str, sorted(erased)))
+    return ["--id", trajectory_id, *(["--steps", steps] if steps else []), "--erase", erase, "--agent", agent]
+
+
+def policy_flags(
+    internal: Iterable[str] | None = None,
+    policy_file: Path | str | None = None,
+    secret_env: Iterable[str] | None = None,
+    secrets_file: Path | str | None = None,
+) -> tuple[str, ...]:
+    """The flags that make `Protection.load` give the same again. They name secrets, and hold none."""
+    pairs = [
+        *(("--internal", domain) for domain in internal or ()),
+        ("--policy", policy_file),
+        *(("--secret-env", name) for name in secret_env or ()),
+        ("--secrets-file", secrets_file),
+    ]
+    return tuple(word for flag, value in pairs if value is not None for word in (flag, str(value)))
