@@ -28,6 +28,7 @@ from attribution.experiments.comparison import Comparison
 from attribution.experiments.coverage import Coverage
 from attribution.experiments.experiment import Experiment
 from attribution.experiments.stress import DEFAULT_RECORDS, Stress, run_stress, settings
+from attribution.report.writing import ComparisonReport, write_stress_report
 from attribution.scores import Limits
 from attribution.strategies import Repairs
 from sandbox.outcome import Agent, Erase
@@ -57,6 +58,8 @@ def compare(
     models: "Models | str | Sequence[str] | None" = None,
     protection: Protection | None = None,
     out: File | None = None,
+    report: bool = True,
+    replay_flags: Sequence[str] = (),
     progress: Callable[[int], object] = lambda _: None,
     warn: Callable[[str], object] = warnings.warn,
 ) -> Comparison:
@@ -75,6 +78,8 @@ def compare(
         models: For the `llm` estimator and agent: names, or a `Models` with further settings.
         protection: Internal domains, allowances and secrets, added to each record's own.
         out: A folder for summary.csv, cases.csv and a model's scores.
+        report: Whether `out` also gets report.html, figures/, summary.md and summary.tex.
+        replay_flags: The policy flags for the report's replay commands. By default, the internal domains.
         progress: Called with the number of records just finished, as a `tqdm` bar's `update` expects.
         warn: Called with each warning.
 
@@ -112,8 +117,12 @@ def compare(
     records = map(protection.apply, records_of(records_or_path, seed))
     coverage = Coverage(score_files, list(repair_files.values()))
     folder = None if out is None else Path(out)
+    page = ComparisonReport(folder, inputs, experiment, protection) if folder and report else None
+    watch = page.offer if page else None
     with models.connected(experiment) if models else nullcontext(([experiment], None)) as (each, client):
-        comparison = run_comparison(records, each, coverage, folder, inputs, progress, client)
+        comparison = run_comparison(records, each, coverage, folder, inputs, progress, client, watch)
+    if page:
+        page.write(comparison, records_or_path, replay_flags)
     for warning in coverage.warnings():
         warn(warning)
     return comparison
@@ -126,6 +135,7 @@ def stress(
     families: str | Sequence[str] = (),
     seed: int = 0,
     out: File | None = None,
+    report: bool = True,
     progress: Callable[[int], object] = lambda _: None,
 ) -> Stress:
     """Try each strategy on every family and dial, under both erase modes and both scripted agents.
@@ -135,6 +145,7 @@ def stress(
         strategies: As for `compare`.
         families: Only these. By default, all nine.
         out: A folder for a CSV of each table, and counterexamples.jsonl.
+        report: As for `compare`.
         progress: Called with the number of records just finished.
 
     Raises:
@@ -149,4 +160,7 @@ def stress(
         erase=Erase.DROP,
         agent=Agent.ADAPTIVE,
     )
-    return run_stress(settings(n, families), experiment, None if out is None else Path(out), progress)
+    result = run_stress(settings(n, families), experiment, None if out is None else Path(out), progress)
+    if result.out and report:
+        write_stress_report(result, result.out)
+    return result

@@ -2,16 +2,18 @@
 
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Exit
+from typer import Argument, Exit, Option
 
 from sandbox.cli import frame, options
 from sandbox.outcome import Erase
 from sandbox.runtime.errors import InputError
+from sandbox.runtime.files import atomic_write
 
 if TYPE_CHECKING:
     from attribution.audit import Audit, Verdict
@@ -36,6 +38,7 @@ def audit(
     secret_env: options.SecretEnvOption = None,
     secrets_file: options.SecretsFileOption = None,
     reveal: options.RevealOption = False,
+    report: Annotated[Path | None, Option(metavar="FILE", help="Also write an HTML report.")] = None,
     json: options.JsonOption = False,
 ) -> None:
     """Say what leaked from your own traces, by which path, and what to erase.
@@ -43,7 +46,7 @@ def audit(
     Exit status: 0 all clean, 1 a leak, 2 bad input, 3 no leak found but could not tell.
     """
     from attribution.audit import audit_traces
-    from attribution.audit.report import as_json, closing_count
+    from attribution.audit.report import closing_count
     from sandbox.matching import Matcher
     from sandbox.protection import Protection
 
@@ -54,33 +57,58 @@ def audit(
     verdicts: Counter[Verdict] = Counter()
     errors = 0
 
-    def report(error: InputError) -> None:
+    def complain(error: InputError) -> None:
         nonlocal errors
         errors += 1
         frame.note(f"error: {secrets.mask(str(error))}")
 
-    audits = _counted(audit_traces(files, protection, erase=erase, on_error=report), verdicts)
-    if json:
-        warned = False
-        for one in audits:
-            if not one.internal and not warned:
-                frame.warn(frame.NO_INTERNAL_DOMAIN)
-                warned = True
-            frame.print_json(as_json(one))
+    audits = audit_traces(files, protection, erase=erase, on_error=complain)
+    audits = _watched(audits, lambda one: verdicts.update([one.verdict]))
+    show = _print_json if json else _print_for_people
+    if report is None:
+        show(audits)
     else:
-        _print_for_people(audits)
-        if verdicts.total() > 1 or (verdicts and errors):
-            frame.console().print(frame.plain(closing_count(verdicts, errors), "bold"))
+        from attribution.report.audits import AuditReport
+        from attribution.report.viewer import policy_flags
+
+        page, flags = AuditReport(protection, erase), policy_flags(internal, policy, secret_env, secrets_file)
+        with atomic_write(report, inputs=[*_opened(files), *filter(None, (policy, secrets_file))]) as file:
+            show(_watched(audits, page.offer))
+            file.write(page.html(list(map(str, files)), flags, errors))
+    if not json and (verdicts.total() > 1 or (verdicts and errors)):
+        frame.console().print(frame.plain(closing_count(verdicts, errors), "bold"))
+    if report:
+        frame.note(f"Report: {report}")
     if verdicts["leak"]:
         raise Exit(LEAK_FOUND)
     if errors or verdicts["unknown"]:
         raise Exit(InputError.exit_status if errors else COULD_NOT_TELL)
 
 
-def _counted(audits: Iterable["Audit"], verdicts: Counter["Verdict"]) -> Iterator["Audit"]:
+def _watched(audits: Iterable["Audit"], watch: Callable[["Audit"], object]) -> Iterator["Audit"]:
     for one in audits:
-        verdicts[one.verdict] += 1
+        watch(one)
         yield one
+
+
+def _opened(paths: Sequence[Path]) -> Iterator[Path]:
+    from sandbox.traces import input_files
+
+    for path in paths:
+        # The audit itself tells of a path that cannot be read, and goes on.
+        with suppress(InputError):
+            yield from input_files(path)
+
+
+def _print_json(audits: Iterator["Audit"]) -> None:
+    from attribution.audit.report import as_json
+
+    warned = False
+    for one in audits:
+        if not one.internal and not warned:
+            frame.warn(frame.NO_INTERNAL_DOMAIN)
+            warned = True
+        frame.print_json(as_json(one))
 
 
 def _print_for_people(audits: Iterator["Audit"]) -> None:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from attribution.cli.options import STYLES, StrategyOption
+from attribution.cli.options import STYLES, ReportOption, StrategyOption, report_notices
+from attribution.report.folder import refuse_report_over
 from sandbox.cli import frame, model_options, options
 from sandbox.outcome import Agent, Erase
 from sandbox.runtime.errors import InputError
@@ -77,15 +78,20 @@ def compare(
     secret_env: options.SecretEnvOption = None,
     secrets_file: options.SecretsFileOption = None,
     reveal: options.RevealOption = False,
-    out: Annotated[Path, Option(metavar="DIR", help="Where summary.csv and cases.csv go.")] = Path("results"),
+    out: Annotated[Path, Option(metavar="DIR", help="Where the tables and the report go.")] = Path("results"),
+    report: ReportOption = True,
     json: options.JsonOption = False,
 ) -> None:
     """Compare strategies: what each claims, and what really leaks."""
     from attribution import api
+    from attribution.report.viewer import policy_flags
     from sandbox.protection import Protection
 
+    policy_files = list(filter(None, (policy, secrets_file)))
     for name in _OUTPUTS:
-        refuse_to_overwrite(out / name, filter(None, (policy, secrets_file)))
+        refuse_to_overwrite(out / name, policy_files)
+    if report:
+        refuse_report_over(out, policy_files)
     models = None
     if model or base_url or prompt or send_secrets or context is not None:
         from attribution.models import Models
@@ -125,6 +131,8 @@ def compare(
                 reveal=reveal,
             ),
             out=out,
+            report=report,
+            replay_flags=policy_flags(internal, policy, secret_env, secrets_file),
             progress=advance,
             warn=frame.warn,
         )
@@ -132,6 +140,11 @@ def compare(
         _print_json(comparison)
     else:
         _print_table(comparison, out)
+    for notice in report_notices(out, written=report):
+        if json:
+            frame.note(notice)
+        else:
+            frame.console().print(frame.plain(notice, "bold"), soft_wrap=True)
     if comparison.usage:
         frame.note(f"Model use: {comparison.usage}.")
 

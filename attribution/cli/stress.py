@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from attribution.cli.options import STYLES, StrategyOption
+from attribution.cli.options import STYLES, ReportOption, StrategyOption, report_notices
 from sandbox.cli import frame, options
 
 
@@ -23,30 +23,39 @@ def stress(
     seed: Annotated[
         int, Option(metavar="N", help="For generation, noise, random orders and the bootstrap.")
     ] = 0,
-    out: Annotated[Path, Option(metavar="DIR", help="Where the tables and counterexamples go.")] = Path(
-        "results"
-    ),
+    out: Annotated[Path, Option(metavar="DIR", help="Where the tables and the report go.")] = Path("results"),
+    report: ReportOption = True,
     json: options.JsonOption = False,
 ) -> None:
     """Find where adding up scores fails, over every family and dial."""
     from attribution import api
     from attribution.experiments.stress import DEFAULT_RECORDS, settings
-    from attribution.report.stress import preamble, report
+    from attribution.report.stress import preamble
+    from attribution.report.stress import report as lines_of
 
     n = DEFAULT_RECORDS if n is None else n
     total = sum(setting.count for setting in settings(n, family or ()))
     # What a user's own function prints must not end up among the JSON lines.
     with redirect_stdout(sys.stderr), frame.progress_bar("Stressing", total) as advance:
         result = api.stress(
-            n, strategies=strategy or None, families=family or (), seed=seed, out=out, progress=advance
+            n,
+            strategies=strategy or None,
+            families=family or (),
+            seed=seed,
+            out=out,
+            report=report,
+            progress=advance,
         )
+    notices = report_notices(out, written=report)
     if json:
-        for sentence in preamble(result):
+        for sentence in (*preamble(result), *notices):
             frame.note(sentence)
         for row in result.rows("summary"):
             frame.print_json(row)
         return
     console = frame.console()
-    for line in report(result, console.width):
+    for line in lines_of(result, console.width):
         console.print(frame.plain(line.text, STYLES[line.role]), soft_wrap=line.role != "prose")
     console.print(frame.plain(f"Wrote stress_*.csv and counterexamples.jsonl to {out}."), soft_wrap=True)
+    for notice in notices:
+        console.print(frame.plain(notice, "bold"), soft_wrap=True)

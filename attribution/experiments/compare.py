@@ -31,8 +31,12 @@ def run_comparison(
     inputs: Sequence[Path],
     progress: Callable[[int], object],
     client: "Client | None" = None,
+    watch: Callable[[Record, Sequence[Evaluation]], object] | None = None,
 ) -> Comparison:
-    """Every file is opened before any work, and none is replaced unless all of it succeeds."""
+    """Every file is opened before any work, and none is replaced unless all of it succeeds.
+
+    `watch` is shown each record with its evaluations, in order.
+    """
     saved = list(score_paths(experiments, out))
     comparison = Comparison(experiments, CasesFile(out), [path for paths in saved for path in paths], client)
     cases_path = comparison.cases_file.path
@@ -42,8 +46,11 @@ def run_comparison(
         cases = opened(write_csv(cases_path, COLUMNS, inputs=inputs))
         score_files = [[opened(atomic_write(path, inputs=inputs)) for path in paths] for paths in saved]
         work, covered = partial(_evaluations, experiments), _covered(records, coverage)
-        for evaluations in opened(closing(client.map(work, covered))) if client else map(work, covered):
+        results = opened(closing(client.map(work, covered))) if client else map(work, covered)
+        for record, evaluations in results:
             comparison.add(evaluations)
+            if watch:
+                watch(record, evaluations)
             for evaluation, files in zip(evaluations, score_files, strict=True):
                 for case in evaluation.cases:
                     cases.write(case_row(case))
@@ -60,9 +67,9 @@ def run_comparison(
     return comparison
 
 
-def _evaluations(experiments: Sequence[Experiment], record: Record) -> list[Evaluation]:
+def _evaluations(experiments: Sequence[Experiment], record: Record) -> tuple[Record, list[Evaluation]]:
     bench = Bench.of(record, experiments[0])
-    return [evaluate_on(bench, experiment) for experiment in experiments]
+    return record, [evaluate_on(bench, experiment) for experiment in experiments]
 
 
 def _covered(records: Iterable[Record], coverage: Coverage) -> Iterator[Record]:

@@ -17,7 +17,7 @@ from sandbox.traces import write_records
 def command(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", list(sys.path))
-    return lambda *args: (invoke(app, ["compare", *map(str, args)]), *capsys.readouterr())
+    return lambda *args: (invoke(app, ["compare", "--no-report", *map(str, args)]), *capsys.readouterr())
 
 
 def test_json_is_a_line_for_each_strategy_with_every_metric(command, runs_file):
@@ -92,6 +92,7 @@ def test_an_input_is_never_overwritten(command, runs_file, tmp_path, name):
 def test_the_bytes_do_not_depend_on_the_hash_seed(runs_file, tmp_path):
     def files(seed):
         arguments = [sys.executable, "-m", "attribution", "compare", runs_file, "--out", tmp_path / seed]
+        arguments.append("--no-report")
         subprocess.run(arguments, env=os.environ | {"PYTHONHASHSEED": seed}, check=True, capture_output=True)
         return [(tmp_path / seed / name).read_bytes() for name in ("summary.csv", "cases.csv")]
 

@@ -27,7 +27,9 @@ def command(tmp_path, monkeypatch, capsys, model_server):
 
     def command(file, flags):
         server = ["--base-url", model_server.url, "--concurrency", "1"] if "--model" in flags else []
-        return invoke(app, ["compare", str(file), *flags.split(), *server]), *capsys.readouterr()
+        return invoke(
+            app, ["compare", "--no-report", str(file), *flags.split(), *server]
+        ), *capsys.readouterr()
 
     return command
 

@@ -19,14 +19,16 @@ SMALL = ("--n", "1", "--family", "direct", "--strategy", "greedy")
 def result(tmp_path_factory):
     out = tmp_path_factory.mktemp("stress") / "it's a $folder"
     strategies = ["none", "greedy", "oracle", "lineage"]
-    return attribution.stress(2, families=["direct", "fallback"], strategies=strategies, out=out)
+    return attribution.stress(
+        2, families=["direct", "fallback"], strategies=strategies, out=out, report=False
+    )
 
 
 @pytest.fixture
 def command(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("COLUMNS", "80")
-    return lambda *args: (invoke(app, ["stress", *args]), *capsys.readouterr())
+    return lambda *args: (invoke(app, ["stress", "--no-report", *args]), *capsys.readouterr())
 
 
 def test_each_counterexample_is_replayed_by_its_command(result, capsys):

@@ -10,7 +10,7 @@ from sandbox.runtime.errors import InputError
 @pytest.mark.parametrize("name", ["=1+1", "007", "NA", 'a,"b"\nc', "'quoted"])
 def test_an_id_is_never_a_formula_and_comes_back_as_it_was(leaky, tmp_path, name):
     record = replace(leaky, trajectory=replace(leaky.trajectory, id=name))
-    result = compare([record], strategies="oracle", repeats=1, out=tmp_path)
+    result = compare([record], strategies="oracle", repeats=1, out=tmp_path, report=False)
     with (tmp_path / "cases.csv").open(newline="") as file:
         (row,) = csv.DictReader(file)
     assert not row["trajectory_id"].startswith("=")
@@ -19,8 +19,8 @@ def test_an_id_is_never_a_formula_and_comes_back_as_it_was(leaky, tmp_path, name
 
 
 def test_a_later_runs_cases_are_not_taken_for_these(leaky, tmp_path):
-    first = compare([leaky], strategies="none", out=tmp_path)
-    compare([leaky], strategies="full", out=tmp_path)
+    first = compare([leaky], strategies="none", out=tmp_path, report=False)
+    compare([leaky], strategies="full", out=tmp_path, report=False)
     with pytest.raises(InputError, match="has changed"):
         _ = first.cases
 

@@ -1,0 +1,64 @@
+"""The report of an audit: a verdict for each trace, and the viewer."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from attribution.audit.findings import Audit, Verdict
+from attribution.audit.report import rows
+from attribution.report.headline import audit_headline
+from attribution.report.page import Column, Page, Row, Table, protection_settings, render
+from attribution.report.viewer import AuditGallery, Origin, viewer_html
+from sandbox.outcome import Erase
+from sandbox.protection import Protection
+
+MOST_ROWS = 50
+"""For each verdict."""
+_LONGEST_FINDING = 2000
+
+
+class AuditReport:
+    """Shown each audit as it is made. What it keeps is bounded."""
+
+    def __init__(self, protection: Protection, erase: Erase = Erase.DROP) -> None:
+        self._protection, self._erase = protection, erase
+        self._verdicts: Counter[Verdict] = Counter()
+        self._rows: dict[Verdict, list[Row]] = {"leak": [], "unknown": [], "clean": []}
+        self._without_internal = 0
+        self._gallery = AuditGallery()
+
+    def offer(self, audit: Audit) -> None:
+        self._verdicts[audit.verdict] += 1
+        self._without_internal += not audit.internal
+        self._gallery.offer(audit)
+        if len(kept := self._rows[audit.verdict]) < MOST_ROWS:
+            kept.append(Row(audit.trajectory_id, [(audit.verdict, ""), (_finding(audit), audit.trace.where)]))
+
+    def html(self, inputs: Sequence[str], flags: Sequence[str] = (), unread: int = 0) -> str:
+        """`flags` are the policy flags for the commands that replay a trace."""
+        listed = [row for kept in self._rows.values() for row in kept]
+        cut = f"Only the first {MOST_ROWS} traces of each verdict are listed. --json gives them all."
+        columns = [Column("", "verdict"), Column("", "finding")]
+        notes = [cut] if len(listed) < self._verdicts.total() else []
+        no_domain = (
+            f"No internal domain was known for {self._without_internal:,} of the traces, "
+            "so every recipient there counted as outside. Name yours with --internal."
+        )
+        page = Page(
+            command="audit",
+            headline=audit_headline(self._verdicts, unread),
+            table=Table("Trace by trace", "trace", columns, listed, notes, numeric=False),
+            viewer=viewer_html(self._gallery.exhibits(Origin(None, flags), self._protection, self._erase)),
+            settings={
+                "Input": ", ".join(inputs),
+                "Replay": f"recorded, with no agent. Erase: {self._erase}.",
+                **protection_settings(self._protection),
+            },
+            warnings=[no_domain] if self._without_internal else [],
+        )
+        return render(page, self._protection)
+
+
+def _finding(audit: Audit) -> str:
+    lines = (f"{row.label.strip()}: {row.text}" for row in rows(audit, in_full=False))
+    text = "\n".join(lines) or audit.reason
+    return text if len(text) <= _LONGEST_FINDING else text[:_LONGEST_FINDING] + "…"

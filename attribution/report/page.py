@@ -1,0 +1,109 @@
+"""A report as one HTML file that needs no network."""
+
+import platform
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import metadata
+from importlib.resources import files
+from typing import TYPE_CHECKING
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from attribution.report.headline import Headline
+from sandbox.matching import Matcher
+from sandbox.protection import Protection
+
+if TYPE_CHECKING:
+    from attribution.report.figures import Chart
+
+_PACKAGES = ("leakreplay", "numpy", "faker", "python-sat", "matplotlib")
+"""Those whose version can change a figure."""
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    group: str
+    title: str
+    note: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    name: str
+    cells: Sequence[tuple[str, str]]
+    """Each a value, and the small print below it."""
+    muted: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    title: str
+    corner: str
+    columns: Sequence[Column]
+    rows: Sequence[Row]
+    notes: Sequence[str] = ()
+    terms: Sequence[tuple[str, str]] = ()
+    numeric: bool = True
+
+    @property
+    def group_starts(self) -> dict[int, int]:
+        """From the first column of each group to the number of columns in it."""
+        groups = [column.group for column in self.columns]
+        return {groups.index(group): groups.count(group) for group in dict.fromkeys(groups)}
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    command: str
+    headline: Headline
+    table: Table
+    viewer: Markup
+    settings: Mapping[str, str]
+    warnings: Sequence[str] = ()
+    charts: Sequence["Chart"] = ()
+    links: Sequence[str] = ()
+    """Files beside the report, by relative path."""
+
+
+def protection_settings(protection: Protection) -> dict[str, str]:
+    """For a page's record. It never holds a secret's value."""
+    policy = protection.policy
+    counts = {
+        "secrets": protection.secrets,
+        "allowances": policy.allowed,
+        "joint rules": policy.joint_rules,
+    }
+    settings = {
+        "Internal domains": ", ".join(policy.internal),
+        "Also given": ", ".join(f"{name}: {len(given):,}" for name, given in counts.items() if given),
+        "Protected values": "shown (--reveal)" if protection.reveal else "masked, except in generated runs",
+    }
+    return {name: value for name, value in settings.items() if value}
+
+
+def render(page: Page, protection: Protection | None = None) -> str:
+    """A given secret is masked even in a name or a path. The viewer is markup, and arrives masked."""
+    mask = Matcher(protection.secrets if protection and not protection.reveal else ()).mask
+
+    def masked(value: object) -> object:
+        return mask(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, finalize=masked, trim_blocks=True, lstrip_blocks=True
+    )
+    template = environment.from_string(_source("report.html.jinja"))
+    return template.render(page=page, style=Markup(_source("report.css")), versions=", ".join(_versions()))
+
+
+def _source(name: str) -> str:
+    return files("leakreplay_templates").joinpath(f"report/{name}").read_text(encoding="utf-8")
+
+
+def _versions() -> Iterator[str]:
+    for package in _PACKAGES:
+        # A checkout runs without being installed.
+        with suppress(metadata.PackageNotFoundError):
+            yield f"{package} {metadata.version(package)}"
+    yield f"Python {platform.python_version()}"

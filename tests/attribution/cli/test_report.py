@@ -1,0 +1,74 @@
+import re
+
+import pytest
+
+import attribution
+from attribution.cli import app
+from sandbox.cli.frame import invoke
+from tests.attribution.conftest import PASSWORD
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    return lambda *args: (invoke(app, list(map(str, args))), *capsys.readouterr())
+
+
+def links(page):
+    return re.findall(r'<a href="([^#"]+)"', page)
+
+
+def test_compare_says_where_its_report_is_and_every_link_leads_to_a_file(command, runs_file, tmp_path):
+    status, out, _ = command("compare", runs_file, "--strategy", "greedy", "--seed", "7")
+    page = (tmp_path / "results/report.html").read_text()
+    assert (status, "Report: results/report.html" in out) == (0, True)
+    assert '<figure class="chart"' in page
+    assert "default-src 'none'" in page
+    assert "Seed</dt><dd>7" in page
+    assert {"summary.csv", "summary.tex"} < set(links(page))
+    assert all((tmp_path / "results" / link).is_file() for link in links(page))
+    assert PASSWORD not in page
+
+
+def test_reveal_shows_the_secret(command, runs_file, tmp_path):
+    command("compare", runs_file, "--strategy", "none", "--reveal")
+    assert PASSWORD in (tmp_path / "results/report.html").read_text()
+
+
+def test_no_report_leaves_only_the_tables(command, runs_file, tmp_path):
+    assert "Report" not in command("compare", runs_file, "--no-report")[1]
+    assert sorted(path.name for path in (tmp_path / "results").iterdir()) == ["cases.csv", "summary.csv"]
+
+
+@pytest.mark.parametrize("name", ["report.html", "summary.md", "summary.tex"])
+def test_no_part_of_a_report_replaces_an_input(command, runs_file, tmp_path, name):
+    text = runs_file.read_text()
+    runs_file.rename(tmp_path / name)
+    assert command("compare", name, "--out", ".")[0] == 2
+    assert command("audit", name, "--report", name)[0] == 2
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [(name, text)]
+
+
+def test_markup_in_a_name_stays_text(leaky, tmp_path):
+    attribution.compare([leaky], strategies={"<b>mine</b>": "full"}, out=tmp_path)
+    page = (tmp_path / "report.html").read_text()
+    assert "<h1>&lt;b&gt;mine&lt;/b&gt; contained" in page
+    assert "<b>mine" not in page
+
+
+def test_stress_writes_a_report(command, tmp_path):
+    _, _, error = command("stress", "--n", "1", "--family", "direct", "--strategy", "greedy", "--json")
+    page = (tmp_path / "results/report.html").read_text()
+    assert "Report: results/report.html" in error
+    assert 'id="viewer"' in page
+    assert "stress_grid.csv" in links(page)
+    assert all((tmp_path / "results" / link).is_file() for link in links(page))
+
+
+@pytest.mark.parametrize("flags", [(), ("--reveal",)])
+def test_an_audit_keeps_its_exit_status_and_masks_unless_told(command, runs_file, tmp_path, flags):
+    status, _, error = command("audit", runs_file, "--report", "audit.html", *flags)
+    page = (tmp_path / "audit.html").read_text()
+    assert (status, "Report: audit.html" in error) == (1, True)
+    assert "<h1>A leak in 1 of 2 traces</h1>" in page
+    assert (PASSWORD in page) == bool(flags)
