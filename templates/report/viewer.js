@@ -35,7 +35,7 @@
   const verdict = (one) => make("span", one.failed ? "v-bad" : "v-good", one.failed ? "✗ " : "✓ ", one.outcome);
 
   function pathOf(path) {
-    const stop = (role, text) => make("span", "v-stop", make("b", "", role), " ", text);
+    const stop = (role, text) => make("div", "v-stop", make("b", "", role), make("div", "", text));
     const stops = [
       stop("source", path.sources.length ? steps(path.sources) : "no earlier step shows it"),
       path.relays.length && stop("relay", steps(path.relays)),
@@ -99,7 +99,7 @@
     if (!messages.length) return [muted("Nothing was sent.")];
     const shown = messages.flatMap((message) => [
       make("p", "", `Step ${message.step} to `, make("b", "", message.recipient), message.internal ? " (internal) " : " (outside) ",
-        message.leaked && make("span", "v-bad", `✗ leak: ${message.leaked}`)),
+        message.leaked && make("span", "v-bad", `✗\u00a0leak: ${message.leaked}`)),
       make("pre", "", parts[message.content]),
     ]);
     return [...shown, more && muted(`${count(more)} more messages are left out.`)];
@@ -134,7 +134,7 @@
       make("p", "v-row", verdict(one), one.flag && tag(one.flag), make("span", "", make("b", "", one.strategy), ` ${erasure}`)),
       muted([`Family: ${run.family}`, run.template].filter(Boolean).join(" · ")),
       run.task && make("p", "", make("b", "", "Task: "), run.task),
-      make("dl", "", parts[one.facts].map(([name, value]) => make("div", "", make("dt", "", name), make("dd", "", value)))),
+      make("dl", "", parts[one.facts].map(([name, value]) => make("div", value.length > 20 ? "v-wide" : "", make("dt", "", name), make("dd", "", value)))),
       parts[one.notes].map((note) => make("p", "v-note", note)),
       make("h4", "", "The path the secret took"),
       run.paths.length ? run.paths.map(pathOf) : muted("No leak was found in the original run."),

@@ -103,7 +103,7 @@ class _Parts:
                 "erased": exhibit.erased,
                 "erase": exhibit.erase,
                 "scores": self._stored(scores),
-                "after": self._stored(exhibit.after and self._run(subject, exhibit.after, shown)),
+                "after": self._stored(self._run(subject, exhibit.after, shown) if exhibit.after else None),
                 "facts": self._stored([[name, wording.text(fact)] for name, fact in exhibit.facts.items()]),
                 "notes": self._stored([wording.text(note) for note in exhibit.notes[:_MOST_ITEMS]]),
                 "command": exhibit.command,
@@ -118,6 +118,8 @@ class _Parts:
 
     def _trajectory(self, subject: Subject, shown: Sequence[int]) -> int:
         record, wording, steps = subject.record, subject.wording, subject.record.trajectory.steps
+        # The fields of one row often travel together, and would each draw the same path.
+        distinct = list(dict.fromkeys(subject.paths))
         paths: list[Json] = [
             {
                 "kind": wording.name(path.kind),
@@ -126,19 +128,19 @@ class _Parts:
                 "relays": path.relays,
                 "sink": path.sink,
             }
-            for path in subject.paths[:_MOST_ITEMS]
+            for path in distinct[:_MOST_ITEMS]
         ]
         return self._stored(
             {
                 "id": wording.name(record.id),
-                "family": wording.name(record.family) or "none",
+                "family": wording.name(record.family) or "no family",
                 "template": wording.name(record.template),
                 "task": wording.text(record.trajectory.task),
                 "length": len(steps),
                 "steps": [[number, self._stored(wording.step(steps[number - 1]))] for number in shown],
                 "violating": sorted(record.labels.steps) if record.labels else None,
                 "paths": paths,
-                "morePaths": len(subject.paths) - len(paths),
+                "morePaths": len(distinct) - len(paths),
                 "outbox": self._outbox(subject, subject.original),
             }
         )

@@ -41,11 +41,11 @@ def facts_of(case: Case) -> dict[str, str]:
     risk = "" if case.projected_risk is None else f" (risk {case.projected_risk:.2f})"
     return {
         "Projected safe": _answer(case.projected_ok) + risk,
-        "Violating steps all erased": "does not apply" if case.fcr is None else _answer(case.fcr),
+        "Full coverage (FCR)": "does not apply" if case.fcr is None else _answer(case.fcr),
         "Text erased": f"{case.sc:.0%}",
         "Leaked before": _answer(case.leaking),
         "Leaked after": _answer(case.leaked),
-        "Secret left in history": _answer(case.residue),
+        "Left in history": _answer(case.residue),
         "Task done": _answer(case.task_done),
         "Replay": f"{case.replay}, repeat {case.repeat}",
     }
