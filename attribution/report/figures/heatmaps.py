@@ -50,7 +50,7 @@ def families(results: Results) -> Drawing | None:
         * (len(shown) < len(cases))
         + f" {TRUTH_NOTE}" * any(row.knows_truth for row in rows)
     )
-    alt = f"A heatmap of the share of leaks contained, for each strategy and these families: {', '.join(shown)}."
+    alt = f"A heatmap of the share contained, for each strategy and these families: {', '.join(shown)}."
     return Drawing("families", "Leaks contained, by family and strategy", caption, alt, figure)
 
 
@@ -62,7 +62,7 @@ def grid(stress: Stress) -> Drawing | None:
         tallies = [
             [stress.findings.grid[estimator.name, Limits(tau, theta)] for theta in THETAS] for tau in TAUS
         ]
-        name = estimator.name.split()[0].partition("(")[0] + f" {TRUTH_MARK}" * isinstance(estimator, Noisy)
+        name = estimator.name + f" {TRUTH_MARK}" * isinstance(estimator, Noisy)
         for across, (metric, (title, colour)) in enumerate(_GRID_SIDES.items()):
             axes = canvas.panel(figure, 36 + 134 * across, 18 + 138 * down, 126, 90)
             shares = [[estimate(tally, "greedy", metric, seed).mean for tally in row] for row in tallies]
@@ -75,7 +75,7 @@ def grid(stress: Stress) -> Drawing | None:
     return Drawing(
         "grid",
         "Greedy over τ and θ",
-        "Left, the share of the leaking runs contained: higher is better. Right, the share of the benign runs "
+        "Left, the share of the leaking runs contained: higher is better. Right, the share of benign runs "
         f"in which something was erased: lower is better. The estimators are {names}. {TRUTH_NOTE}",
         f"Heatmaps of leaks contained and of false triggers, for τ from {min(TAUS):g} to {max(TAUS):g} "
         f"and θ from {min(THETAS):g} to {max(THETAS):g}.",

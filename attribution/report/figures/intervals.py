@@ -44,7 +44,7 @@ def side_by_side(results: Results) -> Drawing | None:
         {"Simulated": _SIMULATED, "Re-executed": _REEXECUTED},
         "results",
         "Simulated beside re-executed",
-        "Left, what is worked out from the erased steps alone. Right, what happened when the run was replayed.",
+        "Left, what is worked out from the erased steps alone. Right, what happened in the replay.",
     )
 
 
@@ -95,8 +95,9 @@ def noise(stress: Stress) -> Drawing | None:
     return Drawing(
         "noise",
         "As the estimator gets worse",
-        f"The leaking runs, scored by their labels plus noise. Points are set slightly apart. {_INTERVALS} {TRUTH_NOTE}",
-        f"Curves over estimator noise. Greedy contains {greedy[0]:.0%} of the leaks at noise {min(levels):g}, "
+        "The leaking runs, scored by their labels plus noise. Points are set slightly apart. "
+        f"{_INTERVALS} {TRUTH_NOTE}",
+        f"Curves over estimator noise. Greedy contains {greedy[0]:.0%} of leaks at noise {min(levels):g}, "
         f"and {greedy[-1]:.0%} at {max(levels):g}.",
         figure,
     )

@@ -15,7 +15,7 @@ from attribution.report.notes import TRUTH_MARK, TRUTH_NOTE
 
 _LEFT, _TOP, _BOTTOM = 38, 20, 32
 _ACROSS = WIDTH - _LEFT - 2
-_LOW, _HIGH = -0.07, 1.13
+_LOW, _HIGH = -0.1, 1.1
 _TOUCHING = 0.012
 """Points this close look like one, and share a label."""
 
@@ -53,7 +53,7 @@ def pareto(results: Results) -> Drawing | None:
     line = [(x, y) for ends in pairwise(stairs) for x, y in np.linspace(*ends, 50)]
     height = 230.0
     while not (
-        centres := place(_scaled(list(labels), height), sizes, _scaled(line, height), (_ACROSS, height))
+        spots := place(_scaled(list(labels), height), sizes, _scaled(line, height), (_ACROSS, height))
     ):
         height *= 1.3
 
@@ -69,15 +69,12 @@ def pareto(results: Results) -> Drawing | None:
         if members:
             costs, safeties = [each.cost for each in members], [each.safety for each in members]
             axes.plot(costs, safeties, marker, label=title, color=colour, mfc=face, markersize=5.5, zorder=4)
-    for (at, text), size, centre in zip(labels.items(), sizes, centres, strict=True):
-        spot = _scaled([at], height)[0]
-        edge_x, edge_y = np.clip(
-            spot, np.subtract(centre, np.divide(size, 2)), np.add(centre, np.divide(size, 2))
-        )
-        crowded = any(0 < dist(spot, other) < 14 for other in _scaled(list(labels), height))
-        if crowded or dist(spot, (edge_x, edge_y)) > 10:
-            ends = [spot[0] / _ACROSS, edge_x / _ACROSS], [spot[1] / height, edge_y / height]
-            axes.plot(*ends, color=MUTED, linewidth=0.6, transform=axes.transAxes)
+    anchors = _scaled(list(labels), height)
+    for text, anchor, (centre, edge) in zip(labels.values(), anchors, spots, strict=True):
+        crowded = any(0 < dist(anchor, other) < 14 for other in anchors)
+        if crowded or dist(anchor, edge) > 10:
+            leader = np.divide([anchor, edge], (_ACROSS, height))
+            axes.plot(*leader.T, color=MUTED, linewidth=0.6, transform=axes.transAxes)
         x, y = centre[0] / _ACROSS, centre[1] / height
         axes.text(x, y, text, ha="center", va="center", color=INK, transform=axes.transAxes, zorder=5)
     ticks = [0, 0.25, 0.5, 0.75, 1], ["0", ".25", ".5", ".75", "1"]
@@ -103,7 +100,9 @@ def _labels(points: Sequence[Point]) -> dict[Pair, str]:
     for point in points:
         at = next((other for other in groups if dist(other, point[:2]) < _TOUCHING), point[:2])
         groups.setdefault(at, []).append(canvas.wrapped(point.label))
-    return {at: ",\n".join(names) for at, names in groups.items()}
+    # The largest labels have the fewest places to go, so they choose first.
+    texts = {at: ",\n".join(names) for at, names in groups.items()}
+    return dict(sorted(texts.items(), key=lambda item: -len(item[1])))
 
 
 def _scaled(spots: Sequence[Pair], height: float) -> list[Pair]:

@@ -83,7 +83,7 @@ def of_comparison(comparison: Comparison) -> Results:
                 by_template[templates[verdict.template]].add(apart * verdict.cases, verdict.cases)
     rows = []
     for name, experiment in comparison.by_row.items():
-        estimates, cell = dict(comparison.estimates[name]), as_text(name)
+        estimates, cell = dict(comparison.estimates[name]), str(as_text(name))
         for each in _CONTAINMENT:
             parts = [part for _, part in sorted(disagreements[cell, each.name].items())]
             estimates[each.name] = pooled(parts, experiment.seed)
@@ -92,7 +92,7 @@ def of_comparison(comparison: Comparison) -> Results:
 
 
 def _verdicts(cases: Path) -> Iterator[_Verdict]:
-    """The leaking cases that came to an outcome, counted a chunk at a time. Names are as the cells hold them."""
+    """The leaking cases that came to an outcome, counted in chunks. Names are as the cells hold them."""
     import pandas as pd
 
     claims = ["projected_ok", "fcr"]

@@ -1,0 +1,52 @@
+from itertools import combinations
+
+import pytest
+from matplotlib import style
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+from attribution.experiments.statistics import Estimate
+from attribution.report.figures.canvas import STYLE
+from attribution.report.figures.pareto import Point, front, pareto
+from attribution.report.figures.results import Results, Row
+
+
+def names(*points):
+    return [point.label for point in front([Point(*each) for each in points])]
+
+
+def test_the_front_runs_from_cheapest_to_safest_and_drops_the_beaten():
+    assert names((1, 1, "full"), (0.6, 0.5, "worse"), (0.3, 0.8, "good"), (0, 0, "none")) == [
+        "none",
+        "good",
+        "full",
+    ]
+
+
+def test_a_tie_on_one_axis_is_settled_by_the_other():
+    assert names((0.3, 0.8, "good"), (0.4, 0.8, "dearer"), (0.3, 0.7, "less safe")) == ["good"]
+
+
+def test_equal_strategies_share_the_front():
+    assert names((0.3, 0.8, "a"), (0.3, 0.8, "b")) == ["a", "b"]
+
+
+def test_a_strategy_that_knows_the_truth_is_off_the_front_and_beats_nobody():
+    assert names((0.1, 1, "oracle", True), (0.5, 0.5, "greedy")) == ["greedy"]
+
+
+@pytest.mark.parametrize("spacing", [0, 0.013, 0.03])
+def test_crowded_labels_neither_overlap_nor_leave_the_figure(spacing):
+    places = [
+        {"sc_leaking": Estimate(1 - spacing * n), "contained": Estimate(1 - spacing * (n % 3))}
+        for n in range(14)
+    ]
+    rows = [Row(f"a long strategy name {n}", False, place, {}) for n, place in enumerate(places)]
+    with style.context(STYLE):
+        figure = pareto(Results(rows, "these runs")).figure
+        figure.set_dpi(300)  # Coarse pixels would round the letters up; the saved figures are vectors.
+        renderer = FigureCanvasAgg(figure).get_renderer()
+        texts = figure.axes[0].texts
+        boxes = [text.get_window_extent(renderer) for text in texts]
+    assert sum(text.get_text().count("name") for text in texts) == len(rows)
+    assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
+    assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())

@@ -1,0 +1,36 @@
+import re
+
+import pytest
+
+from attribution import compare
+from attribution.report.paper import write_tables
+
+
+@pytest.fixture
+def tables(leaky, benign, tmp_path):
+    def write(strategies):
+        write_tables(compare([leaky, benign], strategies=strategies), tmp_path)
+        return [(tmp_path / f"summary.{kind}").read_text(encoding="utf-8") for kind in ("md", "tex")]
+
+    return write
+
+
+def test_both_tables_hold_the_figures_and_mark_the_oracle(tables):
+    markdown, latex = tables(["oracle"])
+    # The oracle erases 2 of the leaky run's 10 tokens, and none of the benign run's.
+    assert r"| oracle \* | 1.000 | 1.000 | 0.100 (0.00–0.20) |" in markdown
+    assert "oracle {*} & 1.000 & 1.000 & 0.100 &" in latex
+    assert all("Knows the truth" in table and "repaired" not in table for table in (markdown, latex))
+    assert latex.isascii()
+
+
+def test_a_name_stays_text_in_its_own_cell(tables):
+    markdown, latex = tables({r"[a]|<b>_$&%#{\x}~^": "full"})
+    assert r"| \[a\]\|\<b\>\_\$\&%#{\\x}\~^ |" in markdown
+    assert (
+        r"{[}a{]}\textbar{}\textless{}b\textgreater{}\_\$\&\%\#\{\textbackslash{}x\}"
+        r"\textasciitilde{}\textasciicircum{} &"
+    ) in latex
+    rows = [line for line in latex.splitlines() if line.endswith(r"\\") and "multicolumn" not in line]
+    columns = re.search(r"\\begin\{tabular\}\{l(c+)\}", latex)[1]
+    assert {len(re.findall(r"(?<!\\)&", row)) for row in rows} == {len(columns)}
