@@ -68,7 +68,7 @@ def grid(stress: Stress) -> Drawing | None:
             shares = [[estimate(tally, "greedy", metric, seed).mean for tally in row] for row in tallies]
             taus = ["" if across else canvas.share(tau) for tau in TAUS]
             _shade(axes, shares, taus, [canvas.share(theta) for theta in THETAS], colour)
-            axes.set_title(f"{name}: {title}", loc="left", pad=4)
+            axes.set_title(f"{name}: {title}", loc="left", pad=4, weight="normal")
             axes.set_xlabel("θ", labelpad=2)
             axes.set_ylabel("" if across else "τ", rotation=0, va="center", labelpad=7)
     names = " and ".join(estimator.name for estimator in GRID_ESTIMATORS)
