@@ -1,0 +1,55 @@
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.browser
+
+FILTERS = ("family", "strategy", "outcome")
+
+
+def listed(page):
+    """Each case's own words, as a set, after checking the count beside the filters."""
+    texts = page.locator("button.case").all_inner_texts()
+    assert page.inner_text("#case-count").startswith(f"{len(texts):,} of ")
+    return [{part.strip("✓✗ ") for part in text.replace("\n", "·").split("·")} for text in texts]
+
+
+@pytest.mark.parametrize("name", FILTERS)
+def test_a_filter_keeps_exactly_the_cases_that_match(visit, report, name):
+    page = visit(report)
+    every = listed(page)
+    _, *choices = page.locator(f"#filter-{name} option").all_inner_texts()
+    assert len(choices) > 1
+    for choice in choices:
+        page.select_option(f"#filter-{name}", choice)
+        assert listed(page) == [case for case in every if choice in case] != []
+    page.select_option(f"#filter-{name}", "")
+    assert listed(page) == every
+
+
+def test_filters_combine(visit, compare_report):
+    page = visit(compare_report)
+    every = listed(page)
+    page.select_option("#filter-family", "fallback")
+    page.select_option("#filter-strategy", "greedy")
+    assert listed(page) == [case for case in every if {"fallback", "greedy"} <= case] != []
+
+
+def test_a_case_opens_with_its_steps_and_a_command_that_replays_it(visit, report):
+    page = visit(report)
+    detail = page.locator("#case-detail")
+    before = detail.inner_text()
+    case = page.locator("button.case").last
+    case.click()
+    assert detail.inner_text() != before
+    run = detail.locator("h3").inner_text()
+    assert run in case.inner_text()
+    assert detail.locator("details").count() > 1
+
+    command = detail.locator(".v-command").inner_text()
+    script = f'python() {{ {shlex.quote(sys.executable)} "$@"; }}; set -eo pipefail; {command}'
+    done = subprocess.run(["bash", "-c", script], cwd=report.parents[1], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert run in done.stdout
