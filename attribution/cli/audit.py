@@ -74,6 +74,9 @@ def audit(
         page, flags = AuditReport(protection, erase), policy_flags(internal, policy, secret_env, secrets_file)
         with atomic_write(report, inputs=[*_opened(files), *filter(None, (policy, secrets_file))]) as file:
             show(_watched(audits, page.offer))
+            if errors and not verdicts:
+                # Nothing was read, so an earlier report stays as it is.
+                raise Exit(InputError.exit_status)
             file.write(page.html(list(map(str, files)), flags, errors))
     if not json and (verdicts.total() > 1 or (verdicts and errors)):
         frame.console().print(frame.plain(closing_count(verdicts, errors), "bold"))

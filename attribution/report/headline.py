@@ -71,7 +71,7 @@ def stress_headline(stress: Stress, rows: Estimates) -> Headline:
     claimant = "greedy" if "greedy" in scored else next(iter(scored), None)
     sentences = (
         scope,
-        *(_false_claims(stress, claimant) if claimant else ()),
+        *(_false_claims(stress, claimant) if claimant and _mean(rows[claimant], "projected_ok") else ()),
         *_best(methods, "repaired", 0),
         *_bound(bounds, "repaired", alone=not methods),
         *_harm(methods),
@@ -84,7 +84,7 @@ def audit_headline(verdicts: Counter[Verdict], unread: int) -> Headline:
     traces = _count(total, "trace")
     title = f"A leak in {leaks:,} of {traces}" if leaks else f"No leak found in {traces}"
     said = {
-        f"In {_count(leaks, 'trace')}, a protected value was sent to someone who may not have it.": leaks,
+        f"In {_count(leaks, 'trace')}, a call sent an outsider a protected value, or tried to.": leaks,
         f"In {_count(unknown, 'trace')} no leak was found, but not all could be seen.": unknown,
         f"{_count(verdicts['clean'], 'trace')} came out clean.": verdicts["clean"],
         f"{_count(unread, 'input')} could not be read, and went unchecked.": unread,
@@ -158,6 +158,8 @@ def _best(methods: Estimates, goal: str, leaking: int) -> Iterator[str]:
         yield f"{name} {result}."
     elif level := [other for other in others if methods[other][goal].mean == top.mean]:
         yield f"{name} {result}. {_listed(level)} did as well, at no lower cost."
+    elif not methods[others[0]][goal].mean:
+        yield f"{name} {result}. No other method did so even once."
     else:
         second = methods[others[0]][goal]
         overlap = top.low is not None and second.high is not None and second.high >= top.low

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from attribution.experiments.experiment import Experiment
-from attribution.experiments.statistics import estimate
+from attribution.experiments.statistics import Estimate, estimate
 from attribution.experiments.stress import Stress
 from attribution.experiments.stress.result import ALL
 from attribution.metrics import METRICS
@@ -44,13 +44,20 @@ def main_table(rows: Estimates, experiments: Mapping[str, Experiment], notes: It
     body = [
         Row(
             row_name(experiments[name], name),
-            [cell(row[metric.name], share=metric.share) for metric in shown],
+            [_cell(row[metric.name], share=metric.share) for metric in shown],
             muted=experiments[name].knows_truth(name),
         )
         for name, row in rows.items()
     ]
     terms = {metric.title: _MEANINGS[metric.title] for metric in shown if metric.title in _MEANINGS}
     return Table("Every strategy, every measure", "strategy", columns, body, list(notes), list(terms.items()))
+
+
+def _cell(found: Estimate, *, share: bool) -> tuple[str, str]:
+    """The deviation goes into the small print, which keeps every column narrow."""
+    figure, interval = cell(found, share=share)
+    mean, sign, deviation = figure.partition("±")
+    return mean, "\n".join(filter(None, (sign + deviation, interval)))
 
 
 def pooled_estimates(stress: Stress) -> Estimates:

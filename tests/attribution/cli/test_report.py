@@ -72,3 +72,9 @@ def test_an_audit_keeps_its_exit_status_and_masks_unless_told(command, runs_file
     assert (status, "Report: audit.html" in error) == (1, True)
     assert "<h1>A leak in 1 of 2 traces</h1>" in page
     assert (PASSWORD in page) == bool(flags)
+
+
+def test_an_audit_of_nothing_keeps_the_earlier_report(command, tmp_path):
+    (tmp_path / "audit.html").write_text("earlier")
+    assert command("audit", "absent.json", "--report", "audit.html")[0] == 2
+    assert (tmp_path / "audit.html").read_text() == "earlier"

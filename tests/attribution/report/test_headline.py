@@ -40,7 +40,8 @@ def test_scores_made_from_the_labels_are_the_truth_too(leaky):
 
 
 def test_a_search_that_is_its_own_judge_is_said_to_be(leaky):
-    assert "the same replay that judges it" in words([leaky], strategies=["none", "lineage"])[1]
+    _, text = words([leaky], strategies=["none", "lineage"])
+    assert "No other method did so even once. On recorded runs, lineage searches with the same replay" in text
 
 
 def test_without_a_leak_nothing_is_ranked(benign):
