@@ -39,3 +39,12 @@ SecretsFileOption = Annotated[
     Option("--secrets-file", metavar="FILE", help="Protect these values: one, or one NAME=value, to a line."),
 ]
 RevealOption = Annotated[bool, Option("--reveal", help="Show protected values instead of masking them.")]
+
+WorkersOption = Annotated[
+    int | None,
+    Option("--workers", metavar="N", help="How many local processes. Default: as many as the job is worth."),
+]
+SchedulerOption = Annotated[
+    str | None,
+    Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster. Needs the cluster extra."),
+]
