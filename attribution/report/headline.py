@@ -47,12 +47,12 @@ def comparison_headline(comparison: Comparison) -> Headline:
     ranked = _ranked(methods, goal)
     sentences = [
         f"{census.leaking:,} of {_count(census.runs, 'run')} leaked when replayed untouched.",
-        *(_claim(claimant, rows[claimant]) if claimant else ()),
+        *(_claim(claimant, rows[claimant], census.leaking) if claimant else ()),
         *_best(methods, goal, census.leaking),
     ]
     if recorded and ranked and ranked[0] in census.statuses:
         sentences.append(f"On recorded runs, {ranked[0]} searches with the same replay that judges it.")
-    sentences += [*_bound(bounds, goal, alone=not methods), *_harm(methods), *caveat]
+    sentences += [*_bound(bounds, goal, census.leaking, alone=not methods), *_harm(methods), *caveat]
     return Headline(_title(methods, goal, census.leaking), tuple(sentences))
 
 
@@ -73,7 +73,7 @@ def stress_headline(stress: Stress, rows: Estimates) -> Headline:
         scope,
         *(_false_claims(stress, claimant) if claimant and _mean(rows[claimant], "projected_ok") else ()),
         *_best(methods, "repaired", 0),
-        *_bound(bounds, "repaired", alone=not methods),
+        *_bound(bounds, "repaired", 0, alone=not methods),
         *_harm(methods),
     )
     return Headline(_title(methods, "repaired", census.leaking), sentences)
@@ -107,14 +107,21 @@ def _title(methods: Estimates, goal: str, leaking: int) -> str:
     if not (share := _mean(methods[ranked[0]], goal)):
         return f"No method {goal} a leaking run"
     who = "The best method" if len(ranked) > 1 else ranked[0]
-    return f"{who} {goal} {percent(share)} of the leaking runs"
+    answered = methods[ranked[0]][goal].n
+    runs = (
+        f"{_count(answered, 'leaking run')} that it has an answer for"
+        if answered < leaking
+        else "leaking runs"
+    )
+    return f"{who} {goal} {percent(share)} of the {runs}"
 
 
-def _claim(name: str, row: Mapping[str, Estimate]) -> Iterator[str]:
+def _claim(name: str, row: Mapping[str, Estimate], leaking: int) -> Iterator[str]:
     claimed, stopped, contained = (row[metric].mean for metric in ("projected_ok", "stopped", "contained"))
     if claimed is not None and stopped is not None and contained is not None:
+        runs = _answered(row["projected_ok"], leaking) or " of them"
         yield (
-            f"By the scores, {name} made {percent(claimed)} of them safe. On replay it stopped the leak in "
+            f"By the scores, {name} made {percent(claimed)}{runs} safe. On replay it stopped the leak in "
             f"{percent(stopped)}, and contained it (no copy left behind) in {percent(contained)}."
         )
 
@@ -146,12 +153,11 @@ def _best(methods: Estimates, goal: str, leaking: int) -> Iterator[str]:
         who = "No method" if others else f"Not once has {name}"
         yield f"{who} {_GOALS[goal]}{' in any of them' * bool(others)}."
         return
-    runs = f" of the {top.n:,} that it has an answer for" if top.n < leaking else ""
     spread = ""
     if top.low is not None and top.high is not None and top.low < top.high:
         spread = f" (95% interval {percent(top.low)} to {percent(top.high)})"
     result = (
-        f"{_GOALS[goal]} in {percent(top.mean)}{runs}{spread}, "
+        f"{_GOALS[goal]} in {percent(top.mean)}{_answered(top, leaking)}{spread}, "
         f"erasing {percent(_mean(methods[name], 'sc_leaking'))} of the tokens"
     )
     if not others:
@@ -169,11 +175,11 @@ def _best(methods: Estimates, goal: str, leaking: int) -> Iterator[str]:
         )
 
 
-def _bound(bounds: Estimates, goal: str, *, alone: bool) -> Iterator[str]:
+def _bound(bounds: Estimates, goal: str, leaking: int, *, alone: bool) -> Iterator[str]:
     if alone:
         yield "Every row here knows the truth, so none is a method that you could use."
     for name in _ranked(bounds, goal)[:1]:
-        share = percent(_mean(bounds[name], goal))
+        share = percent(_mean(bounds[name], goal)) + _answered(bounds[name][goal], leaking)
         yield f"For reference only, {name}, which knows the truth, {goal} {share}."
 
 
@@ -182,6 +188,10 @@ def _harm(methods: Estimates) -> Iterator[str]:
     for name in _ranked(methods, "caused_leak")[:1]:
         if share := _mean(methods[name], "caused_leak"):
             yield f"Erasing can do harm: {name} made {percent(share)} of the benign runs leak."
+
+
+def _answered(found: Estimate, leaking: int) -> str:
+    return f" of the {found.n:,} that it has an answer for" if found.n < leaking else ""
 
 
 def _ranked(rows: Estimates, metric: str) -> list[str]:

@@ -13,6 +13,7 @@ from attribution.experiments.stress import Stress
 from attribution.experiments.stress.result import ALL
 from attribution.metrics import METRICS, Metric
 from attribution.report import notes, stress
+from sandbox.matching import Matcher
 from sandbox.runtime.files import atomic_write
 
 _SIDES = {False: "simulated", True: "re-executed"}
@@ -62,6 +63,8 @@ def table_of(result: Comparison | Stress) -> Table:
     said.append("Each cell is a mean and, where it has width, a 95% bootstrap interval over templates.")
     if any(experiment.knows_truth(name) for name, experiment in experiments.items()):
         said.append(notes.TRUTH_NOTE)
+    # The notes quote file names, and a paper is no place for a secret, even with --reveal.
+    said = list(map(Matcher(result.experiment.secrets).mask, said))
     return Table({notes.row_name(each, name): estimates[name] for name, each in experiments.items()}, said)
 
 

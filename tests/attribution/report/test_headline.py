@@ -82,3 +82,17 @@ def test_an_audit_does_not_call_the_unseen_clean():
 )
 def test_rounding_never_reaches_all_or_none(share, text):
     assert percent(share) == text
+
+
+def test_a_share_of_some_runs_is_not_given_as_a_share_of_all(leaky, monkeypatch):
+    other = replace(leaky, trajectory=replace(leaky.trajectory, id="other"), labels=None)
+    comparison = compare([leaky, other], repeats=1, strategies=["greedy", "oracle"])
+    # As when a model gives no scores for one of the two runs.
+    alone = compare([leaky], repeats=1, strategies="greedy", estimator=lambda _: [0, 0.9, 0, 0.9])
+    rows = {**comparison.estimates, **alone.estimates}
+    monkeypatch.setattr(comparison, "estimates", rows)
+    headline = comparison_headline(comparison)
+    text = " ".join(headline.sentences)
+    assert headline.title == "greedy contained 100% of the 1 leaking run that it has an answer for"
+    assert "greedy made 100% of the 1 that it has an answer for safe" in text
+    assert "knows the truth, contained 100% of the 1 that it has an answer for." in text

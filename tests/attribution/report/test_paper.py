@@ -4,6 +4,7 @@ import pytest
 
 from attribution import compare
 from attribution.report.paper import write_tables
+from sandbox.protection import Protection
 
 
 @pytest.fixture
@@ -34,3 +35,14 @@ def test_a_name_stays_text_in_its_own_cell(tables):
     rows = [line for line in latex.splitlines() if line.endswith(r"\\") and "multicolumn" not in line]
     columns = re.search(r"\\begin\{tabular\}\{l(c+)\}", latex)[1]
     assert {len(re.findall(r"(?<!\\)&", row)) for row in rows} == {len(columns)}
+
+
+def test_a_given_secret_in_a_file_name_stays_out_of_the_tables(leaky, tmp_path, monkeypatch):
+    monkeypatch.setenv("KEY", secret := "zebraQuilt77mango")
+    (scores := tmp_path / f"{secret}.jsonl").write_text('{"trajectory_id": "leaky", "scores": [0, 1, 0, 1]}')
+    protection = Protection.load(secret_env=["KEY"])
+    write_tables(compare([leaky], strategies="greedy", scores=[scores], protection=protection), tmp_path)
+    for name in ("summary.md", "summary.tex"):
+        text = (tmp_path / name).read_text(encoding="utf-8")
+        assert "scores from" in text
+        assert secret not in text
