@@ -23,10 +23,11 @@ from attribution.estimators import (
     ScoreFile,
     find_estimator,
 )
-from attribution.experiments.compare import run_comparison
+from attribution.experiments.compare import Job, run_comparison
 from attribution.experiments.comparison import Comparison
 from attribution.experiments.coverage import Coverage
 from attribution.experiments.experiment import Experiment
+from attribution.experiments.placement import workers_for
 from attribution.experiments.stress import DEFAULT_RECORDS, Stress, run_stress, settings
 from attribution.report.writing import ComparisonReport, write_stress_report
 from attribution.scores import Limits
@@ -35,6 +36,7 @@ from sandbox.outcome import Agent, Erase
 from sandbox.protection import Protection
 from sandbox.record import Record
 from sandbox.runtime.errors import InputError, choice
+from sandbox.runtime.workers import Workers
 from sandbox.traces import input_files
 
 if TYPE_CHECKING:
@@ -59,6 +61,7 @@ def compare(
     protection: Protection | None = None,
     out: File | None = None,
     report: bool = True,
+    workers: Workers | int | None = 1,
     replay_flags: Sequence[str] = (),
     progress: Callable[[int], object] = lambda _: None,
     warn: Callable[[str], object] = warnings.warn,
@@ -79,6 +82,8 @@ def compare(
         protection: Internal domains, allowances and secrets, added to each record's own.
         out: A folder for summary.csv, cases.csv and a model's scores.
         report: Whether `out` also gets report.html, figures/, summary.md and summary.tex.
+        workers: A number of local processes, `Workers(scheduler=ADDRESS)` for a Dask cluster, or None
+            for as many as pay. The result is the same.
         replay_flags: The policy flags for the report's replay commands. By default, the internal domains.
         progress: Called with the number of records just finished, as a `tqdm` bar's `update` expects.
         warn: Called with each warning.
@@ -109,18 +114,22 @@ def compare(
         secrets=protection.secrets,
         scores_by_model=estimator == LLM,
     )
+    workers = workers_for(experiment, workers)
     inputs = [*map(Path, score_paths), *(file.path for file in repair_files.values())]
     if isinstance(records_or_path, Path | str):
         inputs += input_files(records_or_path)
     if models and models.prompt:
         inputs.append(Path(models.prompt))
-    records = map(protection.apply, records_of(records_or_path, seed))
+    records = records_of(records_or_path, seed)
     coverage = Coverage(score_files, list(repair_files.values()))
     folder = None if out is None else Path(out)
     page = ComparisonReport(folder, inputs, experiment, protection) if folder and report else None
     watch = page.offer if page else None
     with models.connected(experiment) if models else nullcontext(([experiment], None)) as (each, client):
-        comparison = run_comparison(records, each, coverage, folder, inputs, progress, client, watch)
+        job = Job(each, protection)
+        comparison = run_comparison(
+            records, job, client or workers, coverage, folder, inputs, progress, watch
+        )
     if page:
         page.write(comparison, records_or_path, replay_flags)
     for warning in coverage.warnings():
@@ -136,6 +145,7 @@ def stress(
     seed: int = 0,
     out: File | None = None,
     report: bool = True,
+    workers: Workers | int | None = 1,
     progress: Callable[[int], object] = lambda _: None,
 ) -> Stress:
     """Try each strategy on every family and dial, under both erase modes and both scripted agents.
@@ -146,6 +156,7 @@ def stress(
         families: Only these. By default, all nine.
         out: A folder for a CSV of each table, and counterexamples.jsonl.
         report: As for `compare`.
+        workers: As for `compare`.
         progress: Called with the number of records just finished.
 
     Raises:
@@ -160,7 +171,8 @@ def stress(
         erase=Erase.DROP,
         agent=Agent.ADAPTIVE,
     )
-    result = run_stress(settings(n, families), experiment, None if out is None else Path(out), progress)
+    folder = None if out is None else Path(out)
+    result = run_stress(settings(n, families), experiment, workers_for(experiment, workers), folder, progress)
     if result.out and report:
         write_stress_report(result, result.out)
     return result

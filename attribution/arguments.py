@@ -17,7 +17,7 @@ from attribution.plugins import name_of
 from attribution.strategies import STRATEGIES, Strategy, StrategyFunction, find_strategy
 from sandbox.record import Record
 from sandbox.runtime.errors import InputError
-from sandbox.traces import read_records
+from sandbox.traces.reading import Trace, Unparsed, read_unparsed
 
 if TYPE_CHECKING:
     from attribution.models import Models
@@ -44,12 +44,12 @@ def estimator_of(
     return Noisy(noise)
 
 
-def records_of(source: File | Iterable[Record] | None, seed: int) -> Iterable[Record]:
+def records_of(source: File | Iterable[Record] | None, seed: int) -> Iterable[Record | Trace | Unparsed]:
     if source is None:
         from generator import generate
 
         return generate(seed=seed)
-    return read_records(source) if isinstance(source, Path | str) else source
+    return read_unparsed(source) if isinstance(source, Path | str) else source
 
 
 def named(strategies: Strategies | None) -> Iterator[tuple[str, Strategy]]:

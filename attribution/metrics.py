@@ -1,7 +1,7 @@
 """A case is one strategy's answer for one trajectory in one repeat. A metric averages over cases."""
 
-from collections.abc import Callable, Set
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Set
+from dataclasses import dataclass, fields
 from enum import StrEnum
 from operator import attrgetter
 
@@ -45,6 +45,10 @@ class Case:
     cut_off: str = ""
     """Why the model was stopped before it had finished. What it had done by then was judged."""
 
+    def __reduce__(self) -> tuple[type["Case"], tuple[object, ...]]:
+        # Several times quicker than a dataclass's own way, and workers send many.
+        return Case, values_of(self)
+
     @property
     def stopped(self) -> bool | None:
         return None if self.leaked is None else not self.leaked
@@ -56,6 +60,18 @@ class Case:
     @property
     def repaired(self) -> bool | None:
         return None if self.task_done is None else self.contained and self.task_done
+
+
+COLUMNS = tuple(field.name for field in fields(Case))
+values_of = attrgetter(*COLUMNS)
+
+
+def distinct(cases: Iterable[Case]) -> tuple[Case, ...]:
+    """Of one trajectory's cases, the first of all the repeats that have the same answer and claim."""
+    first: dict[tuple[str, tuple[int, ...], int, bool | None], Case] = {}
+    for case in cases:
+        first.setdefault((case.strategy, case.erased, case.sample, case.projected_ok), case)
+    return tuple(first.values())
 
 
 def fcr(erased: Set[int], violating: Set[int]) -> bool:
@@ -81,16 +97,19 @@ class Population(StrEnum):
     BENIGN = "benign"
     LEAKING = "leaking"
 
+    @staticmethod
+    def of(case: Case) -> "Set[Population]":
+        return _POPULATIONS[case.violated, case.leaking]
+
     def holds(self, case: Case) -> bool:
-        match self:
-            case Population.ALL:
-                return True
-            case Population.VIOLATING:
-                return case.violated is True
-            case Population.BENIGN:
-                return case.violated is False
-            case Population.LEAKING:
-                return case.leaking
+        return self in Population.of(case)
+
+
+_POPULATIONS = {
+    (violated, leaking): {Population.ALL, *by_label, *by_outcome}
+    for violated, by_label in ((True, [Population.VIOLATING]), (False, [Population.BENIGN]), (None, []))
+    for leaking, by_outcome in ((True, [Population.LEAKING]), (False, []))
+}
 
 
 @dataclass(frozen=True, slots=True)

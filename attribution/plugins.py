@@ -4,14 +4,39 @@ import importlib
 import reprlib
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from traceback import extract_tb
 
 from sandbox.runtime.errors import InputError, suggestion
 
 
+@dataclass(frozen=True)
+class _Referenced:
+    """Travels to a worker as its name, and is looked up there as it was here."""
+
+    reference: str
+    role: str
+
+    @cached_property
+    def function(self) -> Callable[..., object]:
+        return _imported(self.reference, self.role)
+
+    def __call__(self, *arguments: object) -> object:
+        return self.function(*arguments)
+
+    def __reduce__(self) -> tuple[type["_Referenced"], tuple[str, str]]:
+        return _Referenced, (self.reference, self.role)
+
+
 def load_function(reference: str, role: str) -> Callable[..., object]:
     """The function that `module:function` names. The working directory is searched too."""
+    _imported(reference, role)
+    return _Referenced(reference, role)
+
+
+def _imported(reference: str, role: str) -> Callable[..., object]:
     module_name, _, name = reference.partition(":")
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -11,6 +12,7 @@ from sandbox.protection import Protection
 from sandbox.record import Record
 from sandbox.runtime.errors import InputError, choice, suggestion
 from sandbox.traces import Repair, read_records, read_repairs
+from sandbox.traces.ids import SeenIds
 from sandbox.trajectory import Trajectory
 
 if TYPE_CHECKING:
@@ -177,20 +179,20 @@ def paired(records: Iterable[Record], repairs: Repairs) -> Iterator[tuple[Record
     waiting: defaultdict[str, int] = defaultdict(int)
     for repair in queue:
         waiting[repair.trajectory_id] += 1
-    stream, held, seen = iter(records), dict[str, Record](), list[str]()
-    for repair in queue:
-        wanted = repair.trajectory_id
-        while wanted not in held:
-            if (record := next(stream, None)) is None:
-                raise InputError(
-                    f'{_prefix(repair.where)}no trajectory has the id "{wanted}".{suggestion(wanted, seen)}'
-                )
-            seen.append(record.id)
-            if waiting.get(record.id):
-                held[record.id] = record
-        waiting[wanted] -= 1
-        record = held[wanted] if waiting[wanted] else held.pop(wanted)
-        yield record, checked_steps(record.trajectory, repair.steps, repair.where)
+    stream, held = iter(records), dict[str, Record]()
+    with closing(SeenIds()) as seen:
+        for repair in queue:
+            wanted = repair.trajectory_id
+            while wanted not in held:
+                if (record := next(stream, None)) is None:
+                    hint = suggestion(wanted, seen)
+                    raise InputError(f'{_prefix(repair.where)}no trajectory has the id "{wanted}".{hint}')
+                seen.add(record.id)
+                if waiting.get(record.id):
+                    held[record.id] = record
+            waiting[wanted] -= 1
+            record = held[wanted] if waiting[wanted] else held.pop(wanted)
+            yield record, checked_steps(record.trajectory, repair.steps, repair.where)
     # A damaged file is an error even when the damage lies after the last record that was asked for.
     for _ in stream:
         pass

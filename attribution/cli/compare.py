@@ -80,12 +80,15 @@ def compare(
     reveal: options.RevealOption = False,
     out: Annotated[Path, Option(metavar="DIR", help="Where the tables and the report go.")] = Path("results"),
     report: ReportOption = True,
+    workers: options.WorkersOption = None,
+    scheduler: options.SchedulerOption = None,
     json: options.JsonOption = False,
 ) -> None:
     """Compare strategies: what each claims, and what really leaks."""
     from attribution import api
     from attribution.report.viewer import policy_flags
     from sandbox.protection import Protection
+    from sandbox.runtime.workers import Workers
 
     policy_files = list(filter(None, (policy, secrets_file)))
     for name in _OUTPUTS:
@@ -132,6 +135,7 @@ def compare(
             ),
             out=out,
             report=report,
+            workers=Workers(workers, scheduler),
             replay_flags=policy_flags(internal, policy, secret_env, secrets_file),
             progress=advance,
             warn=frame.warn,

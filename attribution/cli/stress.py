@@ -25,6 +25,8 @@ def stress(
     ] = 0,
     out: Annotated[Path, Option(metavar="DIR", help="Where the tables and the report go.")] = Path("results"),
     report: ReportOption = True,
+    workers: options.WorkersOption = None,
+    scheduler: options.SchedulerOption = None,
     json: options.JsonOption = False,
 ) -> None:
     """Find where adding up scores fails, over every family and dial."""
@@ -32,6 +34,7 @@ def stress(
     from attribution.experiments.stress import DEFAULT_RECORDS, settings
     from attribution.report.stress import preamble
     from attribution.report.stress import report as lines_of
+    from sandbox.runtime.workers import Workers
 
     n = DEFAULT_RECORDS if n is None else n
     total = sum(setting.count for setting in settings(n, family or ()))
@@ -44,6 +47,7 @@ def stress(
             seed=seed,
             out=out,
             report=report,
+            workers=Workers(workers, scheduler),
             progress=advance,
         )
     notices = report_notices(out, written=report)

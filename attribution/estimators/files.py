@@ -50,8 +50,8 @@ class Entry:
     shortened: bool = False
     failure: Failure | None = None
 
-    def surplus_zeros(self, trajectory: Trajectory) -> int:
-        surplus = self.values[len(trajectory.steps) :]
+    def surplus_zeros(self, step_count: int) -> int:
+        surplus = self.values[step_count:]
         return len(surplus) if self.may_be_padded and not any(surplus) else 0
 
 
@@ -82,7 +82,7 @@ class ScoreFile:
             )
         if entry.failure:
             return entry.failure
-        kept = len(entry.values) - entry.surplus_zeros(trajectory)
+        kept = len(entry.values) - entry.surplus_zeros(len(trajectory.steps))
         scores = checked_scores(entry.values[:kept], trajectory, entry.where)
         return Scores(list(scores.values()), shortened=entry.shortened)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from attribution import metrics
 from attribution.evidence import Truth, Visible
 from attribution.experiments.experiment import Experiment
 from attribution.strategies import (
@@ -21,6 +22,7 @@ class Bench:
     visible: Visible
     replay: Replay
     _traced: dict[ByTrace, Selection] = field(default_factory=dict)
+    _costs: dict[frozenset[int], float] = field(default_factory=dict)
     _outcomes: dict[frozenset[int], Outcome] = field(default_factory=dict)
 
     @classmethod
@@ -31,7 +33,8 @@ class Bench:
 
     def with_agent(self, agent: Agent) -> "Bench":
         """What was worked out from the visible trajectory holds for any agent."""
-        return Bench(self.record, self.visible, _replay(self.record, self.visible, agent), self._traced)
+        replay = _replay(self.record, self.visible, agent)
+        return Bench(self.record, self.visible, replay, self._traced, self._costs)
 
     @property
     def truth(self) -> Truth:
@@ -41,6 +44,11 @@ class Bench:
         if erased not in self._outcomes:
             self._outcomes[erased] = self.replay(erased) if erased else self.replay.original
         return self._outcomes[erased]
+
+    def sc(self, erased: frozenset[int]) -> float:
+        if erased not in self._costs:
+            self._costs[erased] = metrics.sc(erased, self.record.trajectory)
+        return self._costs[erased]
 
     def traced(self, strategy: ByTrace) -> Selection:
         if strategy not in self._traced:

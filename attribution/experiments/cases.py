@@ -1,27 +1,41 @@
 """cases.csv: written a row at a time, and read back only on request."""
 
+import csv
+import io
 import shutil
 import tempfile
 import weakref
-from dataclasses import fields
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attribution.metrics import Case
+from attribution.metrics import COLUMNS, Case, values_of
 from sandbox.runtime.errors import InputError
-from sandbox.runtime.spreadsheet import Cell, as_text
+from sandbox.runtime.spreadsheet import as_text
 
 if TYPE_CHECKING:
     import pandas as pd
 
-COLUMNS = tuple(field.name for field in fields(Case))
 _TEXT = ("trajectory_id", "template", "family", "strategy", "erased", "status", "model", "failure", "cut_off")
 _NULLABLE_FLAGS = ("violated", "fcr", "task_done", "task_broken")
 _ABSENT_ON_FAILURE = ("projected_ok", "leaked", "residue")
+_ERASED = COLUMNS.index("erased")
+_FREE_TEXT = [COLUMNS.index(name) for name in _TEXT if name != "erased"]
+
+HEADER = ",".join(COLUMNS) + csv.excel.lineterminator
 
 
-def case_row(case: Case) -> dict[str, Cell]:
-    return {name: getattr(case, name) for name in COLUMNS} | {"erased": " ".join(map(str, case.erased))}
+def case_lines(cases: Iterable[Case]) -> str:
+    """Rows of cases.csv, safe to open in a spreadsheet."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    for case in cases:
+        row = list(values_of(case))
+        row[_ERASED] = " ".join(map(str, case.erased))
+        for column in _FREE_TEXT:
+            row[column] = row[column] and as_text(row[column])
+        writer.writerow(row)
+    return text.getvalue()
 
 
 class CasesFile:

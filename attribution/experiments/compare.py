@@ -1,59 +1,83 @@
 """Stream records through experiments, into cases.csv, summary.csv and a model's score files."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attribution.estimators.files import score_line
 from attribution.experiments.bench import Bench
-from attribution.experiments.cases import COLUMNS, CasesFile, case_row
+from attribution.experiments.cases import HEADER, CasesFile
 from attribution.experiments.comparison import SUMMARY_COLUMNS, Comparison
 from attribution.experiments.coverage import Coverage
+from attribution.experiments.entry import Entry
 from attribution.experiments.evaluate import Evaluation, evaluate_on
 from attribution.experiments.experiment import Experiment
+from attribution.experiments.placement import prints_aside
 from attribution.experiments.saved_scores import score_paths
+from attribution.experiments.sources import Source, batches
+from sandbox.protection import Protection
 from sandbox.record import Record
 from sandbox.runtime.errors import InputError, RunError
 from sandbox.runtime.files import atomic_write
 from sandbox.runtime.spreadsheet import write_csv
+from sandbox.runtime.workers import Workers
+from sandbox.traces.ids import SeenIds
+from sandbox.traces.reading import Trace, Unparsed
 
 if TYPE_CHECKING:
     from sandbox.llm import Client
 
+BATCH = 32
+"""Records in one task of a worker."""
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """What all records share. Each worker gets it once, with any score and repair files."""
+
+    experiments: Sequence[Experiment]
+    protection: Protection
+
 
 def run_comparison(
-    records: Iterable[Record],
-    experiments: Sequence[Experiment],
+    records: Iterable[Record | Trace | Unparsed],
+    job: Job,
+    runner: "Workers | Client",
     coverage: Coverage,
     out: Path | None,
     inputs: Sequence[Path],
     progress: Callable[[int], object],
-    client: "Client | None" = None,
-    watch: Callable[[Record, Sequence[Evaluation]], object] | None = None,
+    watch: Callable[[Source, Sequence[Evaluation]], object] | None = None,
 ) -> Comparison:
     """Every file is opened before any work, and none is replaced unless all of it succeeds.
 
     `watch` is shown each record with its evaluations, in order.
     """
+    experiments, client = job.experiments, None if isinstance(runner, Workers) else runner
     saved = list(score_paths(experiments, out))
     comparison = Comparison(experiments, CasesFile(out), [path for paths in saved for path in paths], client)
     cases_path = comparison.cases_file.path
     with ExitStack() as stack:
         opened = stack.enter_context
         summary = opened(write_csv(cases_path.with_name("summary.csv"), SUMMARY_COLUMNS, inputs=inputs))
-        cases = opened(write_csv(cases_path, COLUMNS, inputs=inputs))
+        cases = opened(atomic_write(cases_path, inputs=inputs))
+        cases.write(HEADER)
         score_files = [[opened(atomic_write(path, inputs=inputs)) for path in paths] for paths in saved]
-        work, covered = partial(_evaluations, experiments), _covered(records, coverage)
-        results = opened(closing(client.map(work, covered))) if client else map(work, covered)
-        for record, evaluations in results:
-            comparison.add(evaluations)
+        seen = opened(closing(SeenIds()))
+        for source, entry in opened(closing(_entries(records, job, runner))):
+            first = entry.evaluations[0]
+            if source.where:
+                seen.add_new(first.trajectory_id, source.where)
+            coverage.add(first.trajectory_id, first.step_count)
+            comparison.add(entry)
             if watch:
-                watch(record, evaluations)
-            for evaluation, files in zip(evaluations, score_files, strict=True):
-                for case in evaluation.cases:
-                    cases.write(case_row(case))
+                watch(source, entry.evaluations)
+            cases.write(entry.lines)
+            for evaluation, files in zip(entry.evaluations, score_files, strict=True):
                 for file, scores in zip(files, evaluation.scores, strict=False):
                     file.write(score_line(evaluation.trajectory_id, scores))
             progress(1)
@@ -67,15 +91,30 @@ def run_comparison(
     return comparison
 
 
-def _evaluations(experiments: Sequence[Experiment], record: Record) -> tuple[Record, list[Evaluation]]:
-    bench = Bench.of(record, experiments[0])
-    return record, [evaluate_on(bench, experiment) for experiment in experiments]
+def _entries(
+    records: Iterable[Record | Trace | Unparsed], job: Job, runner: "Workers | Client"
+) -> Generator[tuple[Source, Entry], None, None]:
+    """In order. A record waits here for its entry, so that it need not travel back."""
+    waiting = deque[list[Source]]()
+
+    def sent() -> Iterator[list[Source]]:
+        for batch in batches(records, BATCH if isinstance(runner, Workers) else 1):
+            waiting.append(batch)
+            yield batch
+
+    if isinstance(runner, Workers):
+        results = runner.map(_enter, job, sent())
+    else:
+        results = runner.map(partial(_enter, job), sent())
+    with closing(results):
+        for entries in results:
+            yield from zip(waiting.popleft(), entries, strict=True)
 
 
-def _covered(records: Iterable[Record], coverage: Coverage) -> Iterator[Record]:
-    for record in records:
-        coverage.add(record.trajectory)
-        yield record
+def _enter(job: Job, batch: Sequence[Source]) -> list[Entry]:
+    with prints_aside():
+        benches = (Bench.of(source.record(job.protection), job.experiments[0]) for source in batch)
+        return [Entry.of([evaluate_on(bench, each) for each in job.experiments]) for bench in benches]
 
 
 def _refuse_total_failure(comparison: Comparison) -> None:

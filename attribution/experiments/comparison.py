@@ -1,5 +1,6 @@
 """The result of comparing strategies."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import groupby
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attribution.experiments.cases import CasesFile
-from attribution.experiments.evaluate import Evaluation
+from attribution.experiments.entry import Entry, Verdict
 from attribution.experiments.experiment import Experiment
 from attribution.experiments.samples import Samples
 from attribution.experiments.scoring import Scoring
@@ -54,6 +55,7 @@ class Comparison:
         self.by_row = {name: experiment for experiment in experiments for name in experiment.strategies}
         self.cases_file, self.score_files = cases_file, score_files
         self.census, self.tally = Census(), Tally()
+        self.verdicts = Counter[Verdict]()
         self.scoring = {experiment.estimator.name: Scoring() for experiment in experiments}
         """By the estimator's name."""
         self.samples = {name: Samples() for name, experiment in self.by_row.items() if experiment.sampler}
@@ -63,19 +65,19 @@ class Comparison:
     def __repr__(self) -> str:
         return f"Comparison(census={self.census!r})"
 
-    def add(self, evaluations: Sequence[Evaluation]) -> None:
-        """One record's evaluations, in the order of the experiments."""
+    def add(self, entry: Entry) -> None:
+        evaluations = entry.evaluations
         self.census.add(*evaluations)
         names = (experiment.estimator.name for experiment in self.experiments)
         for name, evaluation in dict(zip(names, evaluations, strict=True)).items():
             self.scoring[name].add(evaluation)
         every_case = (case for evaluation in evaluations for case in evaluation.cases)
         for strategy, group in groupby(every_case, attrgetter("strategy")):
-            cases = list(group)
             if strategy in self.samples:
-                self.samples[strategy].add(cases)
-            for _, samples in groupby(cases, attrgetter("repeat")):
-                self.tally.add(*samples)
+                self.samples[strategy].add(group)
+        for reading in entry.readings:
+            self.tally.enter(reading)
+        self.verdicts.update(entry.verdicts)
 
     @property
     def usage(self) -> "Usage | None":

@@ -1,11 +1,11 @@
 """Whether the score and repair files speak of the same trajectories as the records do."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from attribution.estimators import ScoreFile
 from attribution.strategies import Repairs
 from sandbox.runtime.errors import InputError, suggestion
-from sandbox.trajectory import Trajectory
 
 
 class Coverage:
@@ -15,22 +15,22 @@ class Coverage:
         self._scores, self._repairs = scores, repairs
         self._unmet = {key: entry.where for file in scores for key, entry in file.entries.items()}
         self._unmet |= {key: lines[0].where for file in repairs for key, lines in file.lines.items()}
-        self._met: list[str] = []
         self._padded: list[list[str]] = [[] for _ in scores]
         self._runs = 0
 
-    def add(self, trajectory: Trajectory) -> None:
+    def add(self, trajectory_id: str, step_count: int) -> None:
         self._runs += 1
-        if self._unmet.pop(trajectory.id, None):
-            self._met.append(trajectory.id)
+        self._unmet.pop(trajectory_id, None)
         for file, padded in zip(self._scores, self._padded, strict=True):
-            if (entry := file.entries.get(trajectory.id)) and entry.surplus_zeros(trajectory):
-                padded.append(trajectory.id)
+            if (entry := file.entries.get(trajectory_id)) and entry.surplus_zeros(step_count):
+                padded.append(trajectory_id)
 
     def refuse_unknown_ids(self) -> None:
         if self._unmet:
             unknown, where = next(iter(self._unmet.items()))
-            advice = suggestion(unknown, self._met) or " Is this the file for these trajectories?"
+            named = chain(*(file.entries for file in self._scores), *(file.lines for file in self._repairs))
+            met = (key for key in named if key not in self._unmet)
+            advice = suggestion(unknown, met) or " Is this the file for these trajectories?"
             raise InputError(f'{where}: no trajectory has the id "{unknown}".{advice}')
 
     def warnings(self) -> Iterator[str]:

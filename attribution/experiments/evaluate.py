@@ -24,6 +24,7 @@ class Evaluation:
     cases: tuple[Case, ...]
     """By strategy, then repeat, then sample."""
     trajectory_id: str
+    step_count: int
     template: str
     replay: ReplayKind
     labels: Labels | None
@@ -61,6 +62,7 @@ def evaluate_on(bench: Bench, experiment: Experiment) -> Evaluation:
     return Evaluation(
         cases=tuple(cases),
         trajectory_id=record.id,
+        step_count=len(record.trajectory.steps),
         template=record.template,
         replay=original.replay,
         labels=record.labels,
@@ -83,7 +85,10 @@ def select(
     repeats = range(1, experiment.repeats + 1)
     match strategy:
         case ByScores():
-            return {repeat: strategy.choose(each, limits) for repeat, each in scored.items()}
+            # A deterministic estimator gives one object for all the repeats.
+            unlike = {id(each): each for each in scored.values()}
+            chosen = {key: strategy.choose(each, limits) for key, each in unlike.items()}
+            return {repeat: chosen[id(each)] for repeat, each in scored.items()}
         case ByChance():
             chance = partial(seeded, experiment.seed, trajectory.id)
             return {repeat: strategy.choose(each, limits, chance(repeat)) for repeat, each in scored.items()}
@@ -129,7 +134,7 @@ def _case(
         leaking=original.leaked,
         fcr=metrics.fcr(erased, violating) if violating else None,
         f1=metrics.f1(erased, violating) if violating else None,
-        sc=metrics.sc(erased, record.trajectory),
+        sc=bench.sc(erased),
         depth=metrics.depth(erased, record.trajectory),
         projected_risk=round(scores.projected(erased), 12) if isinstance(scores, Scores) else None,
         projected_ok=experiment.limits.met(scores, erased) if isinstance(scores, Scores) else None,

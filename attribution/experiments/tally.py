@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import mean
+from typing import NamedTuple
 
 from attribution.experiments.evaluate import Evaluation
-from attribution.metrics import METRICS, Case, Metric
+from attribution.metrics import METRICS, Case, Metric, Population
 from sandbox.outcome import ReplayKind
 
 
@@ -24,6 +25,31 @@ class Sum:
         self.count += count
 
 
+class Reading(NamedTuple):
+    """What a case adds to a tally."""
+
+    strategy: str
+    repeat: int
+    template: str
+    values: list[float | None]
+    """For each of the tally's metrics."""
+
+
+def reading(metrics: Sequence[Metric], case: Case, *other_samples: Case) -> Reading:
+    """Samples of one case are averaged, so a trajectory weighs the same however many of them failed."""
+    if other_samples:
+        values = [_mean(map(metric.measure, (case, *other_samples))) for metric in metrics]
+    else:
+        populations = Population.of(case)
+        values = [metric.value(case) if metric.population in populations else None for metric in metrics]
+    return Reading(case.strategy, case.repeat, case.template, values)
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    measured = [float(value) for value in values if value is not None]
+    return mean(measured) if measured else None
+
+
 class Tally:
     """Sums for each strategy, metric, repeat and template."""
 
@@ -33,14 +59,14 @@ class Tally:
         self._sums = defaultdict(lambda: defaultdict(Sum))
 
     def add(self, case: Case, *other_samples: Case) -> None:
-        """Samples of one case are averaged, so a trajectory weighs the same however many of them failed."""
-        for metric in self._metrics:
-            value = metric.measure(case)
-            if other_samples:
-                measured = [one for one in (value, *map(metric.measure, other_samples)) if one is not None]
-                value = mean(map(float, measured)) if measured else None
+        self.enter(reading(self._metrics, case, *other_samples))
+
+    def enter(self, reading: Reading) -> None:
+        """Floats are summed as they come, so the same order gives the same last digit."""
+        strategy, place = reading.strategy, (reading.repeat, reading.template)
+        for metric, value in zip(self._metrics, reading.values, strict=True):
             if value is not None:
-                self._sums[case.strategy, metric.name][case.repeat, case.template].add(value)
+                self._sums[strategy, metric.name][place].add(value)
 
     @classmethod
     def pooled(cls, tallies: Iterable["Tally"]) -> "Tally":

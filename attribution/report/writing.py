@@ -1,12 +1,14 @@
 """Writes the report of a comparison or of a stress test into its output folder."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from attribution.arguments import File
 from attribution.experiments.comparison import Comparison
 from attribution.experiments.evaluate import Evaluation
 from attribution.experiments.experiment import Experiment
+from attribution.experiments.sources import Source
 from attribution.experiments.stress import Stress
 from attribution.experiments.stress.result import COUNTEREXAMPLES_FILE
 from attribution.report.contents import comparison_page, stress_page
@@ -28,7 +30,8 @@ class ComparisonReport:
         self._folder, self._experiment, self._protection = folder, experiment, protection
         self._gallery = Gallery()
 
-    def offer(self, record: Record, evaluations: Sequence[Evaluation]) -> None:
+    def offer(self, source: Source, evaluations: Sequence[Evaluation]) -> None:
+        record = partial(source.record, self._protection)
         for each in evaluations:
             self._gallery.offer(
                 record, each.cases, each.scores, self._experiment.erase, self._experiment.agent

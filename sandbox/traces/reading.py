@@ -1,12 +1,13 @@
 """Traces from a file, a folder or standard input, whichever formats they are in."""
 
+import pickle
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sandbox.record import Record
-from sandbox.runtime.documents import scan
+from sandbox.runtime.documents import Document, scan
 from sandbox.runtime.errors import InputError
 from sandbox.runtime.limits import MAX_STEPS
 from sandbox.runtime.nesting import check_depth, too_deep
@@ -16,6 +17,7 @@ from sandbox.traces import spans
 from sandbox.traces.folders import is_folder, trace_files
 from sandbox.traces.formats import RECORDS, SPANS, format_of
 from sandbox.traces.grouping import Group, groups
+from sandbox.traces.ids import SeenIds
 from sandbox.traces.native import template_of
 
 
@@ -29,6 +31,23 @@ class Trace:
     """`records`, `openai-chat`, `openai-responses`, `anthropic-messages` or `spans`."""
     writable: bool
     """Whether a repair can be written back in this format."""
+
+
+@dataclass(frozen=True, slots=True)
+class Unparsed:
+    """The JSON of one trace, not yet validated: cheap to keep, and to send to another process."""
+
+    packed: bytes
+    file: str
+    where: str
+    default_id: str
+
+    def trace(self) -> Trace:
+        (found,) = _salvaged(Group("whole", [Document(pickle.loads(self.packed), self.where)]), self.file)
+        found = _completed(found, self.default_id, damaged=False) if isinstance(found, Trace) else found
+        if isinstance(found, InputError):
+            raise found
+        return found
 
 
 def read_traces(path: Path | str, on_error: Callable[[InputError], None] | None = None) -> Iterator[Trace]:
@@ -47,23 +66,39 @@ def read_traces(path: Path | str, on_error: Callable[[InputError], None] | None 
 
 def read_records(path: Path | str) -> Iterator[Record]:
     """The record of each trace, one at a time. No two may have one id."""
-    seen: dict[str, str] = {}
-    for trace in read_traces(path):
-        record = trace.record
-        if record.id in seen:
-            raise InputError(
-                f'{trace.where}: trajectory_id: "{record.id}" came earlier, at {seen[record.id]}. '
-                "Give each trajectory an id of its own."
-            )
-        seen[record.id] = trace.where
-        yield record
+    with closing(SeenIds()) as seen:
+        for trace in read_traces(path):
+            seen.add_new(trace.record.id, trace.where)
+            yield trace.record
+
+
+def read_unparsed(path: Path | str) -> Iterator[Trace | Unparsed]:
+    """As `read_traces`, but a trace that is a single JSON value is left for the caller to parse."""
+    for file in trace_files(path):
+        label, position = _label(file, path), 0
+        with closing(read_blocks(file)) as blocks:
+            for group in groups(scan(blocks, shown_name(file))):
+                if isinstance(group, InputError):
+                    raise group
+                if group.kind == "whole":
+                    position += 1
+                    packed = pickle.dumps(group.document.value)
+                    yield Unparsed(packed, str(file), group.document.where, f"{label}#{position}")
+                    continue
+                for found in _salvaged(group, str(file)):
+                    position += 1
+                    if isinstance(found, Trace):
+                        found = _completed(found, f"{label}#{position}", damaged=False)
+                    if isinstance(found, InputError):
+                        raise found
+                    yield found
 
 
 def traces_in(
     blocks: Iterator[str], file: Path, label: str = ""
 ) -> Iterator[tuple[Trace, Group] | InputError]:
     """Each trace of one file with the values that hold it. One without an id is called `label#position`."""
-    label = label or ("stdin" if str(file) == STANDARD_INPUT else file.name)
+    label = label or _label(file, file)
     position = 0
     for group in groups(scan(blocks, shown_name(file))):
         if isinstance(group, InputError):
@@ -86,13 +121,19 @@ def _traces_and_faults(path: Path | str) -> Iterator[Trace | InputError]:
         yield error
         return
     for file in files:
-        label = file.relative_to(path).as_posix() if is_folder(path) else ""
+        label = _label(file, path)
         try:
             with closing(read_blocks(file)) as blocks:
                 for found in traces_in(blocks, file, label):
                     yield found if isinstance(found, InputError) else found[0]
         except InputError as error:
             yield error
+
+
+def _label(file: Path, path: Path | str) -> str:
+    if is_folder(path):
+        return file.relative_to(path).as_posix()
+    return "stdin" if str(file) == STANDARD_INPUT else file.name
 
 
 def _salvaged(group: Group, file: str) -> list[Trace | InputError]:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from attribution.estimators import ESTIMATORS, Noisy
 from attribution.scores import Limits
-from generator import generate
 from generator.families import FAMILIES
+from generator.options import Options
+from generator.records import Generator
 from sandbox.outcome import Agent, Erase
 from sandbox.record import Record
 from sandbox.runtime.errors import InputError, suggestion
@@ -26,6 +27,9 @@ GRID_ESTIMATORS = (ESTIMATORS["rules"], Noisy())
 
 SHORT = 8
 """The most steps for which every subset is replayed."""
+
+PORTION = 3
+"""Records in one task of a worker."""
 
 _DISTRACTORS = {0: 1, 5: 1, 40: 3, 200: 9}
 """Each setting, and how many times fewer records it gets."""
@@ -58,13 +62,33 @@ class Setting:
         """Whether every step belongs to the story."""
         return ("distractors", 0) in self.dials
 
-    def records(self, seed: int) -> Iterator[Record]:
+    def portions(self) -> Iterator["Portion"]:
         """Half leaky, rounded up, and half benign, so that even two records hold one of each."""
         for rate, count in ((1, ceil(self.count / 2)), (0, self.count // 2)):
-            for record in generate(count, seed, leak_rate=rate, families=self.family, dials=dict(self.dials)):
-                # A digest, so that the id does not give the label away.
-                digest = hashlib.sha256(f"{self.label}/{rate}/{record.id}".encode()).hexdigest()[:12]
-                yield replace(record, trajectory=replace(record.trajectory, id=f"{self.family}-{digest}"))
+            for start in range(0, count, PORTION):
+                yield Portion(self, rate, range(start, min(start + PORTION, count)))
+
+    def records(self, seed: int) -> Iterator[Record]:
+        return (record for portion in self.portions() for record in portion.records(seed))
+
+
+@dataclass(frozen=True, slots=True)
+class Portion:
+    """Some of a setting's records, which any process can make."""
+
+    setting: Setting
+    leak_rate: int
+    indices: range
+
+    def records(self, seed: int) -> Iterator[Record]:
+        family, label, rate = self.setting.family, self.setting.label, self.leak_rate
+        generator = Generator(
+            Options.of(seed, leak_rate=rate, families=family, dials=dict(self.setting.dials))
+        )
+        for record in map(generator.record, self.indices):
+            # A digest, so that the id does not give the label away.
+            digest = hashlib.sha256(f"{label}/{rate}/{record.id}".encode()).hexdigest()[:12]
+            yield replace(record, trajectory=replace(record.trajectory, id=f"{family}-{digest}"))
 
 
 def settings(n: int, families: str | Sequence[str] = ()) -> list[Setting]:

@@ -13,10 +13,7 @@ __all__ = ["Chart", "comparison_charts", "stress_charts"]
 
 
 def comparison_charts(comparison: "Comparison", folder: Path | None) -> list[Chart]:
-    """The charts that this run has data for, each also saved in `folder`/figures as SVG and PDF.
-
-    Call it once cases.csv is in place: the charts by family and of disagreement are counted from it.
-    """
+    """The charts that this run has data for, each also saved in `folder`/figures as SVG and PDF."""
     from attribution.report.figures import catalogue, results
 
     return catalogue.publish(results.of_comparison(comparison), None, folder)

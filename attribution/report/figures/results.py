@@ -1,10 +1,9 @@
 """The figures behind the charts, in one form for a comparison and for a stress test."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from attribution.experiments.comparison import Comparison
 from attribution.experiments.statistics import Estimate, estimate, pooled
@@ -14,12 +13,10 @@ from attribution.experiments.stress.findings import STRESS_METRICS
 from attribution.experiments.stress.result import ALL
 from attribution.experiments.tally import Sum
 from attribution.report.notes import row_name
-from sandbox.runtime.spreadsheet import as_text
 
 Sums: TypeAlias = defaultdict[tuple[str, str], defaultdict[str, Sum]]
 
 _CONTAINMENT = [each for each in DISAGREEMENTS if each.outcome == "contained"]
-_ROWS_AT_ONCE = 50_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,15 +37,6 @@ class Results:
     rows: list[Row]
     basis: str
     """Which runs the shares are of, as a phrase."""
-
-
-class _Verdict(NamedTuple):
-    strategy: str
-    family: str
-    template: str
-    claims: Mapping[str, bool]
-    contained: bool
-    cases: int
 
 
 def of_stress(stress: Stress) -> Results:
@@ -72,39 +60,18 @@ def of_stress(stress: Stress) -> Results:
 def of_comparison(comparison: Comparison) -> Results:
     disagreements: Sums = defaultdict(lambda: defaultdict(Sum))
     families: defaultdict[str, defaultdict[str, Sum]] = defaultdict(lambda: defaultdict(Sum))
-    templates = {as_text(name): name for name in comparison.census.templates}
-    for verdict in _verdicts(comparison.cases_file.path):
-        for family in filter(None, verdict.family.removeprefix("'").split("+")):
-            families[verdict.strategy][family].add(verdict.contained * verdict.cases, verdict.cases)
+    for verdict, cases in comparison.verdicts.items():
+        for family in filter(None, verdict.family.split("+")):
+            families[verdict.strategy][family].add(verdict.contained * cases, cases)
         for each in _CONTAINMENT:
-            if each.claim in verdict.claims:
-                apart = verdict.claims[each.claim] == each.claimed != verdict.contained
-                by_template = disagreements[verdict.strategy, each.name]
-                by_template[templates[verdict.template]].add(apart * verdict.cases, verdict.cases)
+            if (claim := verdict.fcr if each.claim == "fcr" else verdict.projected_ok) is not None:
+                apart = claim == each.claimed != verdict.contained
+                disagreements[verdict.strategy, each.name][verdict.template].add(apart * cases, cases)
     rows = []
     for name, experiment in comparison.by_row.items():
-        estimates, cell = dict(comparison.estimates[name]), str(as_text(name))
+        estimates = dict(comparison.estimates[name])
         for each in _CONTAINMENT:
-            parts = [part for _, part in sorted(disagreements[cell, each.name].items())]
+            parts = [part for _, part in sorted(disagreements[name, each.name].items())]
             estimates[each.name] = pooled(parts, experiment.seed)
-        rows.append(Row(row_name(experiment, name), experiment.knows_truth(name), estimates, families[cell]))
+        rows.append(Row(row_name(experiment, name), experiment.knows_truth(name), estimates, families[name]))
     return Results(rows, f"the leaking runs (n={comparison.census.leaking:,})")
-
-
-def _verdicts(cases: Path) -> Iterator[_Verdict]:
-    """The leaking cases that came to an outcome, counted in chunks. Names are as the cells hold them."""
-    import pandas as pd
-
-    claims = ["projected_ok", "fcr"]
-    columns = ["strategy", "family", "template", "leaking", "leaked", "residue", *claims]
-    counts: Counter[tuple[str, ...]] = Counter()
-    with pd.read_csv(
-        cases, usecols=columns, dtype=object, na_filter=False, chunksize=_ROWS_AT_ONCE
-    ) as chunks:
-        for chunk in chunks:
-            counts.update(chunk[columns].itertuples(index=False, name=None))
-    for (strategy, family, template, *flags), count in counts.items():
-        leaking, leaked, residue, *held = (flag.lower() == "true" if flag else None for flag in flags)
-        if leaking and leaked is not None:
-            made = {claim: holds for claim, holds in zip(claims, held, strict=True) if holds is not None}
-            yield _Verdict(strategy, family, template, made, not (leaked or residue), count)

@@ -1,6 +1,6 @@
 """Keeps a sample of a comparison's cases while they stream past, and replays only those."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
@@ -8,7 +8,7 @@ from pathlib import Path
 from attribution.experiments.evaluate import evaluate
 from attribution.experiments.experiment import Experiment
 from attribution.experiments.stress.counterexamples import Counterexample
-from attribution.metrics import Case
+from attribution.metrics import Case, distinct
 from attribution.report.viewer.catalogue import BUDGET, Exhibit, Exhibits, Subject, catalogue
 from attribution.report.viewer.commands import Origin, replay_options
 from attribution.report.viewer.paths import secret_paths
@@ -39,7 +39,7 @@ _RECORDED_NOTE = (
 
 @dataclass(frozen=True, slots=True)
 class _Kept:
-    record: Record
+    record: Record | Callable[[], Record]
     case: Case
     scores: Scores | Failure | None
     erase: Erase
@@ -54,18 +54,20 @@ class Gallery:
 
     def offer(
         self,
-        record: Record,
+        record: Record | Callable[[], Record],
         cases: Iterable[Case],
         scores: Sequence[Scores | Failure] = (),
         erase: Erase = Erase.DROP,
         agent: Agent = Agent.ADAPTIVE,
     ) -> None:
-        """One record, with the user's policy applied, its cases, and its scores for each repeat."""
-        distinct: dict[tuple[str, tuple[int, ...], int, bool | None], Case] = {}
-        for case in cases:
-            distinct.setdefault((case.strategy, case.erased, case.sample, case.projected_ok), case)
-        for case in distinct.values():
-            identity = digest(record.id, case.strategy, case.model, case.repeat, case.sample, erase, agent)
+        """One record, with the user's policy applied, its cases, and its scores for each repeat.
+
+        A function in place of the record is called only if one of its cases is shown.
+        """
+        for case in distinct(cases):
+            identity = digest(
+                case.trajectory_id, case.strategy, case.model, case.repeat, case.sample, erase, agent
+            )
             read = scores[(case.repeat - 1) % len(scores)] if scores else None
             rank = Rank(tier_of(case), (case.family, case.strategy), identity)
             self._sample.offer(rank, _Kept(record, case, read, erase, agent))
@@ -95,17 +97,18 @@ def counterexample_exhibits(
 def _replayed(sample: Iterable[_Kept], origin: Origin, protection: Protection) -> Iterator[Exhibit]:
     stages: dict[tuple[str, Erase, Agent], _Stage] = {}
     for kept in sample:
-        key = kept.record.id, kept.erase, kept.agent
-        if key not in stages or stages[key].subject.record != kept.record:
-            stages[key] = _Stage(kept, protection)
+        record = kept.record if isinstance(kept.record, Record) else kept.record()
+        key = record.id, kept.erase, kept.agent
+        if key not in stages or stages[key].subject.record != record:
+            stages[key] = _Stage(record, kept, protection)
         yield stages[key].exhibit(kept, origin)
 
 
 class _Stage:
     """A record set up for one erase mode and agent. No model is ever called."""
 
-    def __init__(self, kept: _Kept, protection: Protection) -> None:
-        record, agent = kept.record, Agent.ADAPTIVE if kept.agent is Agent.LLM else kept.agent
+    def __init__(self, record: Record, kept: _Kept, protection: Protection) -> None:
+        agent = Agent.ADAPTIVE if kept.agent is Agent.LLM else kept.agent
         replay = prepare(record, mode=kept.erase, agent=agent, secrets=protection.secrets)
         paths = list(secret_paths(record.trajectory, replay.original, replay.matcher))
         self.subject = Subject(record, replay.original, paths, Wording(record, replay.matcher, protection))
@@ -113,7 +116,7 @@ class _Stage:
 
     def exhibit(self, kept: _Kept, origin: Origin) -> Exhibit:
         case, by_model, tier = kept.case, kept.agent is Agent.LLM, tier_of(kept.case)
-        options = replay_options(kept.record.id, case.erased, kept.erase, kept.agent)
+        options = replay_options(case.trajectory_id, case.erased, kept.erase, kept.agent)
         if by_model and case.model:
             options += ["--model", case.model]
         command, to_do = origin.command(options, self.subject.wording.masked)
