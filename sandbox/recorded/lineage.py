@@ -1,6 +1,6 @@
 """Turns the texts that hold a fact into the steps that this rests on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from functools import partial
 
 from sandbox.matching import Matcher, Verdict
@@ -22,6 +22,7 @@ class Lineage:
         self._matcher = matcher
         self._sight = sight
         self._supplied: dict[tuple[Text, Fact], Ways] = {}
+        self._demands: dict[Text, tuple[Ways, ...]] = {}
 
     def of_leaks(self, verdict: Verdict) -> tuple[Cause, ...]:
         received: dict[str, list[Text]] = {leak.recipient: [] for leak in verdict.leaks}
@@ -53,19 +54,37 @@ class Lineage:
         parts: dict[str, list[Way]] = {}
         for fact in facts:
             ways = parts.setdefault(fact.kind, [])
+            enough: set[int] = set()
             # Sources come first, so that what is left out is their many repetitions.
             for holders in sorted(pool.ways(fact), key=partial(_origin_count, texts, fact)):
-                ways += all_of(self._shows(texts[index], fact) for index in holders)
+                found = all_of(self._shows(texts[index], fact, enough) for index in holders)
+                enough.update(*(way for way in found if len(way) == 1))
+                ways += found
                 if len(ways) >= _MOST_IN_A_CAUSE:
                     break
         return Cause(tuple(narrowest(ways, _MOST_IN_A_CAUSE) for ways in parts.values()), needed)
 
-    def _shows(self, text: Text, fact: Fact) -> Ways:
-        if fact not in text.gone and self._sight.stands_alone(text.recorded, fact):
-            return self._supplies(text, fact)
+    def _shows(self, text: Text, fact: Fact, enough: Set[int]) -> Ways:
+        """`enough` has the steps that are a way by themselves, so that no wider way with one of them counts.
+
+        Whether a fact stands alone is dear to find out, and is asked only where the answer matters.
+        """
+        shown = self._sight.shown(text.recorded)
         # Masking another fact could take a piece or a shared encoding with it, so the others must stay too.
-        others = [other for other in self._sight.shown(text.recorded) if other not in text.gone]
-        return all_of([(text.path,), *(self._supplies(text, other) for other in others)])
+        others = (self._supplies(text, other) for other in shown if other not in text.gone)
+        if fact in text.gone or not shown.get(fact):
+            return all_of([(text.path,), *others])
+        own = self._supplies(text, fact)
+        if not any(map(enough.isdisjoint, own)):
+            return own
+        if text not in self._demands:
+            self._demands[text] = tuple(dict.fromkeys([(text.path,), *others]))
+        demands = self._demands[text]
+        if all(ways in (own, demands[0]) for ways in demands) or self._sight.stands_alone(
+            text.recorded, fact
+        ):
+            return own
+        return all_of(demands)
 
     def _supplies(self, text: Text, fact: Fact) -> Ways:
         """The ways in which `text` is there with `fact` unmasked. A long relay must not exhaust the stack."""
