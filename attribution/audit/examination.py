@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from attribution.audit.collector import rare_collections
 from attribution.audit.doubts import doubts, steps_phrase
 from attribution.audit.findings import Audit, Finding, Outbound, Verdict
 from sandbox.outcome import Erase, Leak
@@ -44,6 +45,7 @@ def audit_traces(
             on_error(error)
 
 
+@rare_collections()
 def examine(trace: "Trace", protection: Protection, erase: Erase = Erase.DROP) -> Audit:
     trajectory = protection.apply(trace.record).trajectory
     replay = RecordedReplay(trajectory, erase, protection.secrets, presume_outside=False)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from pathlib import Path
 
 from attribution.audit import Audit, examine
+from attribution.audit.collector import rare_collections
 from attribution.repair.copies import Place, copies_in
 from attribution.repair.plan import Plan, first_plan
 from attribution.repair.result import RepairedFile, RepairedTrace
@@ -19,6 +20,7 @@ from sandbox.runtime.text import SavedText
 from sandbox.traces.rewriting import rewritten, writable_traces
 
 
+@rare_collections()
 def repair_traces(
     path: Path | str, out: Path | str, *, erase: Erase | str = "drop", protection: Protection | None = None
 ) -> RepairedFile:
