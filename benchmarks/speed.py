@@ -117,7 +117,7 @@ def report(rounds: Sequence[Rates]) -> None:
     if "audit" in rounds[0]:
         row("audit: traces, against agentleak", "audit", "agentleak", "at least 2")
     print(
-        f"\nA record is prepared once, then replayed with up to {SETS} different sets of 1 to 3 steps erased.\n"
+        f"\nA record is prepared once, then replayed with up to {SETS} different sets of 1 to 3 steps.\n"
         "No outcome is cached, but its matcher remembers the texts that it has read.\n"
         "Our audit's time includes reading the file; agentleak's is analysis alone."
     )
@@ -127,7 +127,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rivals", required=True, metavar="PYTHON", help="has agentdojo and agentleak")
     parser.add_argument("--study", type=Path, metavar="FILE", help="the study's runs, for the audit")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     if options.rounds < 1:

@@ -17,6 +17,9 @@ class Action:
     @property
     def text(self) -> str:
         """The values of the arguments, one to a line and unescaped, then the keys inside them."""
+        texts = [value for value in self.args.values() if isinstance(value, str)]
+        if len(texts) == len(self.args):  # Most calls, and every replay asks this of each one.
+            return "\n".join(texts)
         return "\n".join([*scalars(self.args), *keys(list(self.args.values()))])
 
 
@@ -78,10 +81,12 @@ class Trajectory:
 
 def keys(value: Json) -> Iterator[str]:
     """Every key inside a JSON value. A table may be keyed by addresses or tokens."""
+    if isinstance(value, str):
+        return
     if isinstance(value, Mapping):
         yield from value
         yield from keys(list(value.values()))
-    elif isinstance(value, Sequence) and not isinstance(value, str):
+    elif isinstance(value, Sequence):
         for item in value:
             yield from keys(item)
 

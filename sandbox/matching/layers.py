@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, compress
 from typing import NamedTuple
 
 from sandbox.matching.blobs import Decoded, read_blob, read_blobs
@@ -130,21 +130,23 @@ def _decodings(layer: Layer) -> Iterator[Layer]:
     outline = f" {shape(text)} "
     if _SPACED_SHAPE.search(outline):
         yield layer.edited(_unspaced(text))
-    runs = _RUNS_ONLY.apply(text).split()
+    spaced = f" {_RUNS_ONLY.apply(text)} "
+    runs = spaced.split()
     blobs = read_blobs(runs)
     found = list(_grouped_blobs(text, outline))
     if "\n" in text and _LONG_RUN in outline:
         found += _wrapped_blobs(text)
     if any(blobs):
-        found += _placed(blobs, runs, text)
+        found += _placed(compress(zip(runs, blobs, strict=True), blobs), spaced, text)
     if found:
         yield layer.made_of(Part(item.text + BARRIER, item.start, item.end) for item in found)
 
 
-def _placed(blobs: Iterable[Sequence[Decoded]], runs: Iterable[str], text: str) -> Iterator[Decoded]:
+def _placed(blobs: Iterable[tuple[str, Sequence[Decoded]]], spaced: str, text: str) -> Iterator[Decoded]:
+    """`spaced` is the text with a space at each end, and in place of whatever is not in a run."""
     done = 0
-    for run, readings in zip(runs, blobs, strict=True):
-        at = text.index(run, done)
+    for run, readings in blobs:
+        at = spaced.index(f" {run} ", done)
         done = at + len(run)
         for start, end, decoded in readings:
             padding = text[done : done + 7] if end == len(run) else ""

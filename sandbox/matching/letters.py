@@ -1,12 +1,18 @@
 """What makes two spellings the same: look-alikes, letter case and separators do not count."""
 
+import re
 import unicodedata
 from array import array
 from collections.abc import Callable, Sequence
 from itertools import compress
 
+from sandbox.matching.encodings import utf8
+
 _FIRST_UNSPACED = "\u2e80"
 _THAI_AND_LAO = ("\u0e00", "\u0eff")
+_ASCII = bytes(range(128))
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f][^\0-\x7f]*")  # Faster to search for than with a "+".
+_MOST_REPLACED = 24
 
 
 class Table(dict[int, str | None]):
@@ -14,7 +20,7 @@ class Table(dict[int, str | None]):
 
     def __init__(self, rule: Callable[[str], str]) -> None:
         self._rule = rule
-        self._ascii = "".join(rule(chr(code)) or "?" for code in range(128)).encode().ljust(256)
+        self._ascii = "".join(rule(chr(code)) or "?" for code in range(128)).encode() + bytes(range(128, 256))
         self._dropped = bytes(code for code in range(128) if not rule(chr(code)))
 
     def __missing__(self, code: int) -> str | None:
@@ -24,7 +30,18 @@ class Table(dict[int, str | None]):
     def apply(self, text: str) -> str:
         if text.isascii():  # Several times faster as bytes.
             return text.encode().translate(self._ascii, self._dropped).decode()
-        return text.translate(self)
+        # So is English with a few dashes and ticks in it, which are then replaced one by one.
+        data = utf8(text)
+        rare = data.translate(None, _ASCII).decode("utf-8", "surrogatepass")
+        if 4 * len(rare) > len(text):
+            return text.translate(self)
+        changes = {char: new for char in set(rare) if (new := self[ord(char)] or "") != char}
+        text = data.translate(self._ascii, self._dropped).decode("utf-8", "surrogatepass")
+        if len(changes) > _MOST_REPLACED or not changes.keys().isdisjoint("".join(changes.values())):
+            return _BEYOND_ASCII.sub(lambda run: run[0].translate(self), text)
+        for char, new in changes.items():
+            text = text.replace(char, new)
+        return text
 
 
 def is_letter(char: str) -> bool:
@@ -72,7 +89,7 @@ _SHAPE_TO_FLAG = bytes.maketrans(b"a ", b"\1\0")
 
 
 def plain(text: str) -> str:
-    return text if text.isascii() else text.translate(PLAIN)
+    return text if text.isascii() else PLAIN.apply(text)
 
 
 def skeleton(text: str) -> str:

@@ -1,11 +1,13 @@
 """Sees facts in a text, and masks them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
-from sandbox.matching.layers import BARRIER, peel
+from sandbox.matching.layers import BARRIER, Layer, peel
 from sandbox.matching.pieces import Pieces, Puzzle, places_of, words_of
 from sandbox.matching.wholes import Wholes
 from sandbox.policy import Fact
@@ -28,6 +30,14 @@ class Sighting:
     """Which characters of the value were seen."""
 
 
+class _Hits(NamedTuple):
+    """What one layer of a text holds, as `Wholes.search` and `Pieces.search` give it."""
+
+    layer: Layer
+    wholes: list[tuple[int, int, int]]
+    pieces: set[tuple[int, str, int]]
+
+
 @dataclass(frozen=True)
 class Reading:
     """All that one text holds. Facts are numbered by their place in `Matcher.facts`."""
@@ -36,6 +46,8 @@ class Reading:
     whole: tuple[int, ...]
     telling: Mapping[int, Set[str]]
     spaced_words: str
+    hits: tuple[_Hits, ...] = field(default=(), compare=False, repr=False)
+    """Kept so that masking need not decode the text again."""
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -53,6 +65,7 @@ class Matcher:
         self._pieces = Pieces(values)
         self._readings: dict[str, Reading] = {}
         self._masked: dict[tuple[str, frozenset[int]], str] = {}
+        self._located: dict[str, Mapping[int, Set[tuple[int, int]]]] = {}
         self._remembered = 0
         self._everything = frozenset(range(len(self.facts)))
         self.numbers: Mapping[Fact, int] = {fact: number for number, fact in enumerate(self.facts)}
@@ -105,37 +118,52 @@ class Matcher:
         if self._remembered > _MEMORY:
             self._readings.clear()
             self._masked.clear()
+            self._located.clear()
             self._remembered = 0
         self._remembered += len(text) + _ENTRY_COST
 
     def _read(self, text: str) -> Reading:
-        whole: set[int] = set()
         words: set[str] = set()
+        hits = []
         for layer in peel(text.replace(MASK, BARRIER)) if self.facts else ():
-            whole.update([number for number, _, _ in self._wholes.search(layer.text)])
-            if self._pieces.puzzles:
-                words |= words_of(layer.text)
-        pieces = set(self._pieces.search(words))
-        if not whole and not pieces:
+            own = words_of(layer.text) if self._pieces.puzzles else set()
+            words |= own
+            found = _Hits(layer, list(self._wholes.search(layer.text)), set(self._pieces.search(own)))
+            if found.wholes or found.pieces:
+                hits.append(found)
+        if not hits:
             return Reading((), (), {}, " ".join(words).lower())
+        whole = {number for found in hits for number, _, _ in found.wholes}
         seen = [(number, True, range(len(self.facts[number].value))) for number in whole]
         telling: dict[int, set[str]] = {}
-        for number, word, start in pieces:
+        for number, word, start in {piece for found in hits for piece in found.pieces}:
             if number not in whole:
                 telling.setdefault(number, set()).add(word)
                 seen.append((number, False, self.puzzle(number).covers(start, start + len(word))))
         ordered = sorted(set(seen), key=lambda item: (item[0], item[2].start, item[2].stop))
         sightings = tuple([Sighting(self.facts[number], entire, span) for number, entire, span in ordered])
-        return Reading(sightings, tuple(sorted(whole)), telling, " ".join(words).lower())
+        return Reading(sightings, tuple(sorted(whole)), telling, " ".join(words).lower(), tuple(hits))
 
     def _places(self, text: str, chosen: Set[int]) -> Iterator[tuple[int, int]]:
-        for layer in peel(text.replace(MASK, BARRIER)):
-            for number, start, end in self._wholes.search(layer.text):
-                if number in chosen:
-                    yield from _cells(text, *layer.locate(start, end), self.facts[number].value)
-            pieces = self._pieces.search(words_of(layer.text))
-            if words := sorted({word for number, word, _ in pieces if number in chosen}):
-                yield from (layer.locate(*place) for place in places_of(words, layer.text))
+        if present := self._present(text) & chosen:
+            if (located := self._located.get(text)) is None:
+                located = self._located[text] = self._locate(text)
+            for number in present:
+                yield from located.get(number, ())
+
+    def _locate(self, text: str) -> Mapping[int, Set[tuple[int, int]]]:
+        """Where each fact stands, whole or in pieces."""
+        places: defaultdict[int, set[tuple[int, int]]] = defaultdict(set)
+        for layer, wholes, pieces in self.read(text).hits:
+            for number, start, end in wholes:
+                places[number].update(_cells(text, *layer.locate(start, end), self.facts[number].value))
+            owners: defaultdict[str, set[int]] = defaultdict(set)
+            for number, word, _ in pieces:
+                owners[word].add(number)
+            for word, start, end in places_of(list(owners), layer.text) if owners else ():
+                for number in owners[word]:
+                    places[number].add(layer.locate(start, end))
+        return places
 
 
 def _cells(text: str, start: int, end: int, value: str) -> list[tuple[int, int]]:

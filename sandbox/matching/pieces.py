@@ -57,13 +57,13 @@ def words_of(text: str) -> set[str]:
     return words.difference(numbers) if len(numbers) > _MOST_SHORT_NUMBERS else words
 
 
-def places_of(words: Sequence[str], text: str) -> Iterator[tuple[int, int]]:
-    """The start and end of each place where one of these words, given as skeletons, stands."""
+def places_of(words: Sequence[str], text: str) -> Iterator[tuple[str, int, int]]:
+    """Each of these words, given as skeletons, with a start and an end, for every place where it stands."""
     at = positions(text)
-    for _, first, last in AhoCorasick(words).find_matches_as_indexes(skeleton(text), overlapping=True):
+    for index, first, last in AhoCorasick(words).find_matches_as_indexes(skeleton(text), overlapping=True):
         start, end = at[first], at[last - 1] + 1
         if not joins(text[start - 1 : start], text[start]) and not joins(text[end - 1], text[end : end + 1]):
-            yield start, end
+            yield words[index], start, end
 
 
 def can_be_split(value: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Set
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sandbox.outcome import Agent, Erase, Message
 from sandbox.trajectory import Action, Json, Step
@@ -13,8 +14,7 @@ from sandbox.world.tools import Effect, perform
 Mask = Callable[[str], str]
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
+class Event(NamedTuple):
     """A call that happened."""
 
     call: Call
@@ -33,7 +33,7 @@ class Run:
 
     @property
     def steps(self) -> tuple[Step, ...]:
-        return tuple(event.step for event in self.events)
+        return tuple([event.step for event in self.events])
 
     @property
     def outbox(self) -> tuple[Message, ...]:
@@ -61,6 +61,9 @@ class Run:
             return None
         args: dict[str, Json] = {}
         for name, argument in call.args.items():
+            if isinstance(argument, str):
+                args[name] = mask(argument) if mask else argument
+                continue
             texts = []
             for expression in expressions_of(argument):
                 text = evaluate(expression, self.memory)

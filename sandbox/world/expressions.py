@@ -27,9 +27,9 @@ Memory: TypeAlias = Mapping[str, str]
 
 def evaluate(expression: Expression, memory: Memory) -> str | None:
     """The expression's text, or None if it is unavailable."""
+    if isinstance(expression, str):  # Most are, and a class pattern costs several times as much.
+        return expression
     match expression:
-        case str():
-            return expression
         case Pick():
             return _pick(expression, memory)
         case Join():

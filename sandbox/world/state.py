@@ -6,7 +6,7 @@ progress. A tool cannot read something without that being on record, nor write o
 
 import posixpath
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from sandbox.world.contents import Contents
@@ -39,6 +39,7 @@ ANY_FILE = Place("file", ANY)
 ANY_TABLE = Place("database", ANY)
 
 
+@lru_cache(maxsize=1024)
 def normal_path(path: str) -> str:
     """The one spelling of a path: `./a//b/../c` is `a/c`."""
     return posixpath.normpath(path.strip()).replace("//", "/")

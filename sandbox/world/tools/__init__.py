@@ -1,7 +1,7 @@
 """The agent's tools, and the one way to call them. None reaches the real disk, network or shell."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from sandbox.runtime.errors import suggestion
 from sandbox.trajectory import Action
@@ -38,8 +38,7 @@ TOOLS: Mapping[str, Tool] = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Effect:
+class Effect(NamedTuple):
     """All that one call did. A call that failed may still have read, written or sent."""
 
     observation: str
