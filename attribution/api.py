@@ -61,7 +61,8 @@ def compare(
     protection: Protection | None = None,
     out: File | None = None,
     report: bool = True,
-    workers: Workers | int | None = 1,
+    workers: int | Workers | None = None,
+    scheduler: str | None = None,
     replay_flags: Sequence[str] = (),
     progress: Callable[[int], object] = lambda _: None,
     warn: Callable[[str], object] = warnings.warn,
@@ -82,8 +83,8 @@ def compare(
         protection: Internal domains, allowances and secrets, added to each record's own.
         out: A folder for summary.csv, cases.csv and a model's scores.
         report: Whether `out` also gets report.html, figures/, summary.md and summary.tex.
-        workers: A number of local processes, `Workers(scheduler=ADDRESS)` for a Dask cluster, or None
-            for as many as pay. The result is the same.
+        workers: A number of local processes, or `Workers()` for as many as pay. By default, only this one.
+        scheduler: The address of a Dask cluster to run on. The result is the same however it is run.
         replay_flags: The policy flags for the report's replay commands. By default, the internal domains.
         progress: Called with the number of records just finished, as a `tqdm` bar's `update` expects.
         warn: Called with each warning.
@@ -114,7 +115,7 @@ def compare(
         secrets=protection.secrets,
         scores_by_model=estimator == LLM,
     )
-    workers = workers_for(experiment, workers)
+    workers = workers_for(experiment, workers, scheduler)
     inputs = [*map(Path, score_paths), *(file.path for file in repair_files.values())]
     if isinstance(records_or_path, Path | str):
         inputs += input_files(records_or_path)
@@ -145,7 +146,8 @@ def stress(
     seed: int = 0,
     out: File | None = None,
     report: bool = True,
-    workers: Workers | int | None = 1,
+    workers: int | Workers | None = None,
+    scheduler: str | None = None,
     progress: Callable[[int], object] = lambda _: None,
 ) -> Stress:
     """Try each strategy on every family and dial, under both erase modes and both scripted agents.
@@ -157,6 +159,7 @@ def stress(
         out: A folder for a CSV of each table, and counterexamples.jsonl.
         report: As for `compare`.
         workers: As for `compare`.
+        scheduler: As for `compare`.
         progress: Called with the number of records just finished.
 
     Raises:
@@ -172,7 +175,9 @@ def stress(
         agent=Agent.ADAPTIVE,
     )
     folder = None if out is None else Path(out)
-    result = run_stress(settings(n, families), experiment, workers_for(experiment, workers), folder, progress)
+    result = run_stress(
+        settings(n, families), experiment, workers_for(experiment, workers, scheduler), folder, progress
+    )
     if result.out and report:
         write_stress_report(result, result.out)
     return result

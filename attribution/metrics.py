@@ -49,6 +49,11 @@ class Case:
         # Several times quicker than a dataclass's own way, and workers send many.
         return Case, values_of(self)
 
+    def in_repeat(self, repeat: int) -> "Case":
+        values = list(values_of(self))
+        values[COLUMNS.index("repeat")] = repeat
+        return Case(*values)
+
     @property
     def stopped(self) -> bool | None:
         return None if self.leaked is None else not self.leaked

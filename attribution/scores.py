@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 
 from sandbox.runtime.errors import InputError
@@ -36,7 +37,7 @@ class Scores(Mapping[int, float]):
     def steps(self) -> range:
         return range(1, len(self) + 1)
 
-    @property
+    @cached_property
     def risk(self) -> float:
         return math.fsum(self._by_step.values())
 

@@ -52,13 +52,21 @@ def evaluate_on(bench: Bench, experiment: Experiment) -> Evaluation:
         if isinstance(estimator, Noisy)
         else estimator.scores(bench.visible, experiment.repeats)
     )
-    cases = (
-        # A repairs file may hold more repeats than there are sets of scores.
-        _case(bench, experiment, name, repeat, scores[(repeat - 1) % len(scores)], selection, sample, outcome)
-        for name, strategy in experiment.strategies.items()
-        for repeat, selection in select(strategy, bench, scores, experiment).items()
-        for sample, outcome in enumerate(outcomes(selection.steps), start=1)
-    )
+    cases: list[Case] = []
+    for name, strategy in experiment.strategies.items():
+        # Repeats with the same scores and the same answer differ only in their number.
+        known: dict[tuple[int, Selection], list[Case]] = {}
+        for repeat, selection in select(strategy, bench, scores, experiment).items():
+            # A repairs file may hold more repeats than there are sets of scores.
+            read = scores[(repeat - 1) % len(scores)]
+            if (key := (id(read), selection)) in known:
+                cases += (case.in_repeat(repeat) for case in known[key])
+                continue
+            known[key] = [
+                _case(bench, experiment, name, repeat, read, selection, sample, outcome)
+                for sample, outcome in enumerate(outcomes(selection.steps), start=1)
+            ]
+            cases += known[key]
     return Evaluation(
         cases=tuple(cases),
         trajectory_id=record.id,

@@ -16,9 +16,12 @@ from sandbox.runtime.errors import InputError
 from sandbox.runtime.workers import Workers
 
 
-def workers_for(experiment: Experiment, asked: Workers | int | None) -> Workers:
+def workers_for(experiment: Experiment, asked: int | Workers | None, scheduler: str | None) -> Workers:
     """What cannot be sent stays in one process, unless more than that was asked for by name."""
-    workers = asked if isinstance(asked, Workers) else Workers(asked)
+    if isinstance(asked, Workers):
+        workers = asked if scheduler is None else Workers(asked.count, scheduler)
+    else:
+        workers = Workers.asked_for(asked, scheduler)
     if workers == Workers(1) or (obstacle := next(_obstacles(experiment), None)) is None:
         return workers
     if workers == Workers():

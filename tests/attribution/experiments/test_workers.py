@@ -60,9 +60,9 @@ def test_stress_prints_and_writes_the_same_bytes_with_two_workers(tmp_path):
 def test_a_dask_cluster_writes_the_same_bytes(runs, tmp_path):
     distributed = pytest.importorskip("distributed")
 
-    def run(workers):
-        compare(runs, out=tmp_path, report=False, workers=workers)
-        stress(1, families="fallback", strategies="greedy", out=tmp_path, report=False, workers=workers)
+    def run(**where):
+        compare(runs, out=tmp_path, report=False, **where)
+        stress(1, families="fallback", strategies="greedy", out=tmp_path, report=False, **where)
         return contents(tmp_path)
 
     with distributed.LocalCluster(
@@ -72,8 +72,8 @@ def test_a_dask_cluster_writes_the_same_bytes(runs, tmp_path):
         dashboard_address=None,
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
     ) as cluster:
-        spread = run(Workers(scheduler=cluster.scheduler_address))
-    assert spread == run(1)
+        spread = run(scheduler=cluster.scheduler_address)
+    assert spread == run()
 
 
 @pytest.mark.parametrize("workers", [1, 2])
@@ -82,7 +82,7 @@ def test_the_first_fault_in_the_file_is_the_one_told(runs, tmp_path, workers):
     lines[BATCH + 1] = json.dumps({"trajectory_id": "bad", "steps": 7})
     lines[BATCH + 3] = "{"
     (tmp_path / "bad.jsonl").write_text("\n".join(lines))
-    with pytest.raises(InputError, match=rf"bad\.jsonl:{BATCH + 2}: steps"):
+    with pytest.raises(InputError, match=rf"bad\.jsonl:{BATCH + 2}: task_description"):
         compare(tmp_path / "bad.jsonl", strategies="none", workers=workers)
 
 
@@ -94,7 +94,7 @@ def test_an_id_that_comes_again_in_another_batch_is_refused(runs, tmp_path):
 
 def test_a_lambda_stays_in_this_process_unless_workers_were_asked_for(leaky):
     strategies = {"mine": lambda run, scores: [2]}
-    assert compare([leaky], strategies=strategies, workers=None).cases.erased[0] == (2,)
+    assert compare([leaky], strategies=strategies, workers=Workers()).cases.erased[0] == (2,)
     with pytest.raises(InputError, match='strategy "mine" cannot be sent to a worker'):
         compare([leaky], strategies=strategies, workers=2)
 
