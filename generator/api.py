@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 from generator.export.layout import Format, Layout
 from sandbox.outcome import Agent
 from sandbox.runtime.errors import InputError, choice
+from sandbox.runtime.workers import Workers
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -59,6 +60,8 @@ def write(
     format: Format | str | None = None,
     labels: bool = True,
     split: bool = False,
+    shard_size: int | None = None,
+    workers: Workers | int | None = 1,
     progress: Callable[[int], object] = lambda _: None,
     agent: Agent | str = Agent.ADAPTIVE,
     model: str | None = None,
@@ -67,16 +70,29 @@ def write(
     warn: Callable[[str], object] = warnings.warn,
     **choices: Unpack[Choices],
 ) -> "Census":
-    """Write the first `n` records and a data card. The format is `records`, `chat` or `parquet`."""
-    from generator.export.dataset import write_dataset
+    """Write the first `n` records and a data card. The format is `records`, `chat` or `parquet`.
 
-    path = Path(out)
-    if not path.name or path.is_dir():
-        raise InputError(f"{path}: this is a folder. Give a file name, such as trajectories.jsonl.")
-    layout = Layout(path, choice(Format, format or Format.of(path), "format"), labels, split)
-    author, generator = _author(agent, model, access, max_turns, warn), _generator(seed, choices)
-    records = author.records(generator.records(n), progress) if author else generator.records(n, progress)
-    return write_dataset(records, generator, layout, author)
+    With `shard_size`, and by default above 100,000 records, `out` is a folder of shards that a second call
+    resumes. `workers` is a number of local processes, `Workers(scheduler=ADDRESS)` for a Dask cluster, or
+    None for as many processes as pay. The bytes are the same.
+    """
+    from generator.export.dataset import Dataset
+
+    workers = workers if isinstance(workers, Workers) else Workers(workers)
+    by_model = choice(Agent, agent, "agent") is Agent.LLM
+    if by_model and workers not in (Workers(), Workers(1)):
+        raise InputError("--workers and --scheduler are not for --agent llm. Use --concurrency.")
+    layout = Layout.of(
+        Path(out), n, format, labels=labels, split=split, shard_size=shard_size, by_model=by_model
+    )
+    author = _author(agent, model, access, max_turns, warn)
+    dataset = Dataset(_generator(seed, choices), n, layout, progress)
+    if layout.shard_size and shard_size is None:
+        warn(
+            f"{n:,} records go in shards of {layout.shard_size:,}, so {out} is a folder and a rerun resumes. "
+            "For one file, give --shard-size 0."
+        )
+    return dataset.write_by(author) if author else dataset.write(workers)
 
 
 def check(

@@ -2,10 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from typing import Self
+
+from pydantic import JsonValue, TypeAdapter
 
 from sandbox.llm import Usage
 from sandbox.record import Record
+from sandbox.runtime.validation import validate
 
 
 @dataclass(slots=True)
@@ -35,6 +39,13 @@ class Count:
         self.steps += len(record.trajectory.steps)
         self.templates.add(record.template)
 
+    def merge(self, other: "Count") -> None:
+        self.leaky += other.leaky
+        self.benign += other.benign
+        self.steps += other.steps
+        self.violating_steps += other.violating_steps
+        self.templates |= other.templates
+
 
 class Census:
     def __init__(self) -> None:
@@ -44,6 +55,8 @@ class Census:
         self.by_domain = defaultdict[str, Count](Count)
         self.by_variant = defaultdict[str, Count](Count)
         self.by_split = defaultdict[str, Count](Count)
+        self.kept = 0
+        """How many of the records were in shards that an earlier run had finished."""
         self.tasks_done = self.cut_off = 0
         """These and the rest are of a model's runs."""
         self.failures: Mapping[str, str] = {}
@@ -62,3 +75,38 @@ class Census:
             self.by_split[split],
         ):
             count.add(record)
+
+    def merge(self, other: "Census") -> None:
+        self.tasks_done += other.tasks_done
+        self.cut_off += other.cut_off
+        self._merge_groups(other._groups())
+
+    def dump(self) -> JsonValue:
+        """The counts, sorted so that they do not depend on how they were added up."""
+        return {
+            heading: {
+                name: {**asdict(count), "templates": [*sorted(count.templates)]}
+                for name, count in sorted(group.items())
+            }
+            for heading, group in self._groups().items()
+        }
+
+    @classmethod
+    def load(cls, dumped: JsonValue, where: str) -> Self:
+        census = cls()
+        census._merge_groups(validate(TypeAdapter(dict[str, dict[str, Count]]), dumped or {}, where))
+        return census
+
+    def _groups(self) -> dict[str, dict[str, Count]]:
+        return {
+            "records": defaultdict(Count, all=self.total),
+            "family": self.by_family,
+            "domain": self.by_domain,
+            "variant": self.by_variant,
+            "split": self.by_split,
+        }
+
+    def _merge_groups(self, others: Mapping[str, Mapping[str, Count]]) -> None:
+        for heading, group in self._groups().items():
+            for name, count in others.get(heading, {}).items():
+                group[name].merge(count)

@@ -7,12 +7,14 @@ from typing import Annotated
 from typer import Option
 
 from generator import api
-from generator.export.layout import Format, Layout
+from generator.export.layout import DEFAULT_SHARD_SIZE, MOST_IN_ONE_FILE, Format, Layout
 from generator.families import DIALS
 from sandbox.cli import model_options
 from sandbox.cli.frame import make_app, progress_bar, warn
+from sandbox.cli.options import SchedulerOption, WorkersOption
 from sandbox.outcome import Agent
 from sandbox.runtime.errors import InputError
+from sandbox.runtime.workers import Workers
 
 app = make_app()
 
@@ -34,6 +36,16 @@ def main(
     format: Annotated[Format | None, Option(help="Default: parquet for FILE.parquet, else records.")] = None,
     labels: Annotated[bool, Option(help="Whether to write labels, and all that gives them away.")] = True,
     split: Annotated[bool, Option("--split", help="Write train, validation and test files.")] = False,
+    shard_size: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="Make --out a folder of shards of N records, which a rerun resumes; 0 is one file. "
+            f"Default: {DEFAULT_SHARD_SIZE:,} if --n is above {MOST_IN_ONE_FILE:,}.",
+        ),
+    ] = None,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
     list_: Annotated[bool, Option("--list", help="Only list the templates.")] = False,
     check: Annotated[bool, Option("--check", help="Only check the templates, in every variant.")] = False,
     seeds: Annotated[int, Option(metavar="N", help="How many seeds --check tries.")] = 20,
@@ -70,6 +82,9 @@ def main(
     else:
         folder = default_cache() if cache and agent is Agent.LLM else None
         access = Access(base_url, concurrency, timeout, max_requests, folder, temperature, max_tokens)
+        layout = Layout.of(
+            out, n, format, labels=labels, split=split, shard_size=shard_size, by_model=agent is Agent.LLM
+        )
         with progress_bar("Generating", n) as advance:
             census = api.write(
                 out,
@@ -78,6 +93,8 @@ def main(
                 format=format,
                 labels=labels,
                 split=split,
+                shard_size=shard_size,
+                workers=Workers(workers, scheduler),
                 progress=advance,
                 agent=agent,
                 model=model,
@@ -86,7 +103,7 @@ def main(
                 warn=warn,
                 **choices,
             )
-        printing.print_summary(census, Layout(out, format or Format.of(out), labels, split))
+        printing.print_summary(census, layout)
 
 
 def _dial_setting(text: str) -> tuple[str, int]:

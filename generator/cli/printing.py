@@ -9,7 +9,6 @@ from rich.table import Column, Table
 
 from generator.census import Census, Count
 from generator.export.layout import Layout
-from generator.export.splits import SPLITS
 from generator.families import FAMILIES
 from sandbox.cli.frame import console, note, plain, track
 from sandbox.runtime.errors import InputError
@@ -25,14 +24,15 @@ def print_summary(census: Census, layout: Layout) -> None:
         if family in census.by_family:
             table.add_row(family, *_cells(census.by_family[family]))
     table.add_row("all", *_cells(census.total), style="bold")
-    splits = SPLITS if layout.split else ("",)
-    for split in filter(None, splits):
+    for split in filter(None, layout.splits):
         table.add_row(f"  {split}", *_cells(census.by_split[split]))
 
-    total, paths = census.total, ", ".join(str(layout.path(split)) for split in splits)
+    total, paths = census.total, ", ".join(str(layout.path(split)) for split in layout.splits)
     # Records written to standard output must stay alone there.
     screen = console(stderr=layout.is_stream)
     screen.print(plain(f"Wrote {total.leaky:,} leaky and {total.benign:,} benign trajectories to {paths}."))
+    if census.kept:
+        screen.print(f"Of these, {census.kept:,} were kept from the shards of an earlier run.")
     if total.records:
         screen.print(table)
     if census.usage:

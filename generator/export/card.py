@@ -2,13 +2,13 @@
 
 import platform
 import shlex
-from importlib.metadata import version
 from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
 from generator.census import Census
-from generator.export.layout import Layout
+from generator.export.batches import versions
+from generator.export.layout import MOST_IN_ONE_FILE, Layout
 from generator.options import Options
 from sandbox.traces import FORMAT_VERSION
 from sandbox.world.model_agent import ModelAgent
@@ -17,14 +17,13 @@ from sandbox.world.model_agent import ModelAgent
 def data_card(census: Census, options: Options, layout: Layout, agent: ModelAgent | None = None) -> str:
     source = files("leakreplay_templates").joinpath("report/data_card.md.jinja").read_text(encoding="utf-8")
     environment = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
-    versions = {name: version(name) for name in ("leakreplay", "Faker", "Jinja2", "python-stdnum")}
     return environment.from_string(source).render(
         census=census,
         options=options,
         layout=layout,
         model=agent and agent.model,
         command=_command(census.total.records + len(census.failures), options, layout, agent),
-        versions={**versions, "Python": platform.python_version(), "record format": FORMAT_VERSION},
+        versions={**versions(), "Python": platform.python_version(), "record format": FORMAT_VERSION},
     )
 
 
@@ -35,6 +34,8 @@ def _command(n: int, options: Options, layout: Layout, agent: ModelAgent | None)
     flags += [f"--templates={options.templates}"] if options.templates else []
     flags += [f"--format={layout.format}", f"--out={layout.out.name}"]
     flags += ["--split"] * layout.split + ["--no-labels"] * (not layout.labels)
+    if layout.shard_size or (n > MOST_IN_ONE_FILE and not agent):
+        flags.append(f"--shard-size={layout.shard_size}")
     if agent:
         access = agent.client.access
         flags += ["--agent=llm", f"--model={agent.model}", f"--max-turns={agent.max_turns}"]

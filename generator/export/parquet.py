@@ -1,7 +1,7 @@
 """Records as Parquet. The keys of `args` and `scenario` vary, so those two are JSON text."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import IO
 
@@ -47,22 +47,31 @@ def _row(record: Record) -> object:
     return row
 
 
+def to_table(records: Sequence[Record], *, labels: bool) -> pa.Table:
+    schema = _schema(labels=labels, by_model=bool(records[0].model_run))
+    return pa.Table.from_pylist([_row(record) for record in records], schema)
+
+
 @contextmanager
 def parquet_writer(
     file: IO[bytes], *, labels: bool, by_model: bool = False
-) -> Iterator[Callable[[Record], None]]:
-    schema, rows = _schema(labels=labels, by_model=by_model), list[object]()
+) -> Iterator[Callable[[pa.Table], None]]:
+    """Row groups are cut afresh, so the file does not show how the rows were batched."""
+    schema = _schema(labels=labels, by_model=by_model)
+    waiting = schema.empty_table()
 
     def flush() -> None:
-        writer.write_table(pa.Table.from_pylist(rows, schema))
-        rows.clear()
+        nonlocal waiting
+        writer.write_table(waiting.slice(0, _ROWS_IN_A_GROUP).combine_chunks())
+        waiting = waiting.slice(min(_ROWS_IN_A_GROUP, len(waiting)))
 
-    def write(record: Record) -> None:
-        rows.append(_row(record))
-        if len(rows) == _ROWS_IN_A_GROUP:
+    def write(table: pa.Table) -> None:
+        nonlocal waiting
+        waiting = pa.concat_tables([waiting, table]) if len(waiting) else table
+        while len(waiting) >= _ROWS_IN_A_GROUP:
             flush()
 
     with ParquetWriter(file, schema, compression="zstd") as writer:
         yield write
-        if rows:
+        if len(waiting):
             flush()

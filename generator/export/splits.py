@@ -6,7 +6,6 @@ from itertools import cycle
 
 from generator.language.schema import Template
 
-SPLITS = ("train", "validation", "test")
 _DEAL = ("train", "test", "validation", "train", "train", "train")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
 from typing import TypeVar
@@ -11,7 +12,7 @@ from pydantic import ValidationError
 
 from generator.language.proofreading import proofread
 from generator.language.schema import Part, Spec, Template
-from generator.language.source import Fields, Items, Node, read_yaml
+from generator.language.source import Fields, Items, Node, Source, read_yaml
 from sandbox.runtime.errors import InputError
 
 SpecT = TypeVar("SpecT", bound=Spec)
@@ -24,6 +25,22 @@ class Library:
     templates: Mapping[str, Template]
     """By path within the folder, without the extension, in sorted order."""
     parts: Mapping[str, Part]
+    sources: tuple[Mapping[str, Source], Mapping[str, Source]]
+    """Of the templates, and of the parts."""
+
+    @classmethod
+    def of(cls, templates: Mapping[str, Source], parts: Mapping[str, Source]) -> "Library":
+        return cls(_parsed(Template, templates), _parsed(Part, parts), (templates, parts))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Pickled as text, so a worker needs none of the files."""
+        return Library.of, self.sources
+
+    @property
+    def digest(self) -> str:
+        """Changes with any name or text, but not with where the files are."""
+        texts = [[(name, source.content) for name, source in group.items()] for group in self.sources]
+        return sha256(repr(texts).encode()).hexdigest()[:16]
 
 
 def load_library(folder: Path | None = None) -> Library:
@@ -36,27 +53,24 @@ def load_library(folder: Path | None = None) -> Library:
     paths = {name: path for name, path in _yaml_files(scenarios).items() if not name.startswith("parts/")}
     if not paths:
         raise InputError(f"{folder}: there is no .yaml template in this folder.")
-    templates = {name: _read(Template, path) for name, path in paths.items()}
-    own_parts = _parts(folder)
-    parts = {**_built_in_parts(), **own_parts}
-    for block in (*templates.values(), *own_parts.values()):
-        proofread(block, parts)
-    return Library(templates, parts)
+    own_parts = _yaml_files(folder / "parts")
+    library = Library.of(_sources(paths), _sources(_yaml_files(_BUILT_IN / "parts") | own_parts))
+    for block in (*library.templates.values(), *(library.parts[name] for name in own_parts)):
+        proofread(block, library.parts)
+    return library
 
 
 @cache
 def _built_in() -> Library:
-    paths = _yaml_files(_BUILT_IN / "scenarios")
-    return Library({name: _read(Template, path) for name, path in paths.items()}, _built_in_parts())
+    return Library.of(*(_sources(_yaml_files(_BUILT_IN / folder)) for folder in ("scenarios", "parts")))
 
 
-@cache
-def _built_in_parts() -> Mapping[str, Part]:
-    return _parts(_BUILT_IN)
+def _sources(paths: Mapping[str, Path]) -> dict[str, Source]:
+    return {name: Source.read(path) for name, path in paths.items()}
 
 
-def _parts(folder: Path) -> Mapping[str, Part]:
-    return {name: _read(Part, path) for name, path in _yaml_files(folder / "parts").items()}
+def _parsed(spec: type[SpecT], sources: Mapping[str, Source]) -> dict[str, SpecT]:
+    return {name: _read(spec, source) for name, source in sources.items()}
 
 
 def _yaml_files(folder: Path) -> dict[str, Path]:
@@ -70,8 +84,8 @@ def _yaml_files(folder: Path) -> dict[str, Path]:
     return found
 
 
-def _read(spec: type[SpecT], path: Path) -> SpecT:
-    root = read_yaml(path)
+def _read(spec: type[SpecT], source: Source) -> SpecT:
+    root = read_yaml(source)
     try:
         return spec.model_validate(root)
     except ValidationError as error:

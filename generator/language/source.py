@@ -37,24 +37,38 @@ class Items(list["Node"]):
 Node: TypeAlias = Text | Fields | Items
 
 
-def read_yaml(path: Path) -> Node:
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A file's text, and its path for messages."""
+
+    path: str
+    content: bytes
+
+    @classmethod
+    def read(cls, path: Path) -> "Source":
+        try:
+            return cls(str(path), path.read_bytes())
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}.") from None
+
+
+def read_yaml(source: Source) -> Node:
+    path = source.path
     try:
-        root = yaml.compose(path.read_bytes(), Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
+        root = yaml.compose(source.content, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(path, error) from None
     except yaml.YAMLError:
         raise InputError(f"{path}: this is not text in UTF-8 or UTF-16. Save it as UTF-8.") from None
     if root is None:
-        raise Where(str(path), 1).error("the file is empty.")
+        raise Where(path, 1).error("the file is empty.")
     try:
-        return _Converter(str(path)).convert(root)
+        return _Converter(path).convert(root)
     except RecursionError:
-        raise Where(str(path), 1).error("the YAML nests without end. Does an alias name itself?") from None
+        raise Where(path, 1).error("the YAML nests without end. Does an alias name itself?") from None
 
 
-def _syntax_error(path: Path, error: yaml.MarkedYAMLError) -> InputError:
+def _syntax_error(path: str, error: yaml.MarkedYAMLError) -> InputError:
     line = error.problem_mark.line + 1 if error.problem_mark else 1
     cause = f"bad YAML: {error.problem}"
     if error.context and error.context_mark:
@@ -62,7 +76,7 @@ def _syntax_error(path: Path, error: yaml.MarkedYAMLError) -> InputError:
     advice = 'Text that starts with { or [, or holds ": ", needs quotes.'
     if "cannot start any token" in cause:
         advice = "Indent with spaces, not tabs, drop any ``` fence, and quote text that starts with @ or %."
-    return Where(str(path), line).error(f"{cause}. {advice}")
+    return Where(path, line).error(f"{cause}. {advice}")
 
 
 class _Converter:

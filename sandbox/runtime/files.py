@@ -1,14 +1,19 @@
 """Output files that are either whole or absent."""
 
 import errno
+import glob
 import os
 import stat
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, BinaryIO, Literal, TextIO, overload
 
 from sandbox.runtime.errors import InputError, RunError
+from sandbox.runtime.locks import claim
+
+DRAFTS = f".*.{'[0-9a-f]' * 12}.partial"
+"""The names of files that are still being written, as a glob."""
 
 _DISK_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO}
 _STANDARD_OUTPUTS = (1, 2)
@@ -32,7 +37,7 @@ def atomic_write(path: Path | str, *, inputs: Iterable[Path] = (), binary: bool 
     path = Path(path)
     refuse_to_overwrite(path, inputs)
     try:
-        with _reporting_a_bad_path(path):
+        with reporting_a_bad_path(path):
             stream = _existing_stream(path)
         with _replacement(path, binary) if stream is None else _open(stream, binary) as file:
             yield file
@@ -53,7 +58,7 @@ def refuse_to_overwrite(path: Path, inputs: Iterable[Path]) -> None:
 
 
 @contextmanager
-def _reporting_a_bad_path(path: Path) -> Iterator[None]:
+def reporting_a_bad_path(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -86,18 +91,20 @@ def _replacement(path: Path, binary: bool) -> Iterator[IO[Any]]:
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.partial")
     new_folders: list[Path] = []
+    held = ExitStack()
     try:
-        with _reporting_a_bad_path(path):
+        with reporting_a_bad_path(path):
             new_folders += (folder for folder in target.parents if not folder.exists())
             target.parent.mkdir(parents=True, exist_ok=True)
-            file = _open(os.open(draft, _CREATE, 0o666), binary)
+            _remove_abandoned_drafts(target)
+            file = _open(_claimed_draft(draft, held), binary)
         with file:
             with suppress(OSError):
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))
             yield file
             file.flush()
             os.fsync(file.fileno())
-        with _reporting_a_bad_path(path):
+        with reporting_a_bad_path(path):
             draft.replace(target)
     except BaseException:
         with suppress(OSError):
@@ -105,3 +112,29 @@ def _replacement(path: Path, binary: bool) -> Iterator[IO[Any]]:
             for folder in new_folders:
                 folder.rmdir()
         raise
+    finally:
+        held.close()
+
+
+def _claimed_draft(draft: Path, held: ExitStack) -> int:
+    """A descriptor for a new file, which no other run takes for abandoned until `held` is closed."""
+    while True:
+        descriptor = os.open(draft, _CREATE, 0o666)
+        if (ours := claim(descriptor)) is None:
+            return descriptor
+        if ours and draft.exists():
+            held.callback(os.close, os.dup(descriptor))
+            return descriptor
+        # Another run came upon it before it was claimed.
+        os.close(descriptor)
+        draft.unlink(missing_ok=True)
+
+
+def _remove_abandoned_drafts(target: Path) -> None:
+    """Those of runs that were killed outright, and so hold no claim."""
+    for draft in target.parent.glob(DRAFTS.replace("*", glob.escape(target.name[:50]))):
+        with suppress(OSError):
+            if draft.is_file():
+                with draft.open("rb") as file:
+                    if claim(file.fileno()):
+                        draft.unlink()

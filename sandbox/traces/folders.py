@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sandbox.runtime.errors import InputError
+from sandbox.runtime.shards import verified_shards
 from sandbox.runtime.streams import STANDARD_INPUT
 
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".gz")
@@ -16,11 +17,14 @@ def is_folder(path: Path | str) -> bool:
     return False
 
 
-def trace_files(path: Path | str) -> list[Path]:
-    """A file itself, or the trace files in and under a folder, in order of name."""
+def trace_files(path: Path | str, *, verify: bool = True) -> list[Path]:
+    """A file itself, or the trace files in and under a folder, in order of name.
+
+    With `verify`, a folder of shards must be complete and unaltered.
+    """
     if not is_folder(path):
         return [Path(path)]
-    files = list(_walk(Path(path), set()))
+    files = list(_walk(Path(path), set(), verify))
     if not files:
         raise InputError(f"{path}: this folder holds no {', '.join(SUFFIXES)} file. Check the path.")
     return files
@@ -28,10 +32,10 @@ def trace_files(path: Path | str) -> list[Path]:
 
 def input_files(path: Path | str) -> list[Path]:
     """What reading `path` opens, and so no output may replace."""
-    return [Path("/dev/stdin")] if str(path) == STANDARD_INPUT else trace_files(path)
+    return [Path("/dev/stdin")] if str(path) == STANDARD_INPUT else trace_files(path, verify=False)
 
 
-def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+def _walk(folder: Path, visited: set[Path], verify: bool) -> Iterator[Path]:
     """Links are followed, to each folder once."""
     if (real := folder.resolve()) in visited:
         return
@@ -42,10 +46,18 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
         # Reading it then fails with the cause, as it does for a file that cannot be opened.
         yield folder
         return
+    entries = [entry for entry in entries if not entry.name.startswith(".")]
+    shards = verified_shards(folder, filter(_is_trace_file, entries)) if verify else None
+    if shards:
+        if not _is_trace_file(shards[0]):
+            raise InputError(f"{folder}: Parquet shards cannot be read back. Generate with --format records.")
+        yield from shards
     for entry in entries:
-        if entry.name.startswith("."):
-            continue
         if is_folder(entry.absolute()):
-            yield from _walk(entry, visited)
-        elif entry.suffix.lower() in SUFFIXES:
+            yield from _walk(entry, visited, verify)
+        elif shards is None and _is_trace_file(entry):
             yield entry
+
+
+def _is_trace_file(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and not is_folder(path.absolute())

@@ -1,0 +1,171 @@
+"""A large output as a folder of numbered shards, with a manifest that says which are finished.
+
+The manifest is written first, and again after each shard, so at any moment it lists only whole files.
+"""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, Field, JsonValue
+
+from sandbox.runtime.errors import InputError, RunError
+from sandbox.runtime.files import DRAFTS, atomic_write, reporting_a_bad_path
+from sandbox.runtime.locks import claim
+from sandbox.runtime.validation import validate
+
+MANIFEST = "manifest.json"
+
+_SHARD_NAME = re.compile(r"^shard-\d{5,}-of-\d{5,}[.a-z]*$")
+_RESUME = "Run the command that made the folder again"
+
+
+def shard_stem(index: int, count: int) -> str:
+    """Padded so that the order of the names is that of the shards."""
+    width = max(5, len(str(count)))
+    return f"shard-{index:0{width}}-of-{count:0{width}}"
+
+
+class ShardFile(BaseModel, frozen=True):
+    name: Annotated[str, Field(pattern=_SHARD_NAME.pattern)]
+    size: int
+    sha256: str
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+            return cls(name=path.name, size=file.tell(), sha256=digest)
+
+    def fault(self, folder: Path) -> str | None:
+        try:
+            return None if self.of(folder / self.name) == self else "has changed since it was written"
+        except FileNotFoundError:
+            return "is missing"
+        except OSError as error:
+            return f"cannot be read: {error.strerror}"
+
+
+class Manifest(BaseModel):
+    leakreplay_shards: Literal[1] = 1
+    recipe: dict[str, str]
+    """All that the content depends on."""
+    shard_count: int
+    shards: list[list[ShardFile]] = []
+    """The files of each finished shard, from the first."""
+    totals: JsonValue = None
+    """The writer's own sums over those shards, so that it need not read them to resume."""
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest | None":
+        """None if the folder has no manifest of ours."""
+        try:
+            found = json.loads((folder / MANIFEST).read_bytes())
+        except (OSError, ValueError, RecursionError):
+            return None
+        is_ours = isinstance(found, dict) and "leakreplay_shards" in found
+        return validate(Manifest, found, str(folder / MANIFEST)) if is_ours else None
+
+
+def verified_shards(folder: Path, entries: Iterable[Path]) -> list[Path] | None:
+    """The shards that hold anything, in order, or None for an ordinary folder.
+
+    Raises:
+        InputError: A shard is unfinished, missing or altered, or one of `entries` is not listed.
+    """
+    names = {entry.name for entry in entries} - {MANIFEST}
+    if (manifest := Manifest.read(folder)) is None:
+        if any(map(_SHARD_NAME.match, names)):
+            raise InputError(
+                f"{folder}: these shards have no readable {MANIFEST}, so some may be missing. "
+                "Restore it, or name a shard to read that alone."
+            )
+        return None
+    if len(manifest.shards) != manifest.shard_count:
+        raise InputError(
+            f"{folder}: this run is incomplete, with {len(manifest.shards):,} of {manifest.shard_count:,} "
+            f"shards. {_RESUME}, and it will resume."
+        )
+    files = [file for shard in manifest.shards for file in shard]
+    if unlisted := names - {file.name for file in files}:
+        raise InputError(f"{folder / min(unlisted)}: {MANIFEST} does not list this file. Move it elsewhere.")
+    for file in files:
+        if fault := file.fault(folder):
+            raise InputError(f"{folder / file.name}: this shard {fault}. {_RESUME}, and it will be remade.")
+    return [folder / file.name for file in files if file.size]
+
+
+class ShardFolder:
+    def __init__(self, folder: Path, manifest: Manifest) -> None:
+        self._folder, self._manifest = folder, manifest
+        listed = manifest.shards
+        damaged = [index for index, files in enumerate(listed) if any(file.fault(folder) for file in files)]
+        self.to_do = [*damaged, *range(len(listed), manifest.shard_count)]
+
+    @property
+    def totals(self) -> JsonValue:
+        return self._manifest.totals
+
+    def is_counted(self, index: int) -> bool:
+        """Whether the shard was finished once, and so is in the totals even if it must be remade."""
+        return index < len(self._manifest.shards)
+
+    def finish(self, index: int, paths: Iterable[Path], totals: JsonValue) -> None:
+        """Shards are finished in the order of `to_do`."""
+        files = [ShardFile.of(path) for path in paths]
+        if not self.is_counted(index):
+            self._manifest.shards.append(files)
+            self._manifest.totals = totals
+            _save(self._manifest, self._folder)
+        elif files != self._manifest.shards[index]:
+            raise InputError(
+                f"{self._folder / files[0].name}: made again, this shard is not the one that {MANIFEST} "
+                "lists, so the software or the manifest has changed. Choose another output."
+            )
+
+
+@contextmanager
+def write_shards(folder: Path, recipe: Mapping[str, str], count: int) -> Iterator[ShardFolder]:
+    """Start a folder, or resume one that was started with this recipe. One run writes it at a time."""
+    with ExitStack() as held:
+        with reporting_a_bad_path(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+        # Windows can neither open a folder nor lock one.
+        with suppress(PermissionError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            held.callback(os.close, descriptor)
+            if claim(descriptor) is False:
+                raise RunError(f"{folder}: another run is writing here. Wait for it, or stop it.")
+        drafts = set(folder.glob(DRAFTS))
+        if manifest := Manifest.read(folder):
+            _refuse_another_recipe(folder, manifest.recipe, recipe)
+        elif set(folder.iterdir()) - drafts:
+            raise InputError(
+                f"{folder}: this folder has files in it, and no readable {MANIFEST} of shards. "
+                "Choose a new or empty folder."
+            )
+        else:
+            manifest = Manifest(recipe=dict(recipe), shard_count=count)
+            _save(manifest, folder)
+        for draft in drafts:
+            draft.unlink(missing_ok=True)
+        yield ShardFolder(folder, manifest)
+
+
+def _refuse_another_recipe(folder: Path, earlier: Mapping[str, str], recipe: Mapping[str, str]) -> None:
+    for key in (*recipe, *earlier):
+        if earlier.get(key) != recipe.get(key):
+            raise InputError(
+                f"{folder}: these shards were made with {key} {earlier.get(key) or 'unset'}, not "
+                f"{recipe.get(key) or 'unset'}. Use the same to resume, or choose another output."
+            )
+
+
+def _save(manifest: Manifest, folder: Path) -> None:
+    with atomic_write(folder / MANIFEST) as file:
+        file.write(manifest.model_dump_json(indent=1) + "\n")
