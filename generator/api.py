@@ -61,7 +61,8 @@ def write(
     labels: bool = True,
     split: bool = False,
     shard_size: int | None = None,
-    workers: Workers | int | None = 1,
+    workers: Workers | int | None = None,
+    scheduler: str | None = None,
     progress: Callable[[int], object] = lambda _: None,
     agent: Agent | str = Agent.ADAPTIVE,
     model: str | None = None,
@@ -73,12 +74,14 @@ def write(
     """Write the first `n` records and a data card. The format is `records`, `chat` or `parquet`.
 
     With `shard_size`, and by default above 100,000 records, `out` is a folder of shards that a second call
-    resumes. `workers` is a number of local processes, `Workers(scheduler=ADDRESS)` for a Dask cluster, or
-    None for as many processes as pay. The bytes are the same.
+    resumes. The work stays in this process unless `workers` or `scheduler` is given; the bytes are the same.
     """
     from generator.export.dataset import Dataset
 
-    workers = workers if isinstance(workers, Workers) else Workers(workers)
+    if not isinstance(workers, Workers):
+        workers = Workers.asked_for(workers, scheduler)
+    elif scheduler is not None:
+        workers = Workers(workers.count, scheduler)
     by_model = choice(Agent, agent, "agent") is Agent.LLM
     if by_model and workers not in (Workers(), Workers(1)):
         raise InputError("--workers and --scheduler are not for --agent llm. Use --concurrency.")

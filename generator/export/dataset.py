@@ -54,7 +54,8 @@ class Dataset:
             if author:
                 census.failures, census.usage = author.failures, author.agent.client.usage
             if card:
-                card.write(data_card(census, self.generator.options, layout, author and author.agent))
+                agent = author.agent if author else None
+                card.write(data_card(census, self.generator.options, layout, agent))
         return census
 
     def _write_shards(self, workers: Workers) -> Census:

@@ -77,7 +77,8 @@ def _connect(address: str) -> "Client":
 
 def _reply(future: "Future[bytes]", client: "Client", address: str) -> bytes:
     with _reporting_a_loss(client, address):
-        return future.result()
+        reply: bytes = future.result()
+    return reply
 
 
 @contextmanager

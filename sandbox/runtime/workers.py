@@ -38,6 +38,11 @@ class Workers:
                 raise InputError("give --workers or --scheduler, not both. A cluster has its own workers.")
             host_and_port(self.scheduler)
 
+    @classmethod
+    def asked_for(cls, count: int | None = None, scheduler: str | None = None) -> "Workers":
+        """For the Python API: one process unless asked, since a new one imports the caller's script."""
+        return cls(1 if count is None and scheduler is None else count, scheduler)
+
     def map(
         self,
         function: Callable[[Shared, Task], Result],
