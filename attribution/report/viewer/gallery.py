@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from operator import call
 from pathlib import Path
 
 from attribution.experiments.evaluate import evaluate
@@ -96,8 +97,9 @@ def counterexample_exhibits(
 
 def _replayed(sample: Iterable[_Kept], origin: Origin, protection: Protection) -> Iterator[Exhibit]:
     stages: dict[tuple[str, Erase, Agent], _Stage] = {}
+    load = cache(call)
     for kept in sample:
-        record = kept.record if isinstance(kept.record, Record) else kept.record()
+        record = kept.record if isinstance(kept.record, Record) else load(kept.record)
         key = record.id, kept.erase, kept.agent
         if key not in stages or stages[key].subject.record != record:
             stages[key] = _Stage(record, kept, protection)
