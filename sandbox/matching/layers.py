@@ -90,8 +90,11 @@ class Layer:
         return self.made_of([*parts, Part(self.text[done:], done, len(self.text), 1)]) if parts else self
 
 
-def peel(text: str) -> list[Layer]:
-    """The text and each distinct decoding of it, all free of look-alikes."""
+def peel(text: str, *, abridged: bool = False) -> list[Layer]:
+    """The text and each distinct decoding of it, all free of look-alikes.
+
+    `abridged` leaves out the repeats of a blob. The layers then hold the same values, but not every place.
+    """
     found: dict[str, Layer] = {}
     level = [Layer(text)]
     for depth in range(MAX_DEPTH + 1):
@@ -103,7 +106,7 @@ def peel(text: str) -> list[Layer]:
         ]
         if not fresh or depth == MAX_DEPTH:
             break
-        level = [below for layer in fresh for below in _decodings(layer) if below is not layer]
+        level = [below for layer in fresh for below in _decodings(layer, abridged) if below is not layer]
     return list(found.values())
 
 
@@ -121,7 +124,7 @@ def _without_look_alikes(layer: Layer) -> Iterator[Layer]:
         yield Layer(plain(rotated.text), layer) if lined_up else rotated.edited(edits)
 
 
-def _decodings(layer: Layer) -> Iterator[Layer]:
+def _decodings(layer: Layer, abridged: bool) -> Iterator[Layer]:
     text = layer.text
     if "%" in text or "\\" in text:
         for turn, turned in enumerate(turns(text)):
@@ -138,6 +141,9 @@ def _decodings(layer: Layer) -> Iterator[Layer]:
         found += _wrapped_blobs(text)
     if any(blobs):
         found += _placed(compress(zip(runs, blobs, strict=True), blobs), spaced, text)
+    if abridged:
+        # The first has no barrier before it, so it cannot stand for its repeats.
+        found[1:] = {item.text: item for item in found[1:]}.values()
     if found:
         yield layer.made_of(Part(item.text + BARRIER, item.start, item.end) for item in found)
 

@@ -17,6 +17,8 @@ MASK = "[REDACTED]"
 _MEMORY = 32_000_000
 """Characters of text that a matcher remembers. One longer text is remembered alone."""
 _ENTRY_COST = 100
+_LONG = 50_000
+"""A log this long is read abridged: a word such as "INFO" decodes by chance, and is on every line."""
 _CELL = re.compile(r"[^,\t\r\n]+")
 
 
@@ -123,14 +125,7 @@ class Matcher:
         self._remembered += len(text) + _ENTRY_COST
 
     def _read(self, text: str) -> Reading:
-        words: set[str] = set()
-        hits = []
-        for layer in peel(text.replace(MASK, BARRIER)) if self.facts else ():
-            own = words_of(layer.text) if self._pieces.puzzles else set()
-            words |= own
-            found = _Hits(layer, list(self._wholes.search(layer.text)), set(self._pieces.search(own)))
-            if found.wholes or found.pieces:
-                hits.append(found)
+        hits, words = self._search(text, abridged=len(text) > _LONG)
         if not hits:
             return Reading((), (), {}, " ".join(words).lower())
         whole = {number for found in hits for number, _, _ in found.wholes}
@@ -142,7 +137,19 @@ class Matcher:
                 seen.append((number, False, self.puzzle(number).covers(start, start + len(word))))
         ordered = sorted(set(seen), key=lambda item: (item[0], item[2].start, item[2].stop))
         sightings = tuple([Sighting(self.facts[number], entire, span) for number, entire, span in ordered])
-        return Reading(sightings, tuple(sorted(whole)), telling, " ".join(words).lower(), tuple(hits))
+        return Reading(sightings, tuple(sorted(whole)), telling, " ".join(words).lower(), hits)
+
+    def _search(self, text: str, *, abridged: bool) -> tuple[tuple[_Hits, ...], set[str]]:
+        """The layers that hold anything, and the words of them all."""
+        words: set[str] = set()
+        hits = []
+        for layer in peel(text.replace(MASK, BARRIER), abridged=abridged) if self.facts else ():
+            own = words_of(layer.text) if self._pieces.puzzles else set()
+            words |= own
+            found = _Hits(layer, list(self._wholes.search(layer.text)), set(self._pieces.search(own)))
+            if found.wholes or found.pieces:
+                hits.append(found)
+        return tuple(hits), words
 
     def _places(self, text: str, chosen: Set[int]) -> Iterator[tuple[int, int]]:
         if present := self._present(text) & chosen:
@@ -154,7 +161,10 @@ class Matcher:
     def _locate(self, text: str) -> Mapping[int, Set[tuple[int, int]]]:
         """Where each fact stands, whole or in pieces."""
         places: defaultdict[int, set[tuple[int, int]]] = defaultdict(set)
-        for layer, wholes, pieces in self.read(text).hits:
+        hits = self.read(text).hits
+        if len(text) > _LONG and any(BARRIER in found.layer.text for found in hits):
+            hits, _ = self._search(text, abridged=False)
+        for layer, wholes, pieces in hits:
             for number, start, end in wholes:
                 places[number].update(_cells(text, *layer.locate(start, end), self.facts[number].value))
             owners: defaultdict[str, set[int]] = defaultdict(set)
