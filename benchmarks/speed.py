@@ -72,7 +72,11 @@ def replay_rates(records: Sequence[Record], dice: random.Random) -> Rates:
     def cold() -> int:
         return sum(len(prepare(record)(own[0]).steps) for record, own in zip(records, sets, strict=True))
 
-    return {"replay": rate(prepared), "cold replay": rate(cold)}
+    def whole() -> int:
+        runs = zip(map(prepare, records), sets, strict=True)
+        return sum(len(run(erased).steps) for run, own in runs for erased in own)
+
+    return {"replay": rate(prepared), "whole replay": rate(whole), "cold replay": rate(cold)}
 
 
 def events(trajectory: Trajectory) -> Iterator[Json]:
@@ -106,6 +110,7 @@ def report(rounds: Sequence[Rates]) -> None:
     print(f"{f'a second, median of {len(rounds)} rounds':<58}{'ours':>10}{'theirs':>10}{'ratio':>8}  range")
     row("replay: tool calls, against AgentDojo", "replay", "agentdojo", "at least 2")
     row("  with AgentDojo's reset left out of its time", "replay", "agentdojo without reset")
+    row("  with each record's preparation in our time", "whole replay", "agentdojo")
     row("  cold: each record prepared for one replay", "cold replay", "agentdojo")
     row(
         "generation: records, and one's cost in AgentDojo calls",

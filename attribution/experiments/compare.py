@@ -22,7 +22,7 @@ from attribution.experiments.sources import Source, batches
 from sandbox.protection import Protection
 from sandbox.record import Record
 from sandbox.runtime.errors import InputError, RunError
-from sandbox.runtime.files import atomic_write
+from sandbox.runtime.files import atomic_write, together
 from sandbox.runtime.spreadsheet import write_csv
 from sandbox.runtime.workers import Workers
 from sandbox.traces.ids import SeenIds
@@ -61,7 +61,7 @@ def run_comparison(
     saved = list(score_paths(experiments, out))
     comparison = Comparison(experiments, CasesFile(out), [path for paths in saved for path in paths], client)
     cases_path = comparison.cases_file.path
-    with ExitStack() as stack:
+    with together(), ExitStack() as stack:
         opened = stack.enter_context
         summary = opened(write_csv(cases_path.with_name("summary.csv"), SUMMARY_COLUMNS, inputs=inputs))
         cases = opened(atomic_write(cases_path, inputs=inputs))

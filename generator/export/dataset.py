@@ -17,7 +17,7 @@ from generator.export.splits import assign_splits
 from generator.model.author import Author
 from generator.records import Generator
 from sandbox.runtime.errors import InputError
-from sandbox.runtime.files import atomic_write
+from sandbox.runtime.files import atomic_write, together
 from sandbox.runtime.shards import MANIFEST, shard_stem, write_shards
 from sandbox.runtime.workers import Workers
 
@@ -49,7 +49,8 @@ class Dataset:
     def _write_whole(self, batches: Iterable[Batch], author: Author | None = None) -> Census:
         """No file is replaced unless every record is made."""
         layout = self.layout
-        with nullcontext() if layout.is_stream else atomic_write(layout.card, inputs=self._inputs) as card:
+        card_file = nullcontext() if layout.is_stream else atomic_write(layout.card, inputs=self._inputs)
+        with together(), card_file as card:
             census = self._write_files(batches, layout, by_model=bool(author))
             if author:
                 census.failures, census.usage = author.failures, author.agent.client.usage
@@ -90,7 +91,7 @@ class Dataset:
 
     def _write_files(self, batches: Iterable[Batch], layout: Layout, *, by_model: bool = False) -> Census:
         census = Census()
-        with ExitStack() as files:
+        with together(), ExitStack() as files:
             writers: dict[str, Callable[[Any], object]] = {}
             for split in layout.splits:
                 file = files.enter_context(atomic_write(layout.path(split), inputs=self._inputs, binary=True))

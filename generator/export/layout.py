@@ -56,6 +56,9 @@ class Layout:
             raise InputError("--shard-size is not for --agent llm, which resumes from its cache of replies.")
         if layout.is_stream and (split or shard_size):
             raise InputError(f"{out}: {'splits' if split else 'shards'} need files. Give --out a file name.")
+        if layout.is_stream and layout.format is Format.PARQUET:
+            # A stream that is cut off would still get its footer, and look whole.
+            raise InputError(f"{out}: Parquet needs a file. Give --out a file name.")
         if shard_size and os.path.lexists(out) and not out.is_dir():
             raise InputError(
                 f"{out}: this is a file, and shards need a folder. "

@@ -6,6 +6,7 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any, BinaryIO, Literal, TextIO, overload
 
@@ -18,6 +19,7 @@ DRAFTS = f".*.{'[0-9a-f]' * 12}.partial"
 _DISK_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO}
 _STANDARD_OUTPUTS = (1, 2)
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+_waiting: ContextVar[list[tuple[Path, Path]] | None] = ContextVar("waiting", default=None)
 
 
 @overload
@@ -45,6 +47,25 @@ def atomic_write(path: Path | str, *, inputs: Iterable[Path] = (), binary: bool 
         if error.errno not in _DISK_FAULTS:
             raise
         raise RunError(f"{path}: {error.strerror}. Free some space, or write somewhere else.") from error
+
+
+@contextmanager
+def together() -> Iterator[None]:
+    """No file written in the block takes its place until all are on disk, so old and new never mix."""
+    if _waiting.get() is not None:
+        yield
+        return
+    drafts: list[tuple[Path, Path]] = []
+    token = _waiting.set(drafts)
+    try:
+        yield
+        for draft, target in drafts:
+            with reporting_a_bad_path(target):
+                draft.replace(target)
+    finally:
+        _waiting.reset(token)
+        for draft, _ in drafts:
+            draft.unlink(missing_ok=True)
 
 
 def refuse_to_overwrite(path: Path, inputs: Iterable[Path]) -> None:
@@ -96,7 +117,7 @@ def _replacement(path: Path, binary: bool) -> Iterator[IO[Any]]:
         with reporting_a_bad_path(path):
             new_folders += (folder for folder in target.parents if not folder.exists())
             target.parent.mkdir(parents=True, exist_ok=True)
-            _remove_abandoned_drafts(target)
+            remove_abandoned(target.parent.glob(DRAFTS.replace("*", glob.escape(target.name[:50]))))
             file = _open(_claimed_draft(draft, held), binary)
         with file:
             with suppress(OSError):
@@ -104,6 +125,9 @@ def _replacement(path: Path, binary: bool) -> Iterator[IO[Any]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
+        if (waiting := _waiting.get()) is not None:
+            waiting.append((draft, target))
+            return
         with reporting_a_bad_path(path):
             draft.replace(target)
     except BaseException:
@@ -130,9 +154,9 @@ def _claimed_draft(draft: Path, held: ExitStack) -> int:
         draft.unlink(missing_ok=True)
 
 
-def _remove_abandoned_drafts(target: Path) -> None:
+def remove_abandoned(drafts: Iterable[Path]) -> None:
     """Those of runs that were killed outright, and so hold no claim."""
-    for draft in target.parent.glob(DRAFTS.replace("*", glob.escape(target.name[:50]))):
+    for draft in drafts:
         with suppress(OSError):
             if draft.is_file():
                 with draft.open("rb") as file:

@@ -15,7 +15,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, Field, JsonValue
 
 from sandbox.runtime.errors import InputError, RunError
-from sandbox.runtime.files import DRAFTS, atomic_write, reporting_a_bad_path
+from sandbox.runtime.files import DRAFTS, atomic_write, remove_abandoned, reporting_a_bad_path
 from sandbox.runtime.locks import claim
 from sandbox.runtime.validation import validate
 
@@ -152,8 +152,7 @@ def write_shards(folder: Path, recipe: Mapping[str, str], count: int) -> Iterato
         else:
             manifest = Manifest(recipe=dict(recipe), shard_count=count)
             _save(manifest, folder)
-        for draft in drafts:
-            draft.unlink(missing_ok=True)
+        remove_abandoned(drafts)
         yield ShardFolder(folder, manifest)
 
 
