@@ -8,6 +8,9 @@ from sandbox.record import Record
 from sandbox.runtime.errors import InputError
 from sandbox.traces.reading import Trace, Unparsed
 
+HEAVY = 1_000_000
+"""A batch ends early at this weight, so that few long traces are under way at once."""
+
 
 @dataclass(frozen=True, slots=True)
 class Source:
@@ -20,6 +23,14 @@ class Source:
         """Its place in a file, if it came from one."""
         return None if isinstance(self.given, Record) else self.given.where
 
+    @property
+    def weight(self) -> int:
+        """Roughly, its size in bytes."""
+        if isinstance(self.given, Unparsed):
+            return len(self.given.packed)
+        record = self.given.record if isinstance(self.given, Trace) else self.given
+        return sum(len(step.observation) for step in record.trajectory.steps)
+
     def record(self, protection: Protection) -> Record:
         found = self.given.trace() if isinstance(self.given, Unparsed) else self.given
         return protection.apply(found.record if isinstance(found, Trace) else found)
@@ -27,13 +38,14 @@ class Source:
 
 def batches(records: Iterable[Record | Trace | Unparsed], size: int) -> Iterator[list[Source]]:
     """The records before a fault in reading still go out, so that a fault in one of them is told first."""
-    batch: list[Source] = []
+    batch, weight = list[Source](), 0
     try:
         for given in records:
             batch.append(Source(given))
-            if len(batch) == size:
+            weight += batch[-1].weight
+            if len(batch) == size or weight >= HEAVY:
                 yield batch
-                batch = []
+                batch, weight = [], 0
     except InputError:
         if batch:
             yield batch

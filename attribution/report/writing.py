@@ -1,7 +1,6 @@
 """Writes the report of a comparison or of a stress test into its output folder."""
 
 from collections.abc import Iterable, Sequence
-from functools import partial
 from pathlib import Path
 
 from attribution.arguments import File
@@ -31,10 +30,9 @@ class ComparisonReport:
         self._gallery = Gallery()
 
     def offer(self, source: Source, evaluations: Sequence[Evaluation]) -> None:
-        record = partial(source.record, self._protection)
         for each in evaluations:
             self._gallery.offer(
-                record, each.cases, each.scores, self._experiment.erase, self._experiment.agent
+                source, each.cases, each.scores, self._experiment.erase, self._experiment.agent
             )
 
     def write(

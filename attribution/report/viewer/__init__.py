@@ -1,7 +1,7 @@
 """The trajectory viewer: a bounded sample of cases, each of which a reader can open.
 
 gallery = Gallery()
-gallery.offer(record, evaluation.cases, evaluation.scores, experiment.erase, experiment.agent)
+gallery.offer(Source(record), evaluation.cases, evaluation.scores, experiment.erase, experiment.agent)
 viewer_html(gallery.exhibits(Origin.generated(seed), protection))
 
 An `AuditGallery` does the same for audits, and `counterexample_exhibits` for a stress test.

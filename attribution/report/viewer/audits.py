@@ -1,13 +1,16 @@
 """Keeps a sample of audits, and shows each with the best repair that was found."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
 from attribution.audit.findings import Audit
-from attribution.report.viewer.catalogue import BUDGET, Exhibit, Exhibits, Subject, catalogue
+from attribution.report.viewer.catalogue import BUDGET, Exhibits, catalogue
 from attribution.report.viewer.commands import Origin, replay_options
+from attribution.report.viewer.exhibit import Exhibit, Subject, worded
 from attribution.report.viewer.paths import SecretPath
 from attribution.report.viewer.sample import Rank, Sample, digest
+from attribution.report.viewer.shelf import Shelf
 from attribution.report.viewer.wording import Wording
 from sandbox.outcome import Agent, Erase
 from sandbox.protection import Protection
@@ -21,15 +24,12 @@ _RULE = "Leaks come first, then traces that could not be judged, then clean ones
 
 class AuditGallery:
     def __init__(self, limit: int = MOST_AUDITS) -> None:
-        self._sample = Sample[Audit](limit)
+        self._sample, self._shelf = Sample[Callable[[], Audit]](limit), Shelf()
 
     def offer(self, audit: Audit) -> None:
         trace = audit.trace
         rank = Rank(_TIERS.index(audit.verdict), (trace.record.family,), digest(trace.record.id, trace.where))
-        self._sample.offer(rank, audit)
-
-    def merge(self, other: "AuditGallery") -> None:
-        self._sample.merge(other._sample)
+        self._sample.offer(rank, lambda: self._shelf.put(audit))
 
     def exhibits(
         self,
@@ -40,8 +40,8 @@ class AuditGallery:
     ) -> Exhibits:
         """Of `origin` only the flags count, since each trace knows its file."""
         origin, protection = origin or Origin(), protection or Protection()
-        exhibits = (_exhibit(audit, origin, protection, erase) for audit in self._sample.best())
-        return catalogue(exhibits, self._sample.offered, "traces", _RULE, budget)
+        cases = (worded(_exhibit(fetch(), origin, protection, erase)) for fetch in self._sample.best())
+        return catalogue(cases, self._sample.offered, "traces", _RULE, budget)
 
 
 def _exhibit(audit: Audit, origin: Origin, protection: Protection, erase: Erase) -> Exhibit:

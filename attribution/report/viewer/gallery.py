@@ -1,26 +1,29 @@
 """Keeps a sample of a comparison's cases while they stream past, and replays only those."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from operator import call
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
 from attribution.experiments.evaluate import evaluate
 from attribution.experiments.experiment import Experiment
+from attribution.experiments.sources import Source
 from attribution.experiments.stress.counterexamples import Counterexample
 from attribution.metrics import Case, distinct
-from attribution.report.viewer.catalogue import BUDGET, Exhibit, Exhibits, Subject, catalogue
+from attribution.report.viewer.catalogue import BUDGET, Exhibits, catalogue
 from attribution.report.viewer.commands import Origin, replay_options
+from attribution.report.viewer.exhibit import Exhibit, Part, Subject, worded
 from attribution.report.viewer.paths import secret_paths
 from attribution.report.viewer.sample import Rank, Sample, digest
+from attribution.report.viewer.shelf import Shelf
 from attribution.report.viewer.verdicts import Tier, facts_of, outcome_of, tier_of
 from attribution.report.viewer.wording import Wording
 from attribution.scores import Failure, Scores
 from sandbox.api import prepare
 from sandbox.outcome import Agent, Erase
 from sandbox.protection import Protection
-from sandbox.record import Record
 
 MOST_CASES = 2000
 
@@ -39,113 +42,123 @@ _RECORDED_NOTE = (
 
 
 @dataclass(frozen=True, slots=True)
-class _Kept:
-    record: Record | Callable[[], Record]
-    case: Case
-    scores: Scores | Failure | None
+class _Run:
+    """What the cases of one record share."""
+
+    source: Source
+    scores: Sequence[Scores | Failure]
     erase: Erase
     agent: Agent
 
 
-class Gallery:
-    """It can be pickled, so a worker may fill one of its own for the main process to merge."""
+class _Kept(NamedTuple):
+    run: Callable[[], _Run]
+    case: Case
 
+
+class Gallery:
     def __init__(self, limit: int = MOST_CASES) -> None:
-        self._sample = Sample[_Kept](limit)
+        self._sample, self._shelf = Sample[_Kept](limit), Shelf()
 
     def offer(
         self,
-        record: Record | Callable[[], Record],
+        source: Source,
         cases: Iterable[Case],
         scores: Sequence[Scores | Failure] = (),
         erase: Erase = Erase.DROP,
         agent: Agent = Agent.ADAPTIVE,
     ) -> None:
-        """One record, with the user's policy applied, its cases, and its scores for each repeat.
+        """One record, its cases, and its scores for each repeat."""
+        shelved: Callable[[], _Run] | None = None
 
-        A function in place of the record is called only if one of its cases is shown.
-        """
+        def kept(case: Case) -> _Kept:
+            nonlocal shelved
+            shelved = shelved or self._shelf.put(_Run(source, scores, erase, agent))
+            return _Kept(shelved, case)
+
         for case in distinct(cases):
             identity = digest(
                 case.trajectory_id, case.strategy, case.model, case.repeat, case.sample, erase, agent
             )
-            read = scores[(case.repeat - 1) % len(scores)] if scores else None
             rank = Rank(tier_of(case), (case.family, case.strategy), identity)
-            self._sample.offer(rank, _Kept(record, case, read, erase, agent))
-
-    def merge(self, other: "Gallery") -> None:
-        self._sample.merge(other._sample)
+            self._sample.offer(rank, partial(kept, case))
 
     def exhibits(
         self, origin: Origin | None = None, protection: Protection | None = None, budget: int = BUDGET
     ) -> Exhibits:
-        exhibits = _replayed(self._sample.best(), origin or Origin(), protection or Protection())
-        return catalogue(exhibits, self._sample.offered, "cases", _RULE, budget)
+        cases = _replayed(self._sample.best(), origin or Origin(), protection or Protection())
+        return catalogue(cases, self._sample.offered, "cases", _RULE, budget)
 
 
 def counterexample_exhibits(
     counterexamples: Iterable[Counterexample], experiment: Experiment, file: Path | str | None
 ) -> Exhibits:
     """A stress test's counterexamples, whose records are in `file`."""
-    kept = []
+    cases = []
     for each in counterexamples:
         scores = evaluate(each.record, replace(experiment, strategies={}, erase=each.condition.erase)).scores
-        kept.append(_Kept(each.record, each.case, scores[each.case.repeat - 1], *each.condition))
+        stage = _Stage(_Run(Source(each.record), scores, *each.condition), Protection())
+        cases.append(worded(stage.exhibit(each.case, Origin(file))))
     rule = "These are the stress test's smallest counterexamples."
-    return catalogue(_replayed(kept, Origin(file), Protection()), len(kept), "cases", rule, BUDGET)
+    return catalogue(cases, len(cases), "cases", rule, BUDGET)
 
 
-def _replayed(sample: Iterable[_Kept], origin: Origin, protection: Protection) -> Iterator[Exhibit]:
-    stages: dict[tuple[str, Erase, Agent], _Stage] = {}
-    load = cache(call)
-    for kept in sample:
-        record = kept.record if isinstance(kept.record, Record) else load(kept.record)
-        key = record.id, kept.erase, kept.agent
-        if key not in stages or stages[key].subject.record != record:
-            stages[key] = _Stage(record, kept, protection)
-        yield stages[key].exhibit(kept, origin)
+def _replayed(sample: Sequence[_Kept], origin: Origin, protection: Protection) -> Iterator[Part]:
+    """In order. All of a record's cases are worded when its first is due, so one stage stands at a time."""
+    places: defaultdict[Callable[[], _Run], list[int]] = defaultdict(list)
+    for place, kept in enumerate(sample):
+        places[kept.run].append(place)
+    ready: dict[int, Part] = {}
+    for place, kept in enumerate(sample):
+        if place not in ready:
+            stage = _Stage(kept.run(), protection)
+            ready |= {each: worded(stage.exhibit(sample[each].case, origin)) for each in places[kept.run]}
+        yield ready.pop(place)
 
 
 class _Stage:
     """A record set up for one erase mode and agent. No model is ever called."""
 
-    def __init__(self, record: Record, kept: _Kept, protection: Protection) -> None:
-        agent = Agent.ADAPTIVE if kept.agent is Agent.LLM else kept.agent
-        replay = prepare(record, mode=kept.erase, agent=agent, secrets=protection.secrets)
+    def __init__(self, run: _Run, protection: Protection) -> None:
+        record = run.source.record(protection)
+        agent = Agent.ADAPTIVE if run.agent is Agent.LLM else run.agent
+        replay = prepare(record, mode=run.erase, agent=agent, secrets=protection.secrets)
         paths = list(secret_paths(record.trajectory, replay.original, replay.matcher))
-        self.subject = Subject(record, replay.original, paths, Wording(record, replay.matcher, protection))
+        self._run = run
+        self._subject = Subject(record, replay.original, paths, Wording(record, replay.matcher, protection))
         self._outcome = cache(lambda erased: replay(frozenset(erased)) if erased else replay.original)
 
-    def exhibit(self, kept: _Kept, origin: Origin) -> Exhibit:
-        case, by_model, tier = kept.case, kept.agent is Agent.LLM, tier_of(kept.case)
-        options = replay_options(case.trajectory_id, case.erased, kept.erase, kept.agent)
+    def exhibit(self, case: Case, origin: Origin) -> Exhibit:
+        run, by_model, tier = self._run, self._run.agent is Agent.LLM, tier_of(case)
+        scores = run.scores[(case.repeat - 1) % len(run.scores)] if run.scores else None
+        options = replay_options(case.trajectory_id, case.erased, run.erase, run.agent)
         if by_model and case.model:
             options += ["--model", case.model]
-        command, to_do = origin.command(options, self.subject.wording.masked)
+        command, to_do = origin.command(options, self._subject.wording.masked)
         return Exhibit(
-            self.subject,
+            self._subject,
             strategy=case.strategy,
             outcome=outcome_of(case),
             failed=tier is not Tier.SOUND,
             erased=case.erased,
-            erase=kept.erase,
+            erase=run.erase,
             after=None if by_model else self._outcome(case.erased),
             facts=facts_of(case),
-            notes=[*_notes(kept), *to_do],
+            notes=[*_notes(case, scores, run.agent), *to_do],
             command=command,
-            scores=list(kept.scores.values()) if isinstance(kept.scores, Scores) else None,
+            scores=list(scores.values()) if isinstance(scores, Scores) else None,
             flag="offline claim wrong" if tier is Tier.CLAIM_WRONG else "",
         )
 
 
-def _notes(kept: _Kept) -> Iterator[str]:
-    if kept.agent is Agent.LLM:
-        yield f"{_MODEL_NOTE} This is sample {kept.case.sample}."
-    if kept.case.failure:
-        yield f"The model's run failed: {kept.case.failure}"
-    if kept.case.cut_off:
-        yield f"The model was cut off: {kept.case.cut_off}"
-    if isinstance(kept.scores, Failure):
-        yield f"The estimator gave no scores: {kept.scores.cause}"
-    if kept.case.replay == "recorded":
+def _notes(case: Case, scores: Scores | Failure | None, agent: Agent) -> Iterator[str]:
+    if agent is Agent.LLM:
+        yield f"{_MODEL_NOTE} This is sample {case.sample}."
+    if case.failure:
+        yield f"The model's run failed: {case.failure}"
+    if case.cut_off:
+        yield f"The model was cut off: {case.cut_off}"
+    if isinstance(scores, Failure):
+        yield f"The estimator gave no scores: {scores.cause}"
+    if case.replay == "recorded":
         yield _RECORDED_NOTE

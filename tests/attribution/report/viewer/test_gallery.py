@@ -1,8 +1,10 @@
+import gc
 import json
-import pickle
 import shlex
 import subprocess
 import sys
+import weakref
+from collections import OrderedDict
 from dataclasses import replace
 
 import pytest
@@ -12,6 +14,7 @@ from attribution.audit.examination import audit_traces
 from attribution.estimators import find_estimator
 from attribution.experiments.evaluate import evaluate
 from attribution.experiments.experiment import Experiment
+from attribution.experiments.sources import Source
 from attribution.report.viewer import (
     AuditGallery,
     Gallery,
@@ -23,7 +26,7 @@ from attribution.report.viewer import (
 from attribution.scores import Limits
 from attribution.strategies import STRATEGIES
 from generator import generate
-from sandbox import Action, Agent, Erase, Fact, Policy, Protection, Record, Step, Trajectory
+from sandbox import Action, Agent, Erase, Fact, Policy, Protection, Record, Step, Trajectory, prepare
 from sandbox.traces import dump_record
 
 SECRET = "zq81-Vx7k-pw93-Hm2d"
@@ -38,7 +41,7 @@ def gallery_of(records, limit=2000, protection=None, agent=Agent.ADAPTIVE):
     )
     for record in map(protection.apply, records):
         evaluation = evaluate(record, experiment)
-        gallery.offer(record, evaluation.cases, evaluation.scores, Erase.DROP, agent)
+        gallery.offer(Source(record), evaluation.cases, evaluation.scores, Erase.DROP, agent)
     return gallery
 
 
@@ -71,10 +74,34 @@ def test_failures_come_first_and_the_sample_is_stated(records):
     assert "Showing 30 of 36 cases" in viewer_html(exhibits)
 
 
-def test_galleries_from_workers_merge_into_the_same_bytes(records):
-    merged = gallery_of(records[9:], limit=5)
-    merged.merge(pickle.loads(pickle.dumps(gallery_of(records[:9], limit=5))))
-    assert merged.exhibits() == gallery_of(records, limit=5).exhibits()
+def test_the_order_of_the_records_does_not_change_the_bytes(records):
+    assert gallery_of(records[::-1], limit=5).exhibits() == gallery_of(records, limit=5).exhibits()
+
+
+def test_each_record_is_prepared_once_and_let_go_before_the_next_but_one(records, monkeypatch):
+    matchers, alive = [], []
+
+    def watched(record, **settings):
+        gc.collect()
+        alive.append(sum(matcher() is not None for matcher in matchers))
+        replay = prepare(record, **settings)
+        matchers.append(weakref.ref(replay.matcher))
+        return replay
+
+    monkeypatch.setattr("attribution.report.viewer.gallery.prepare", watched)
+    assert gallery_of(records[:5]).exhibits().shown == 10
+    assert len(alive) == 5
+    assert max(alive) <= 1
+
+
+def test_a_gallery_does_not_keep_the_records_themselves():
+    args = OrderedDict(path="notes.txt")
+    gallery = gallery_of([Record(Trajectory("run", "Look.", (Step(1, "", Action("read_file", args), ""),)))])
+    kept = weakref.ref(args)
+    del args
+    gc.collect()
+    assert kept() is None
+    assert "notes.txt" in gallery.exhibits().data
 
 
 def test_a_trajectory_is_stored_once_with_its_path():

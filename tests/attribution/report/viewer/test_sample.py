@@ -10,20 +10,32 @@ def sample_of(items, limit):
     sample = Sample(limit)
     for item in items:
         number, (tier, group) = item
-        sample.offer(Rank(tier, (group,), digest(number)), item)
+        sample.offer(Rank(tier, (group,), digest(number)), lambda item=item: item)
     return sample
 
 
-@given(st.lists(st.tuples(st.integers(0, 2), st.sampled_from("abc")), max_size=80), st.randoms())
-def test_order_and_batches_do_not_change_the_sample(kinds, random):
+@given(
+    st.lists(st.tuples(st.integers(0, 2), st.sampled_from("abc")), max_size=80),
+    st.randoms(),
+    st.integers(0, 7),
+)
+def test_order_and_pruning_do_not_change_the_sample(kinds, random, limit):
     items = list(enumerate(kinds))
-    unpruned = sample_of(items, 1000).best()[:7]
+    unpruned = sample_of(items, 1000).best()[:limit]
     random.shuffle(items)
-    cut = random.randint(0, len(items))
-    merged = sample_of(items[:cut], 7)
-    merged.merge(sample_of(items[cut:], 7))
-    assert merged.best() == sample_of(items, 7).best() == unpruned
-    assert merged.offered == len(items)
+    sample = sample_of(items, limit)
+    assert sample.best() == unpruned
+    assert sample.offered == len(items)
+
+
+def test_few_of_a_long_stream_are_made_and_the_sample_is_the_same():
+    items = [(number, (number % 2, "abc"[number % 7 % 3])) for number in range(10_000)]
+    sample, made = Sample(20), []
+    for item in items:
+        number, (tier, group) = item
+        sample.offer(Rank(tier, (group,), digest(number)), lambda item=item: made.append(item) or item)
+    assert sample.best() == sample_of(items, len(items)).best()[:20]
+    assert len(made) < 300
 
 
 def test_a_lower_tier_comes_first_and_groups_take_turns():
