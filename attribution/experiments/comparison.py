@@ -75,9 +75,11 @@ class Comparison:
         for strategy, group in groupby(every_case, attrgetter("strategy")):
             if strategy in self.samples:
                 self.samples[strategy].add(group)
+        unit = self.census.templates.unit_of(evaluations[0].template)
         for reading in entry.readings:
-            self.tally.enter(reading)
-        self.verdicts.update(entry.verdicts)
+            self.tally.enter(reading._replace(template=unit))
+        for verdict, count in entry.verdicts.items():
+            self.verdicts[verdict._replace(template=unit)] += count
 
     @property
     def usage(self) -> "Usage | None":

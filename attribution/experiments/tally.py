@@ -7,6 +7,7 @@ from statistics import mean
 from typing import NamedTuple
 
 from attribution.experiments.evaluate import Evaluation
+from attribution.experiments.templates import Templates
 from attribution.metrics import METRICS, Case, Metric, Population
 from sandbox.outcome import ReplayKind
 
@@ -124,7 +125,7 @@ class Census:
     without_internal: int = 0
     """Judged with no internal domain, so that every recipient is outside."""
     replay: Counter[ReplayKind] = field(default_factory=Counter)
-    templates: set[str] = field(default_factory=set)
+    templates: Templates = field(default_factory=Templates, repr=False)
     statuses: dict[str, Counter[str]] = field(default_factory=dict)
     """For each strategy that searches, what it claimed for its answers on the leaking runs."""
 

@@ -46,11 +46,12 @@ def preamble(comparison: Comparison) -> Iterator[str]:
 
 def legend(comparison: Comparison) -> Iterator[str]:
     """How to read the table, and what it cannot show."""
-    templates = len(comparison.census.templates)
+    templates = comparison.census.templates
+    units = f"{len(templates):,} {'random groups of ' * templates.grouped}templates"
     yield "Each cell is a mean, ± its deviation where repeats differ."
     yield (
-        f"Below it, unless it has no width: a 95% bootstrap interval over {templates:,} templates."
-        if templates > 1
+        f"Below it, unless it has no width: a 95% bootstrap interval over {units}."
+        if len(templates) > 1
         else "An interval needs at least two templates."
     )
     experiment = comparison.experiment
