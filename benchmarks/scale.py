@@ -11,7 +11,10 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from time import perf_counter
 from typing import NamedTuple
 
-COMMANDS = ("generator", "sandbox", "compare")
+from benchmarks.logs import INTERNAL, write_logs
+
+COMMANDS = ("generator", "sandbox", "compare", "logs")
+"""The last is `compare` on chat logs, each with a task of its own."""
 PARALLEL = ("generator", "compare")
 
 
@@ -59,11 +62,14 @@ class Bench(NamedTuple):
         options = ["--out", str(out), "--workers", str(workers)]
         if command == "generator":
             return measure(["generator", "--n", str(size), *options])
+        chosen = [word for name in self.strategies for word in ("--strategy", name)]
+        if command == "logs":
+            write_logs(logs := self.scratch / "logs.jsonl", size)
+            return measure(["attribution", "compare", str(logs), "--internal", INTERNAL, *chosen, *options])
         if not (records := self.records(size)).exists():
             measure(["generator", "--n", str(size), "--out", str(records)])
         if command == "sandbox":
             return measure(["sandbox", str(records), "--json"])
-        chosen = [word for name in self.strategies for word in ("--strategy", name)]
         return measure(["attribution", "compare", str(records), *chosen, *options])
 
     def growth(self, command: str, sizes: Sequence[int]) -> None:
