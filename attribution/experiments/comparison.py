@@ -75,11 +75,12 @@ class Comparison:
         for strategy, group in groupby(every_case, attrgetter("strategy")):
             if strategy in self.samples:
                 self.samples[strategy].add(group)
-        unit = self.census.templates.unit_of(evaluations[0].template)
+        template = evaluations[0].template
+        if (unit := self.census.templates.unit_of(template)) != template:
+            entry = entry.under(unit)
         for reading in entry.readings:
-            self.tally.enter(reading._replace(template=unit))
-        for verdict, count in entry.verdicts.items():
-            self.verdicts[verdict._replace(template=unit)] += count
+            self.tally.enter(reading)
+        self.verdicts.update(entry.verdicts)
 
     @property
     def usage(self) -> "Usage | None":

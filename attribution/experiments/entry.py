@@ -44,6 +44,12 @@ class Entry:
             case_lines(cases),
         )
 
+    def under(self, template: str) -> "Entry":
+        """To be summed with another template's runs. Its cases keep their own."""
+        readings = [reading._replace(template=template) for reading in self.readings]
+        verdicts = Counter({each._replace(template=template): count for each, count in self.verdicts.items()})
+        return replace(self, readings=readings, verdicts=verdicts)
+
 
 def _verdicts(cases: Iterable[Case]) -> Counter[Verdict]:
     return Counter(

@@ -56,18 +56,18 @@ class Tally:
 
     def __init__(self, metrics: Sequence[Metric] = METRICS) -> None:
         self._metrics = metrics
-        self._sums: defaultdict[tuple[str, str], defaultdict[tuple[int, str], Sum]]
-        self._sums = defaultdict(lambda: defaultdict(Sum))
+        self._sums: defaultdict[str, defaultdict[tuple[int, str], list[Sum]]]
+        self._sums = defaultdict(lambda: defaultdict(lambda: [Sum() for _ in self._metrics]))
 
     def add(self, case: Case, *other_samples: Case) -> None:
         self.enter(reading(self._metrics, case, *other_samples))
 
     def enter(self, reading: Reading) -> None:
         """Floats are summed as they come, so the same order gives the same last digit."""
-        strategy, place = reading.strategy, (reading.repeat, reading.template)
-        for metric, value in zip(self._metrics, reading.values, strict=True):
+        sums = self._sums[reading.strategy][reading.repeat, reading.template]
+        for part, value in zip(sums, reading.values, strict=True):
             if value is not None:
-                self._sums[strategy, metric.name][place].add(value)
+                part.add(value)
 
     @classmethod
     def pooled(cls, tallies: Iterable["Tally"]) -> "Tally":
@@ -75,24 +75,30 @@ class Tally:
         whole = cls()
         for tally in tallies:
             whole._metrics = tally._metrics
-            for key, sums in tally._sums.items():
-                for place, part in sums.items():
-                    whole._sums[key][place].add(part.total, part.count)
+            for strategy, places in tally._sums.items():
+                for place, parts in places.items():
+                    for pooled, part in zip(whole._sums[strategy][place], parts, strict=True):
+                        pooled.add(part.total, part.count)
         return whole
 
     def by_repeat(self, strategy: str, metric: str) -> dict[int, Sum]:
         """Summed over templates, in order of repeat."""
         pooled: defaultdict[int, Sum] = defaultdict(Sum)
-        for (repeat, _), part in sorted(self._sums[strategy, metric].items()):
+        for (repeat, _), part in self._parts(strategy, metric):
             pooled[repeat].add(part.total, part.count)
         return dict(pooled)
 
     def by_template(self, strategy: str, metric: str) -> dict[str, Sum]:
         """Summed over repeats, in order of name: the units that a bootstrap draws."""
         pooled: defaultdict[str, Sum] = defaultdict(Sum)
-        for (_, template), part in sorted(self._sums[strategy, metric].items()):
+        for (_, template), part in self._parts(strategy, metric):
             pooled[template].add(part.total, part.count)
         return dict(pooled)
+
+    def _parts(self, strategy: str, metric: str) -> list[tuple[tuple[int, str], Sum]]:
+        columns = [column for column, each in enumerate(self._metrics) if each.name == metric]
+        rows = sorted(self._sums[strategy].items())
+        return [(place, sums[column]) for column in columns for place, sums in rows if sums[column].count]
 
 
 @dataclass(slots=True)
