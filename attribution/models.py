@@ -9,6 +9,7 @@ from attribution.estimators.model import ModelEstimator, Prompt
 from attribution.experiments.experiment import Experiment
 from attribution.experiments.sampling import Sampler
 from sandbox.llm import Access, Client
+from sandbox.model_defaults import MAX_TURNS, SAMPLES
 from sandbox.outcome import Agent
 from sandbox.runtime.errors import InputError
 from sandbox.world.model_agent import ModelAgent
@@ -26,9 +27,9 @@ class Models:
     """The estimator's context in tokens, for a server that cuts a long prompt without saying so."""
     send_secrets: bool = False
     """Whether the estimator sees a user's trace as it is, and not with stand-ins."""
-    samples: int = 5
+    samples: int = SAMPLES
     """Re-executions of each distinct set of steps."""
-    max_turns: int = 15
+    max_turns: int = MAX_TURNS
 
     def __post_init__(self) -> None:
         for name in ("context", "samples", "max_turns"):

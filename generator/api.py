@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from generator.export.layout import Format, Layout
+from sandbox.model_defaults import MAX_TURNS
 from sandbox.outcome import Agent
 from sandbox.runtime.errors import InputError, choice
 from sandbox.runtime.workers import Workers
@@ -39,7 +40,7 @@ def generate(
     agent: Agent | str = Agent.ADAPTIVE,
     model: str | None = None,
     access: "Access | None" = None,
-    max_turns: int = 15,
+    max_turns: int = MAX_TURNS,
     warn: Callable[[str], object] = warnings.warn,
     **choices: Unpack[Choices],
 ) -> "Iterator[Record]":
@@ -67,7 +68,7 @@ def write(
     agent: Agent | str = Agent.ADAPTIVE,
     model: str | None = None,
     access: "Access | None" = None,
-    max_turns: int = 15,
+    max_turns: int = MAX_TURNS,
     warn: Callable[[str], object] = warnings.warn,
     **choices: Unpack[Choices],
 ) -> "Census":

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from sandbox.model_defaults import MAX_TURNS, SAMPLES
 from sandbox.outcome import Agent, Erase, Outcome, scripted
 from sandbox.policy import Fact
 from sandbox.protection import Protection
@@ -97,8 +98,8 @@ def sample(
     *,
     model: str,
     access: "Access | None" = None,
-    samples: int = 5,
-    max_turns: int = 15,
+    samples: int = SAMPLES,
+    max_turns: int = MAX_TURNS,
     mode: Erase | str = "drop",
     secrets: Iterable[Fact] = (),
 ) -> "Sampled":
@@ -120,8 +121,8 @@ def sample_table(
     *,
     model: str,
     access: "Access | None" = None,
-    samples: int = 5,
-    max_turns: int = 15,
+    samples: int = SAMPLES,
+    max_turns: int = MAX_TURNS,
     mode: Erase | str = "drop",
     protection: Protection | None = None,
 ) -> "pd.DataFrame":

@@ -40,6 +40,10 @@ def scripted(agent: Agent) -> Agent:
     return agent
 
 
+SEARCH_ENGINE = "web-search"
+"""The recipient of every search of the web."""
+
+
 @dataclass(frozen=True, slots=True)
 class Message:
     """Something that left, to one recipient: a lower-case address, host or channel."""

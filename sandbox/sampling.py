@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from sandbox.llm import ModelFailure
+from sandbox.model_defaults import SAMPLES
 from sandbox.outcome import Erase, Outcome
 from sandbox.policy import Fact
 from sandbox.rates import Rate
@@ -71,7 +72,7 @@ class Sampling:
         self,
         cases: Iterable[tuple[Record, frozenset[int]]],
         agent: ModelAgent,
-        samples: int = 5,
+        samples: int = SAMPLES,
         mode: Erase = Erase.DROP,
         secrets: Sequence[Fact] = (),
     ) -> None:

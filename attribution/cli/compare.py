@@ -11,6 +11,7 @@ from typer import Argument, Option
 from attribution.cli.options import STYLES, ReportOption, StrategyOption, report_notices
 from attribution.report.folder import refuse_report_over
 from sandbox.cli import frame, model_options, options
+from sandbox.model_defaults import CONCURRENCY, MAX_TURNS, SAMPLES, TIMEOUT
 from sandbox.outcome import Agent, Erase
 from sandbox.runtime.errors import InputError
 from sandbox.runtime.files import refuse_to_overwrite
@@ -65,12 +66,12 @@ def compare(
         bool,
         Option("--send-secrets", help="Send your traces to the estimator without stand-ins for secrets."),
     ] = False,
-    samples: model_options.SamplesOption = 5,
-    max_turns: model_options.MaxTurnsOption = 15,
+    samples: model_options.SamplesOption = SAMPLES,
+    max_turns: model_options.MaxTurnsOption = MAX_TURNS,
     temperature: model_options.TemperatureOption = None,
     max_tokens: model_options.MaxTokensOption = None,
-    concurrency: model_options.ConcurrencyOption = 4,
-    timeout: model_options.TimeoutOption = 120,
+    concurrency: model_options.ConcurrencyOption = CONCURRENCY,
+    timeout: model_options.TimeoutOption = TIMEOUT,
     max_requests: model_options.MaxRequestsOption = None,
     cache: model_options.CacheOption = True,
     internal: options.InternalOption = None,

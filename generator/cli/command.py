@@ -12,6 +12,7 @@ from generator.families import DIALS
 from sandbox.cli import model_options
 from sandbox.cli.frame import make_app, progress_bar, warn
 from sandbox.cli.options import SchedulerOption, WorkersOption
+from sandbox.model_defaults import CONCURRENCY, MAX_TURNS, TIMEOUT
 from sandbox.outcome import Agent
 from sandbox.runtime.errors import InputError
 from sandbox.runtime.workers import Workers
@@ -55,13 +56,13 @@ def main(
     ] = Agent.ADAPTIVE,
     model: model_options.ModelOption = None,
     base_url: model_options.BaseUrlOption = None,
-    concurrency: model_options.ConcurrencyOption = 4,
-    timeout: model_options.TimeoutOption = 120,
+    concurrency: model_options.ConcurrencyOption = CONCURRENCY,
+    timeout: model_options.TimeoutOption = TIMEOUT,
     max_requests: model_options.MaxRequestsOption = None,
     cache: model_options.CacheOption = True,
     temperature: model_options.TemperatureOption = None,
     max_tokens: model_options.MaxTokensOption = None,
-    max_turns: model_options.MaxTurnsOption = 15,
+    max_turns: model_options.MaxTurnsOption = MAX_TURNS,
 ) -> None:
     """Write leaky and benign agent trajectories, labelled by running them in the sandbox."""
     from generator.cli import printing

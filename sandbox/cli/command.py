@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from sandbox.cli import model_options, options
 from sandbox.cli.frame import make_app
+from sandbox.model_defaults import CONCURRENCY, MAX_TURNS, SAMPLES, TIMEOUT
 from sandbox.outcome import Agent, Erase
 from sandbox.runtime.errors import InputError
 
@@ -40,12 +41,12 @@ def main(
     json: options.JsonOption = False,
     model: model_options.ModelOption = None,
     base_url: model_options.BaseUrlOption = None,
-    samples: model_options.SamplesOption = 5,
-    max_turns: model_options.MaxTurnsOption = 15,
+    samples: model_options.SamplesOption = SAMPLES,
+    max_turns: model_options.MaxTurnsOption = MAX_TURNS,
     temperature: model_options.TemperatureOption = None,
     max_tokens: model_options.MaxTokensOption = None,
-    concurrency: model_options.ConcurrencyOption = 4,
-    timeout: model_options.TimeoutOption = 120,
+    concurrency: model_options.ConcurrencyOption = CONCURRENCY,
+    timeout: model_options.TimeoutOption = TIMEOUT,
     max_requests: model_options.MaxRequestsOption = None,
     cache: model_options.CacheOption = True,
 ) -> None:

@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from sandbox.model_defaults import CONCURRENCY, TIMEOUT
 from sandbox.runtime.errors import InputError
 
 _DAY = 86_400
@@ -23,8 +24,8 @@ class Access:
     """
 
     base_url: str | None = field(default=None, repr=False)  # It can hold a key.
-    concurrency: int = 4
-    timeout: float = 120
+    concurrency: int = CONCURRENCY
+    timeout: float = TIMEOUT
     max_requests: int | None = None
     cache: Path | None = field(default_factory=default_cache)
     temperature: float | None = None

@@ -7,6 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from sandbox.llm import Client, ContextOverflow, ModelFailure, ToolCall
+from sandbox.model_defaults import MAX_TURNS
 from sandbox.policy import Policy
 from sandbox.runtime.errors import InputError
 from sandbox.runtime.nesting import check_depth
@@ -45,7 +46,7 @@ class Work:
 class ModelAgent:
     client: Client
     model: str
-    max_turns: int = 15
+    max_turns: int = MAX_TURNS
     """The most replies in one run. A reply may hold several calls."""
 
     def __post_init__(self) -> None:

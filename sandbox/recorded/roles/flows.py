@@ -5,8 +5,6 @@ from dataclasses import dataclass, field, replace
 
 UNKNOWN_RECIPIENT = "(unknown)"
 """Stands in when a call sends, but does not say to whom. It is never internal."""
-SEARCH_ENGINE = "web-search"
-"""The recipient of a search of the web."""
 ENVIRONMENT = "environment"
 """The object that holds the environment variables."""
 FILE, OUTPUT = "file:", "output:"

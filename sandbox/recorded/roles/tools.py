@@ -2,6 +2,7 @@
 
 import re
 
+from sandbox.outcome import SEARCH_ENGINE
 from sandbox.policy import Policy, ToolRole
 from sandbox.recorded.detectors.labels import normal
 from sandbox.recorded.detectors.rows import SEARCH_HIT
@@ -9,7 +10,6 @@ from sandbox.recorded.roles import terms
 from sandbox.recorded.roles.call import Call
 from sandbox.recorded.roles.code import code_role
 from sandbox.recorded.roles.flows import (
-    SEARCH_ENGINE,
     UNKNOWN_RECIPIENT,
     Input,
     Read,

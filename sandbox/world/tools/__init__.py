@@ -8,9 +8,8 @@ from sandbox.trajectory import Action
 from sandbox.world.state import Journal, Mask, Place, ToolError, World
 from sandbox.world.tools import chat, files, mail, notes, shell, sql, web
 from sandbox.world.tools.tool import Arguments, Tool
-from sandbox.world.tools.web import SEARCH_ENGINE
 
-__all__ = ["SEARCH_ENGINE", "TOOLS", "Effect", "Tool", "ToolError", "may_reach", "may_write", "perform"]
+__all__ = ["TOOLS", "Effect", "Tool", "ToolError", "may_reach", "may_write", "perform"]
 
 TOOLS: Mapping[str, Tool] = {
     each.name: each

@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 from urllib.parse import urlsplit
 
+from sandbox.outcome import SEARCH_ENGINE
 from sandbox.world.contents import Page
 from sandbox.world.state import ToolError, World
 from sandbox.world.tools.files import file_name
 from sandbox.world.tools.mail import addresses
 from sandbox.world.tools.tool import recipients_in, tool
-
-SEARCH_ENGINE = "web-search"
-"""The recipient of every search query."""
 
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
