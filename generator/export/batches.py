@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from generator.census import Census
@@ -14,18 +13,12 @@ from generator.language.library import Library
 from generator.options import Options
 from generator.records import Generator
 from sandbox.record import ModelRun, Record
-from sandbox.runtime.errors import RunError
 from sandbox.traces import dump_record
 
 if TYPE_CHECKING:
     from pyarrow import Table
 
 BATCH_SIZE = 50
-
-
-def versions() -> dict[str, str]:
-    """Of the packages that a record depends on."""
-    return {name: version(name) for name in ("leakreplay", "Faker", "Jinja2", "python-stdnum")}
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,16 +37,9 @@ class Batcher:
     format: Format
     labels: bool
     split_of: Mapping[str, str]
-    versions: Mapping[str, str] = field(default_factory=versions)
 
     @cached_property
     def _generator(self) -> Generator:
-        for name, found in versions().items():
-            if found != self.versions[name]:
-                raise RunError(
-                    f"a worker has {name} {found}, so its records could differ. "
-                    f"Install {name} {self.versions[name]} on every worker."
-                )
         return Generator(self.options, self.library)
 
     def make(self, indices: range) -> Batch:

@@ -7,9 +7,9 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 
 from generator.census import Census
-from generator.export.batches import versions
 from generator.export.layout import MOST_IN_ONE_FILE, Layout
 from generator.options import Options
+from sandbox.runtime.versions import OF_RECORDS, versions
 from sandbox.traces import FORMAT_VERSION
 from sandbox.world.model_agent import ModelAgent
 
@@ -23,7 +23,11 @@ def data_card(census: Census, options: Options, layout: Layout, agent: ModelAgen
         layout=layout,
         model=agent and agent.model,
         command=_command(census.total.records + len(census.failures), options, layout, agent),
-        versions={**versions(), "Python": platform.python_version(), "record format": FORMAT_VERSION},
+        versions={
+            **versions(OF_RECORDS),
+            "Python": platform.python_version(),
+            "record format": FORMAT_VERSION,
+        },
     )
 
 

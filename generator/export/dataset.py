@@ -19,6 +19,7 @@ from generator.records import Generator
 from sandbox.runtime.errors import InputError
 from sandbox.runtime.files import atomic_write, together
 from sandbox.runtime.shards import MANIFEST, shard_stem, write_shards
+from sandbox.runtime.versions import OF_RECORDS, versions
 from sandbox.runtime.workers import Workers
 
 
@@ -131,7 +132,7 @@ class Dataset:
             "--labels": "on" if layout.labels else "off",
             "--split": "on" if layout.split else "off",
             "--shard-size": str(layout.shard_size),
-            **self._batcher.versions,
+            **versions(OF_RECORDS),
             **({"pyarrow": version("pyarrow")} if layout.format is Format.PARQUET else {}),
             "templates of digest": self.generator.library.digest,
         }

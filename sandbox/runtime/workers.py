@@ -32,7 +32,7 @@ class Workers:
         if self.count is not None and (type(self.count) is not int or self.count < 1):
             raise InputError(f"--workers must be a whole number, 1 or more, not {self.count!r}.")
         if self.scheduler is not None:
-            from sandbox.runtime.cluster import host_and_port
+            from sandbox.runtime.scheduler import host_and_port
 
             if self.count is not None:
                 raise InputError("give --workers or --scheduler, not both. A cluster has its own workers.")
