@@ -4,8 +4,8 @@ import importlib
 import reprlib
 import sys
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field
 from pathlib import Path
 from traceback import extract_tb
 
@@ -18,22 +18,27 @@ class _Referenced:
 
     reference: str
     role: str
-
-    @cached_property
-    def function(self) -> Callable[..., object]:
-        return _imported(self.reference, self.role)
+    function: Callable[..., object] = field(compare=False, repr=False)
 
     def __call__(self, *arguments: object) -> object:
         return self.function(*arguments)
 
-    def __reduce__(self) -> tuple[type["_Referenced"], tuple[str, str]]:
-        return _Referenced, (self.reference, self.role)
+    def __reduce__(self) -> tuple[Callable[[str, str], object], tuple[str, str]]:
+        return _in_a_worker, (self.reference, self.role)
 
 
 def load_function(reference: str, role: str) -> Callable[..., object]:
     """The function that `module:function` names. The working directory is searched too."""
-    _imported(reference, role)
-    return _Referenced(reference, role)
+    return _Referenced(reference, role, _imported(reference, role))
+
+
+def _in_a_worker(reference: str, role: str) -> Callable[..., object]:
+    try:
+        # A worker may share the command's standard output.
+        with redirect_stdout(sys.stderr):
+            return load_function(reference, role)
+    except InputError as error:
+        raise ImportError(f'{role} "{reference}": {error.__cause__ or "no such function"}') from error
 
 
 def _imported(reference: str, role: str) -> Callable[..., object]:

@@ -3,13 +3,14 @@
 import json
 import subprocess
 import sys
+from importlib import import_module
 
 import pytest
 
 from attribution import compare, stress
 from attribution.experiments.compare import BATCH
 from generator import generate
-from sandbox.runtime.errors import InputError
+from sandbox.runtime.errors import InputError, RunError
 from sandbox.runtime.workers import Workers
 from sandbox.traces import write_records
 
@@ -102,3 +103,13 @@ def test_a_lambda_stays_in_this_process_unless_workers_were_asked_for(leaky):
 def test_a_model_is_not_shared_among_workers(leaky):
     with pytest.raises(InputError, match="An llm option runs in one process"):
         compare([leaky], estimator="llm", models="any", workers=2)
+
+
+def test_a_function_that_a_worker_cannot_import_is_told_as_such(runs, tmp_path, monkeypatch):
+    module = tmp_path / "only_here.py"
+    module.write_text(METHODS)
+    monkeypatch.syspath_prepend(tmp_path)
+    import_module("only_here")
+    module.unlink()
+    with pytest.raises(RunError, match=r'a worker cannot load the job: strategy "only_here:last": No module'):
+        compare(runs, strategies="only_here:last", workers=2)
