@@ -36,6 +36,7 @@ from sandbox.outcome import Agent, Erase
 from sandbox.protection import Protection
 from sandbox.record import Record
 from sandbox.runtime.errors import InputError, choice
+from sandbox.runtime.files import together
 from sandbox.runtime.workers import Workers
 from sandbox.traces import input_files
 
@@ -126,13 +127,15 @@ def compare(
     folder = None if out is None else Path(out)
     page = ComparisonReport(folder, inputs, experiment, protection) if folder and report else None
     watch = page.offer if page else None
-    with models.connected(experiment) if models else nullcontext(([experiment], None)) as (each, client):
+    connection = models.connected(experiment) if models else nullcontext(([experiment], None))
+    with together(), connection as (each, client):
         job = Job(each, protection)
         comparison = run_comparison(
             records, job, client or workers, coverage, folder, inputs, progress, watch
         )
-    if page:
-        page.write(comparison, records_or_path, replay_flags)
+        if page:
+            page.write(comparison, records_or_path, replay_flags)
+    comparison.cases_file.seal()
     for warning in coverage.warnings():
         warn(warning)
     return comparison
@@ -175,9 +178,10 @@ def stress(
         agent=Agent.ADAPTIVE,
     )
     folder = None if out is None else Path(out)
-    result = run_stress(
-        settings(n, families), experiment, workers_for(experiment, workers, scheduler), folder, progress
-    )
-    if result.out and report:
-        write_stress_report(result, result.out)
+    with together():
+        result = run_stress(
+            settings(n, families), experiment, workers_for(experiment, workers, scheduler), folder, progress
+        )
+        if folder and report:
+            write_stress_report(result, folder)
     return result

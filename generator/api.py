@@ -96,7 +96,10 @@ def write(
             f"{n:,} records go in shards of {layout.shard_size:,}, so {out} is a folder and a rerun resumes. "
             "For one file, give --shard-size 0."
         )
-    return dataset.write_by(author) if author else dataset.write(workers)
+    census = dataset.write_by(author) if author else dataset.write(workers)
+    if old := layout.left_over:
+        warn(f"from an earlier run, and not described by {layout.card}: {', '.join(map(str, old))}.")
+    return census
 
 
 def check(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from attribution.cli.options import STYLES, ReportOption, StrategyOption, report_notices
+from attribution.cli.options import STYLES, ReportNotices, ReportOption, StrategyOption
 from attribution.report.folder import refuse_report_over
 from sandbox.cli import frame, model_options, options
 from sandbox.model_defaults import CONCURRENCY, MAX_TURNS, SAMPLES, TIMEOUT
@@ -96,7 +96,7 @@ def compare(
         refuse_to_overwrite(out / name, policy_files)
     if report:
         refuse_report_over(out, policy_files)
-    models = None
+    notices, models = ReportNotices(out, wanted=report), None
     if model or base_url or prompt or send_secrets or context is not None:
         from attribution.models import Models
         from sandbox.llm import Access, default_cache
@@ -145,7 +145,7 @@ def compare(
         _print_json(comparison)
     else:
         _print_table(comparison, out)
-    for notice in report_notices(out, written=report):
+    for notice in notices:
         if json:
             frame.note(notice)
         else:

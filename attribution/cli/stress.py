@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Option
 
-from attribution.cli.options import STYLES, ReportOption, StrategyOption, report_notices
+from attribution.cli.options import STYLES, ReportNotices, ReportOption, StrategyOption
 from sandbox.cli import frame, options
 
 
@@ -38,6 +38,7 @@ def stress(
 
     n = DEFAULT_RECORDS if n is None else n
     total = sum(setting.count for setting in settings(n, family or ()))
+    notices = ReportNotices(out, wanted=report)
     # What a user's own function prints must not end up among the JSON lines.
     with redirect_stdout(sys.stderr), frame.progress_bar("Stressing", total) as advance:
         result = api.stress(
@@ -50,7 +51,6 @@ def stress(
             workers=Workers(workers, scheduler),
             progress=advance,
         )
-    notices = report_notices(out, written=report)
     if json:
         for sentence in (*preamble(result), *notices):
             frame.note(sentence)

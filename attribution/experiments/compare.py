@@ -22,7 +22,7 @@ from attribution.experiments.sources import Source, batches
 from sandbox.protection import Protection
 from sandbox.record import Record
 from sandbox.runtime.errors import InputError, RunError
-from sandbox.runtime.files import atomic_write, together
+from sandbox.runtime.files import atomic_write
 from sandbox.runtime.spreadsheet import write_csv
 from sandbox.runtime.workers import Workers
 from sandbox.traces.ids import SeenIds
@@ -53,7 +53,7 @@ def run_comparison(
     progress: Callable[[int], object],
     watch: Callable[[Source, Sequence[Evaluation]], object] | None = None,
 ) -> Comparison:
-    """Every file is opened before any work, and none is replaced unless all of it succeeds.
+    """Every file is opened before any work. The caller puts them in place `together`, with the report.
 
     `watch` is shown each record with its evaluations, in order.
     """
@@ -61,7 +61,7 @@ def run_comparison(
     saved = list(score_paths(experiments, out))
     comparison = Comparison(experiments, CasesFile(out), [path for paths in saved for path in paths], client)
     cases_path = comparison.cases_file.path
-    with together(), ExitStack() as stack:
+    with ExitStack() as stack:
         opened = stack.enter_context
         summary = opened(write_csv(cases_path.with_name("summary.csv"), SUMMARY_COLUMNS, inputs=inputs))
         cases = opened(atomic_write(cases_path, inputs=inputs))
@@ -87,7 +87,6 @@ def run_comparison(
         _refuse_total_failure(comparison)
         for row in comparison.rows():
             summary.write(row)
-    comparison.cases_file.seal()
     return comparison
 
 

@@ -50,7 +50,7 @@ def comparison_page(
         settings=settings,
         warnings=warnings,
         charts=charts,
-        links=_links(folder, saved, charts),
+        links=_links(saved, charts),
     )
 
 
@@ -79,7 +79,7 @@ def stress_page(stress: Stress, folder: Path, viewer: Markup) -> Page:
         viewer=viewer,
         settings=settings,
         charts=charts,
-        links=_links(folder, [*(f"stress_{name}.csv" for name in TABLES), COUNTEREXAMPLES_FILE], charts),
+        links=_links([*(f"stress_{name}.csv" for name in TABLES), COUNTEREXAMPLES_FILE], charts),
     )
 
 
@@ -100,6 +100,6 @@ def _settings(experiment: Experiment, strategies: Iterable[str]) -> dict[str, st
     }
 
 
-def _links(folder: Path, saved: Iterable[str], charts: Sequence[Chart]) -> list[str]:
+def _links(saved: Iterable[str], charts: Sequence[Chart]) -> list[str]:
     figures = (f"{FIGURES}/{chart.name}.{suffix}" for chart in charts for suffix in FIGURE_FORMATS)
-    return [name for name in (*saved, *PAPER_TABLES, *figures) if (folder / name).is_file()]
+    return [*saved, *PAPER_TABLES, *figures]

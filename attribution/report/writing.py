@@ -20,7 +20,7 @@ from sandbox.runtime.files import atomic_write
 
 
 class ComparisonReport:
-    """Set up before the run, shown each record during it, and written once the tables are in place."""
+    """Set up before the run, shown each record during it, and written after it."""
 
     def __init__(
         self, folder: Path, inputs: Sequence[Path], experiment: Experiment, protection: Protection

@@ -85,6 +85,12 @@ class Layout:
         return self.out.with_name(f"{self.out.stem}.{split}{self.out.suffix}") if split else self.out
 
     @property
+    def left_over(self) -> list[Path]:
+        """The files of an earlier run under this name, which was split if this one is not, or the reverse."""
+        other = replace(self, split=not self.split)
+        return [] if self.shard_size else [path for path in map(other.path, other.splits) if path.is_file()]
+
+    @property
     def card(self) -> Path:
         return self.out / "card.md" if self.shard_size else self.out.with_name(f"{self.out.name}.card.md")
 

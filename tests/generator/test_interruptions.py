@@ -18,7 +18,7 @@ from distributed import Client
 
 from generator import write
 from generator.cli.command import app
-from sandbox import InputError
+from sandbox import InputError, RunError
 from sandbox.cli.frame import invoke
 from sandbox.runtime.workers import Workers
 from sandbox.traces import read_records
@@ -168,6 +168,15 @@ def test_an_unreachable_scheduler_is_one_message(tmp_path, undisturbed, capsys):
     assert_refused_then_resumed(tmp_path / "runs", undisturbed, finished=0)
 
 
+@pytest.mark.parametrize(("scheme", "cause"), [("tcp", "it does not answer"), ("tls", "TLS")])
+def test_a_peer_that_accepts_but_cannot_be_spoken_to_is_one_message(scheme, cause, monkeypatch, capsys):
+    monkeypatch.setattr("sandbox.runtime.scheduler._CONNECT_SECONDS", 0.5)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        assert invoke(app, [f"--scheduler={scheme}://127.0.0.1:{silent.getsockname()[1]}"]) == 4
+    (message,) = capsys.readouterr().err.splitlines()
+    assert f"cannot reach a Dask scheduler: {cause}" in message
+
+
 @pytest.fixture
 def cluster(tmp_path_factory):
     """A client, and the processes of a scheduler and two workers, which work in a folder of their own."""
@@ -215,3 +224,42 @@ def test_a_cluster_that_loses_a_worker_writes_the_bytes_of_one_process(cluster, 
     assert any(key.startswith("task-") for key in lost)
     eventually(lambda: len(client.nthreads()) == 1)
     assert contents(tmp_path / "cluster") == contents(tmp_path / "alone")
+
+
+def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
+    monkeypatch.setattr("sandbox.runtime.cluster.versions", lambda _: {"Faker": "0.1"})
+    with pytest.raises(RunError, match=r"^a worker has Faker .* Install Faker 0.1 on every worker"):
+        list(Workers(scheduler=cluster[0].scheduler.address).map(pow, 2, [1]))
+
+
+# The real command, with a progress bar that signals the scheduler once the first records are made.
+SIGNALLING = """
+import contextlib, os, sys
+from generator.cli import command
+from sandbox.cli.frame import run
+from sandbox.runtime import cluster
+
+cluster._SILENCE_SECONDS = 3
+target = [(int(sys.argv.pop()), int(sys.argv.pop()))]
+command.progress_bar = lambda *_: contextlib.nullcontext(lambda _: target and os.kill(*target.pop()))
+run(command.app)
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_scheduler_that_dies_or_falls_silent_is_one_message(number, cluster, tmp_path):
+    client, processes = cluster
+    flags = ("--n=2000", f"--scheduler={client.scheduler.address}", int(number), processes["scheduler"].pid)
+    client.close()
+    with started("-c", SIGNALLING, *map(str, flags), stderr=subprocess.PIPE) as run:
+        _, errors = run.communicate(timeout=120)
+    assert run.returncode == 4
+    (message,) = errors.splitlines()
+    assert "lost the Dask scheduler" in message
+    assert not contents(tmp_path)
+
+
+def test_files_of_an_earlier_split_are_named():
+    write("runs.jsonl", 3, split=True)
+    with pytest.warns(UserWarning, match="earlier run.*runs.train.jsonl, runs.validation.jsonl, runs.test"):
+        write("runs.jsonl", 3, seed=1)

@@ -10,7 +10,7 @@ from attribution.experiments.stress.design import Portion, Setting
 from attribution.experiments.stress.findings import Findings
 from attribution.experiments.stress.probe import Probe, probe
 from attribution.experiments.stress.result import COUNTEREXAMPLES_FILE, TABLES, Stress
-from sandbox.runtime.files import atomic_write, together
+from sandbox.runtime.files import atomic_write
 from sandbox.runtime.spreadsheet import CsvWriter
 from sandbox.runtime.workers import Workers
 from sandbox.traces import dump_record
@@ -23,10 +23,10 @@ def run_stress(
     out: Path | None,
     progress: Callable[[int], object],
 ) -> Stress:
-    """Every file is opened before any work, and none is replaced unless all of the work succeeds."""
+    """Every file is opened before any work. The caller puts them in place `together`, with the report."""
     if out is None:
         return Stress(experiment, settings, _gather(settings, experiment, workers, progress), None)
-    with together(), ExitStack() as stack:
+    with ExitStack() as stack:
         records = stack.enter_context(atomic_write(out / COUNTEREXAMPLES_FILE))
         files = {name: stack.enter_context(atomic_write(out / f"stress_{name}.csv")) for name in TABLES}
         stress = Stress(experiment, settings, _gather(settings, experiment, workers, progress), out)

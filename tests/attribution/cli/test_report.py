@@ -1,4 +1,6 @@
+import errno
 import re
+from pathlib import Path
 
 import pytest
 
@@ -78,3 +80,28 @@ def test_an_audit_of_nothing_keeps_the_earlier_report(command, tmp_path):
     (tmp_path / "audit.html").write_text("earlier")
     assert command("audit", "absent.json", "--report", "audit.html")[0] == 2
     assert (tmp_path / "audit.html").read_text() == "earlier"
+
+
+@pytest.mark.parametrize("name", ["compare", "stress"])
+@pytest.mark.parametrize("fault", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space left on device")])
+def test_a_run_that_stops_in_its_report_replaces_no_file(command, runs_file, monkeypatch, name, fault):
+    def stop(*_):
+        raise fault
+
+    earlier = {Path("results", each): "earlier" for each in ("summary.csv", "summary.md", "report.html")}
+    Path("results").mkdir()
+    for path, text in earlier.items():
+        path.write_text(text)
+    monkeypatch.setattr("attribution.report.writing.render", stop)
+    words = [runs_file] if name == "compare" else ["--n", "1", "--family", "direct"]
+    assert command(name, *words, "--strategy", "greedy")[0] in (4, 130)
+    assert {path: path.read_text() for path in Path("results").rglob("*") if path.is_file()} == earlier
+
+
+def test_what_is_left_of_an_earlier_report_is_named(command, runs_file):
+    Path("results/figures").mkdir(parents=True)
+    for name in ("summary.md", "figures/grid.svg"):
+        Path("results", name).write_text("earlier")
+    words = ("compare", runs_file, "--strategy", "none")
+    assert "earlier run, in results: summary.md, figures/grid.svg.\n" in command(*words, "--no-report")[1]
+    assert "earlier run, in results: figures/grid.svg.\n" in command(*words)[1]
