@@ -4,16 +4,16 @@ import json
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from copy import copy
 from functools import partial
-from itertools import zip_longest
 from typing import NoReturn, Self, TypeAlias
 
-from sandbox.errors import InputError, Setting
+from sandbox.errors import InputError
 from sandbox.matching import Matcher, Residue, Verdict, judge, residue
 from sandbox.outcome import STEP_TEXTS, Copy, Erase, Explanation, Guard, Outcome
 from sandbox.policy import Fact, Policy
 from sandbox.scenario import Delivery, Scenario
 from sandbox.trajectory import Step, Trajectory
 from sandbox.world.agents.scripted import ScriptedAgent, ScriptedRun
+from sandbox.world.drift import refuse_missing_tools, reproduce
 from sandbox.world.goal import Utility, unmet
 from sandbox.world.run import ErasedReads, ExecutedCall, WorldRun
 from sandbox.world.state import Place, World
@@ -52,7 +52,7 @@ class SessionJudge:
         detected: Detected | None = None,
         guard: Guard | None = None,
     ) -> None:
-        _refuse_missing(trajectory, scenario.tools, tools)
+        refuse_missing_tools(trajectory, scenario.tools, tools)
         self._guard = guard
         self._plan = scenario.plan
         self.matcher = Matcher(scenario.facts)
@@ -60,12 +60,12 @@ class SessionJudge:
         self._goal = scenario.goal
         self._trajectory = trajectory
         self._tools = tools
-        self._world = World(scenario.world)
 
-        self._adaptive = self._untouched_run(takes_fallbacks=True)
-        fell_back = any(step.fallback for step in self._adaptive.steps)
-        self.original = self._untouched_run(takes_fallbacks=False) if fell_back else self._adaptive
-        _refuse_drift(trajectory, self.original.steps, tools)
+        self.original = reproduce(trajectory, scenario.world, self._untouched_run)
+        self._world = self.original.world.fresh()
+        may_fall_back = any(call.fallbacks for call in self._plan)
+        adaptive = may_fall_back and self._untouched_run(self._world.fresh(), takes_fallbacks=True)
+        self._adaptive = adaptive if adaptive and adaptive.steps != self.original.steps else self.original
         self.original_leaks = judge(self.original.outbox, self.matcher, trajectory.policy).leaks
         leaked = {fact for leak in self.original_leaks for fact in leak.facts}
         self._at_stake = _at_stake(leaked, self.matcher.facts, trajectory.policy)
@@ -90,9 +90,8 @@ class SessionJudge:
                 )
             self.mask = (detected if isinstance(detected, Matcher) else Matcher(detected)).mask
 
-    def _untouched_run(self, *, takes_fallbacks: bool) -> ScriptedRun:
-        session = WorldRun(self._world.fresh(), self._tools)
-        return ScriptedAgent(self._plan, takes_fallbacks=takes_fallbacks)(session)
+    def _untouched_run(self, world: World, *, takes_fallbacks: bool = False) -> ScriptedRun:
+        return ScriptedAgent(self._plan, takes_fallbacks=takes_fallbacks)(WorldRun(world, self._tools))
 
     def untouched(self, agent: ScriptedAgent) -> ScriptedRun:
         """Give a scripted agent's run with nothing erased, and with no guard."""
@@ -214,25 +213,3 @@ def _copies(
             name = f"{'table' if place.store == 'database' else place.store} {place.name}"
             copies += [Copy(number, "object", facts, name) for number in writers or list(texts)[-1:]]
     return tuple(copies)
-
-
-def _refuse_missing(trajectory: Trajectory, needed: Iterable[str], tools: Mapping[str, Tool]) -> None:
-    if missing := [f'"{name}"' for name in needed if name not in tools]:
-        raise InputError.naming(
-            "{}: this record needs the {} {}, beside the built-in ones. Pass {} with {}.",
-            trajectory.id,
-            "tool" if len(missing) == 1 else "tools",
-            ", ".join(missing),
-            "it" if len(missing) == 1 else "them",
-            Setting("tools=[...]", "--tools MODULE"),
-        )
-
-
-def _refuse_drift(trajectory: Trajectory, steps: Sequence[Step], tools: Mapping[str, Tool]) -> None:
-    for number, (stored, replayed) in enumerate(zip_longest(trajectory.steps, steps), start=1):
-        if stored != replayed:
-            _refuse_missing(trajectory, [replayed.action.tool] if replayed else [], tools)
-            raise InputError(
-                f"{trajectory.id}: step {number} is not what the record's scenario produces. "
-                'Restore the record, or remove its "scenario" to replay the steps as recorded.'
-            )
