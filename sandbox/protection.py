@@ -218,6 +218,10 @@ def _read_toml(path: Path | str) -> dict[str, object]:
     except tomllib.TOMLDecodeError as error:
         hint = next((f" Replace or remove its {name}." for sign, name in _PASTED if sign in text), "")
         raise InputError(f"{path}: not valid TOML: {error}.{hint}") from None
+    except RecursionError:
+        raise InputError(f"{path}: its lists or tables nest too deeply. Flatten them.") from None
+    except ValueError:
+        raise InputError(f"{path}: a number has too many digits. Put it in quotes.") from None
 
 
 def _read_policy_file(path: Path | str) -> tuple[Policy, list[tuple[Fact, str]]]:

@@ -142,3 +142,19 @@ def test_an_error_names_the_argument_and_on_the_command_line_the_flag(monkeypatc
         Protection.load(**{name: [value]})
     assert str(raised.value).startswith(name + rest)
     assert raised.value.command_message.startswith(flag + rest)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("internal = " + "[" * 5000 + "]" * 5000, "nest too deeply"),
+        ("tools = " + "{a = " * 5000 + "1" + "}" * 5000, "nest too deeply"),
+        ("[" + "a." * 3000 + "a]", "policy.toml"),
+        ("k = " + "1" * 5000, "too many digits"),
+    ],
+    ids=["lists", "tables", "keys", "digits"],
+)
+def test_a_policy_that_is_too_much_for_the_parser_gets_one_message(tmp_path, text, cause):
+    (tmp_path / "policy.toml").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        Protection.load(policy_file=tmp_path / "policy.toml")
