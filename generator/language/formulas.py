@@ -7,11 +7,11 @@ uses. Jinja2 still parses it, and its sandbox still has the say over each look-u
 import re
 from collections.abc import Callable, Mapping
 from functools import reduce
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from jinja2 import TemplateSyntaxError, nodes
 
-from generator.language.jinja import environment, lone_expression
+from generator.language.jinja import RenderBudget, environment, lone_expression
 
 Formula: TypeAlias = Callable[[Mapping[str, object]], Any]
 """Gives a tag's value in a scope."""
@@ -54,7 +54,7 @@ def _formula(node: nodes.Expr) -> Formula:
             return lambda _: -number
         case nodes.List():
             items = [*map(_formula, node.items)]
-            return lambda scope: [item(scope) for item in items]
+            return lambda scope: _budget(scope).measured([item(scope) for item in items])
         case nodes.Getattr():
             return _attribute(_formula(node.node), node.attr)
         case nodes.Getitem():
@@ -62,8 +62,14 @@ def _formula(node: nodes.Expr) -> Formula:
             return lambda scope: environment().getitem(owner(scope), key(scope))
         case nodes.Call(kwargs=[], dyn_args=None, dyn_kwargs=None):
             function, args = _formula(node.node), [*map(_formula, node.args)]
-            return lambda scope: environment().call_in(scope, function(scope), [each(scope) for each in args])
+            return lambda scope: _budget(scope).measured(
+                environment().call_in(scope, function(scope), [each(scope) for each in args])
+            )
     raise _NeedsCompilingError
+
+
+def _budget(scope: Mapping[str, object]) -> RenderBudget:
+    return cast("RenderBudget", scope["_budget"])
 
 
 def _name(name: str) -> Formula:

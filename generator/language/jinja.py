@@ -5,25 +5,44 @@ something `seen`, a huge result, a loop without end.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import (
+    Callable,
+    Generator,
+    ItemsView,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+    Sized,
+    ValuesView,
+)
 from functools import cache, wraps
-from typing import Any
+from heapq import nlargest
+from math import prod
+from typing import Any, TypeVar
 
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, Undefined, nodes, pass_context
 from jinja2.exceptions import SecurityError
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
+from jinja2.visitor import NodeTransformer
 
 from generator.language.references import Observation, Seen, has_reference
 
+T = TypeVar("T")
+
 _MAX_SIZE = 1_000_000
 _MAX_WORK = 200_000
+_MAX_PRODUCT = 50 * _MAX_SIZE
 _WORDINGS = re.compile(r"\[\[((?:(?!\[\[).)*?\|.*?)\]\]", re.DOTALL)
 _TAG = re.compile(r"\{%-?\s*raw\b.*?endraw\s*-?%\}|\{\{.*?\}\}|\{%.*?%\}|\{#.*?#\}", re.DOTALL)
 _UNCLOSED_WORDINGS = re.compile(r"\[\[(?:(?!\[\[|\]\])[^|])*\|(?:(?!\]\]).)*?(?:\[\[|\Z)", re.DOTALL)
 _BAR_OUTSIDE_BRACES = re.compile(r"\|(?![^{]*[}%]\})")
 _PADDING = ("center", "indent", "batch", "slice", "ljust", "rjust", "zfill", "expandtabs", "tojson")
-_HUGE_WIDTH = re.compile(r"(%(\(\w*\))?|\{\w*:)[-+#<>^=0 .]*[1-9][0-9]{6}")
+_REPEATING = ("join", "replace", "translate", "format", "format_map", "indent", "wordwrap", "urlize", "batch")
+"""Operations that can put an argument in their result once for each part of their subject."""
+_BUILDERS = (nodes.Concat, nodes.BinExpr, nodes.List, nodes.Tuple, nodes.Dict, nodes.Filter, nodes.Call)
+_WIDTH = re.compile(r"(?:%(?:\(\w*\))?|\{\w*:(?:.[<>^=])?)[-+#<>^=0 .]*([1-9][0-9]{0,9}|[*{])")
 _PASS_THROUGH = ("default", "d", "string", "join", "format", "trim")
 
 
@@ -35,14 +54,36 @@ def _refuse_seen(value: object, operation: str) -> None:
         )
 
 
-def _check_operation(name: str, values: Iterable[object]) -> None:
+def _check_operation(name: str, values: Sequence[object]) -> None:
     """Refuse a filter or a method of text whose subject or arguments are `seen`, or too large."""
+    repeats = name in _REPEATING and prod(nlargest(2, map(_size, values))) > _MAX_PRODUCT
+    if repeats or (name in (*_PADDING, "format") and _padding(name, values) > _MAX_SIZE):
+        raise OverflowError(f'the result of "{name}" would be too large.')
     for value in values:
         if name not in _PASS_THROUGH:
             _refuse_seen(value, f'"{name}"')
-        pads = name in _PADDING and isinstance(value, int) and value > _MAX_SIZE
-        if pads or (name == "format" and isinstance(value, str) and _HUGE_WIDTH.search(value)):
-            raise OverflowError(f'the result of "{name}" would be too large.')
+
+
+def _padding(name: str, values: Sequence[object]) -> int:
+    """Bound the characters that an operation adds to reach the widths that it is given."""
+    flat = [each for value in values for each in (value if isinstance(value, tuple) else [value])]
+    widest = max((abs(each) for each in flat if isinstance(each, int)), default=0)
+    if name == "format":
+        return sum(int(width) if width.isdigit() else widest for width in _WIDTH.findall(str(values[0])))
+    return widest
+
+
+def _size(value: object) -> int:
+    """Count the characters and items in a value, however deep. The count stops once it is past the limit."""
+    size, waiting = 0, [value]
+    while waiting and size <= _MAX_SIZE:
+        item = waiting.pop()
+        if isinstance(item, str | bytes | range):
+            size += len(item)
+        elif isinstance(item, list | tuple | set | dict | ValuesView | ItemsView):
+            size += len(item)
+            waiting += item.items() if isinstance(item, dict) else item
+    return size
 
 
 def _guarded(name: str, function: Callable[..., object]) -> Callable[..., object]:
@@ -79,11 +120,17 @@ class RenderBudget:
         if self._left < 0:
             raise OverflowError("this loop does not seem to end: one record took too many turns.")
 
+    def measured(self, value: T) -> T:
+        """Count the size of a value that was just built, and raise `OverflowError` if it is too large."""
+        size = _size(value)
+        if size > _MAX_SIZE:
+            raise OverflowError(f"the result is too large: the limit is {_MAX_SIZE:,} characters or items.")
+        self.spend(size // 50)
+        return value
+
     def printed(self, value: object) -> str:
         """Convert a value to text, and count its length."""
-        text = as_text(value)
-        self.spend(len(text) // 50)
-        return text
+        return self.measured(as_text(value))
 
 
 class _MeteredEnvironment(SandboxedEnvironment):
@@ -101,9 +148,9 @@ class _MeteredEnvironment(SandboxedEnvironment):
         return function(*args)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
-        if operator == "%":
-            _check_operation("format", [left])
-        elif _result_size(operator, left, right) > _MAX_SIZE:
+        if operator == "%" and isinstance(left, str):
+            _check_operation("format", [left, right])
+        elif operator != "%" and _result_size(operator, left, right) > _MAX_SIZE:
             raise OverflowError(f"the result of {operator} would be too large.")
         return super().call_binop(context, operator, left, right)
 
@@ -119,7 +166,7 @@ def _result_size(operator: str, left: object, right: object) -> int:
         return left.bit_length() * right if operator == "**" else left.bit_length() + right.bit_length()
     if isinstance(left, int):
         left, right = right, left
-    return len(left) * right if isinstance(left, Sized) and isinstance(right, int) else 0
+    return _size(left) * right if isinstance(left, Sized) and isinstance(right, int) else 0
 
 
 @pass_context
@@ -127,6 +174,12 @@ def _metered(context: Context, items: Iterable[object]) -> Iterator[object]:
     for item in items:
         context["_budget"].spend()
         yield item
+
+
+@pass_context
+def _measured(context: Context, value: object) -> object:
+    measure = context["_budget"].measured
+    return map(measure, value) if isinstance(value, Generator) else measure(value)
 
 
 @pass_context
@@ -159,6 +212,7 @@ def environment() -> _MeteredEnvironment:
     made.filters = {name: _guarded(name, each) for name, each in made.filters.items()}
     made.filters["_opened"] = _opened
     made.filters["_metered"] = _metered
+    made.filters["_measured"] = _measured
     for name in ("encode", "piece", "otherwise", "given"):
         made.filters[name] = _from_record("_references", name)
     # Jinja2's own versions of these two draw on global random state.
@@ -170,6 +224,7 @@ def environment() -> _MeteredEnvironment:
 def compile_text(source: str) -> tuple[Template, bool]:
     """Compile text, and say whether it is one lone `{{ }}`, which exports its result as `value`."""
     tree = _parse(source)
+    _MeasureResults().visit(tree)
     _guard_inspections(tree)
     for loop in tree.find_all(nodes.For):
         loop.iter = nodes.Filter(loop.iter, "_metered", [], [], None, None, lineno=loop.lineno)
@@ -223,6 +278,19 @@ def _parse(source: str) -> nodes.Template:
             "this [[ has no ]] after its wordings", prose.count("\n", 0, unclosed.start()) + 1
         )
     return environment().parse(_WORDINGS.sub(_choose_wording, source))
+
+
+class _MeasureResults(NodeTransformer):
+    """Sends each value that a template builds through the budget, so that none can grow by doubling."""
+
+    def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
+        call = node.call if isinstance(node, nodes.CallBlock) else None
+        node = super().generic_visit(node)
+        if call and isinstance(node, nodes.CallBlock):
+            node.call = call
+        if not isinstance(node, _BUILDERS) or getattr(node, "ctx", "load") != "load":
+            return node
+        return nodes.Filter(node, "_measured", [], [], None, None, lineno=node.lineno)
 
 
 def _guard_inspections(tree: nodes.Template) -> None:

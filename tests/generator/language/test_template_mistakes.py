@@ -18,6 +18,8 @@ steps:
     MISTAKE
 """
 RARELY = "{% if number(1, 99999) == 1 %}TEXT{% endif %}"
+DOUBLING = "{% set ns = namespace(a='xy') %}{% for i in range(40) %}{% set ns.a = TWICE %}{% endfor %}"
+TWICE = ["ns.a ~ ns.a", "ns.a + ns.a", "[ns.a, ns.a]", "{1: ns.a, 2: ns.a}", "ns.a | replace('x', 'xx')"]
 THOUGHTS = [
     ("[[Let me|I will look.", "has no ]]"),
     ("[[Let me|I will [[look|see]].", "has no ]]"),
@@ -33,6 +35,11 @@ THOUGHTS = [
     ("{{ 'a'.ljust(10**9) }}", "too large"),
     ("{{ '%999999999s' % 1 }}", "too large"),
     ("{% for a in range(99999) %}{{ 'x' * 99999 }}{% endfor %}", "does not seem to end"),
+    *((DOUBLING.replace("TWICE", twice), "too large") for twice in TWICE),
+    ("{% set a = 'x' * 999999 %}{{ a.replace('x', a) }}", "too large"),
+    ("{% set a = 'x' * 999999 %}{{ range(99999) | join(a) }}", "too large"),
+    ("{{ range(99999) | map('center', 999999) | list | length }}", "does not seem to end"),
+    ("{{ '%*s' % (10**9, 1) }}", "too large"),
     (RARELY.replace("TEXT", "{{ orgg }}"), 'Did you mean "org"'),
     (RARELY.replace("TEXT", "{{ 'a' | uper }}"), 'Did you mean "upper"'),
 ]
