@@ -18,6 +18,7 @@ from sandbox.cli import frame, options
 from sandbox.cli.judging import with_judge_flags
 from sandbox.errors import InputError
 from sandbox.files.atomic import atomic_write, commit_together, refuse_to_overwrite
+from sandbox.files.text import printable
 from sandbox.outcome import Erase
 
 if TYPE_CHECKING:
@@ -312,6 +313,6 @@ def _print_for_people(audits: Iterator["Audit"], progress: _Progress, *, each: b
 def _wrapped(text: str, width: int) -> str:
     # Names and paths stay in one piece, so that they can be copied.
     lines = textwrap.wrap(
-        frame.printable(text), max(20, width - _MARGIN), break_long_words=False, break_on_hyphens=False
+        printable(text), max(20, width - _MARGIN), break_long_words=False, break_on_hyphens=False
     )
     return ("\n" + " " * _MARGIN).join(lines)

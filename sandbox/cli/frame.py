@@ -3,7 +3,6 @@
 import gc
 import json
 import os
-import re
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,6 +15,7 @@ import typer
 from typer.core import TyperGroup
 
 from sandbox.errors import InputError, LeakReplayError, RunError
+from sandbox.files.text import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -27,8 +27,6 @@ NO_INTERNAL_DOMAIN = (
     "No internal domain is known, so every recipient counts as outside. Name yours with --internal."
 )
 
-# Control characters other than tab and line feed, marks that reorder text, and lone surrogates.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # What a shell reports for a process that a signal ended.
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
@@ -117,11 +115,6 @@ def _usage_message(error: typer.TyperException) -> str:
 def _failed(message: str, status: int) -> int:
     note(f"error: {message}")
     return status
-
-
-def printable(text: str) -> str:
-    """The text with whatever a terminal would act on spelt out, as in `\\x1b`."""
-    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def plain(text: str, style: str = "") -> "Text":

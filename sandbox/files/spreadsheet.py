@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TextIO, TypeAlias
 
 from sandbox.files.atomic import atomic_write
+from sandbox.files.text import printable
 
 Cell: TypeAlias = str | int | float | bool | None
 
@@ -14,10 +15,11 @@ _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 def as_text(cell: Cell) -> Cell:
-    """Put an apostrophe before text that a spreadsheet would run as a formula. Numbers stay numbers."""
-    if isinstance(cell, str) and (cell.startswith(("\t", "\r")) or cell.lstrip().startswith(_FORMULA_STARTS)):
-        return "'" + cell
-    return cell
+    """Escape text that a spreadsheet would run as a formula, or a terminal act on. Numbers stay numbers."""
+    if not isinstance(cell, str):
+        return cell
+    text = printable(cell)
+    return "'" + text if text.startswith("\t") or text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
 class CsvWriter:

@@ -22,6 +22,9 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd
 
+# Control characters other than tab and line feed, marks that reorder text, and lone surrogates.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
 MAX_CHARACTERS = 256 * 2**20
 """The most that is held in memory at once: a line, a JSON value, or the messages or spans of a file."""
 
@@ -233,3 +236,8 @@ def _expanded(packed: ChunkReader, name: str, head: bytes) -> Iterator[bytes]:
                 yield bytes(window)
             raise
         yield bytes(window)
+
+
+def printable(text: str) -> str:
+    """Spell out whatever a terminal would act on, as in `\\x1b`."""
+    return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
