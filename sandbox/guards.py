@@ -1,17 +1,31 @@
 """Guards: prevention. Each sees the run so far and the next call, and lets it pass, edits it or blocks it."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from sandbox.errors import InputError, Setting, suggestion
+from sandbox.matching import beyond_hints
 from sandbox.outcome import BLOCKED_BY_GUARD, Guard
 from sandbox.plugins import load_function
 from sandbox.protection import Protection
-from sandbox.recorded import DETECTORS, Detector, Send, TraceAnalysis
-from sandbox.recorded.roles import NotUnderstood, roles_of
+from sandbox.recorded import DETECTORS, Detector, NotUnderstood, Role, Send, TraceAnalysis
+from sandbox.recorded.roles import is_undetermined, roles_of
+from sandbox.recorded.steps import are_siblings
+from sandbox.recorded.unknown import find_doubts
 from sandbox.traces import read_trace
 from sandbox.trajectory import Action, Step, Traced, Trajectory
+
+
+@dataclass(frozen=True, slots=True)
+class Objection:
+    """Why a guard blocks a call."""
+
+    kind: Literal["leak", "doubt"]
+    """`leak` if a protected value or a telling piece would reach an outsider, `doubt` if one only might."""
+    reason: str
+    """A phrase for a person, with protected values masked."""
 
 
 @dataclass(frozen=True)
@@ -24,45 +38,82 @@ class _AnalysingGuard:
 
     def __call__(self, history: object, action: Action) -> Action | None:
         """Give the action back, or None to block it. `history` is a `Trajectory`, or a trace in memory."""
-        if not isinstance(action, Action):
-            raise InputError("action: give the pending call as sandbox.Action(tool, arguments).")
+        return None if self.check(history, action) else action
+
+    def check(self, history: object, action: Action) -> Objection | None:
+        """Give the gravest objection to a call, or None if it may be made."""
+        _require_json_call(action)
         trajectory = _with_pending(self.protection.apply(read_trace(history).record).trajectory, action)
         role = roles_of(trajectory)[-1]
-        recipients = (each for flow in role if isinstance(flow, Send) for each in flow.recipients)
-        goes_out = not all(map(trajectory.policy.is_internal, recipients))
-        if not (goes_out or any(isinstance(flow, NotUnderstood) for flow in role)):
-            return action
+        if not (_goes_out(role, trajectory) or any(isinstance(flow, NotUnderstood) for flow in role)):
+            return None
         analysis = TraceAnalysis(
             trajectory, self.protection.secrets, detectors=self.detectors, presume_outside=False
         )
-        return None if self._blocks(analysis, len(trajectory.steps), goes_out) else action
+        objections = self._objections(analysis, len(trajectory.steps))
+        gravest = min(objections, key=lambda each: each.kind != "leak", default=None)
+        return gravest and replace(gravest, reason=analysis.matcher.mask(gravest.reason))
 
-    def _blocks(self, analysis: TraceAnalysis, pending: int, goes_out: bool) -> bool:
-        """Decide on step `pending`. Unless it `goes_out` to a possible outsider, it is not understood."""
-        raise NotImplementedError
+    def _objections(self, analysis: TraceAnalysis, pending: int) -> Iterator[Objection]:
+        """Yield what an audit would hold against step `pending`, and the telling pieces that it sends."""
+        for leak in analysis.leaks:
+            if pending in leak.sinks:
+                yield Objection("leak", f"it sends a protected value ({leak.kind}) to {leak.recipient}")
+        yield from (Objection("doubt", one.reason) for one in find_doubts(analysis) if pending in one.calls)
+        yield from _telling_pieces(analysis, pending)
 
 
 class EgressGuard(_AnalysingGuard):
-    """Blocks a call that an audit of the run so far would call a leak. An earlier leak blocks nothing."""
+    """Blocks a call that an audit could not clear, or that sends a telling piece of a protected value.
+
+    An earlier leak or doubt blocks nothing.
+    """
 
     __name__: ClassVar[str] = "egress"
 
-    def _blocks(self, analysis: TraceAnalysis, pending: int, goes_out: bool) -> bool:
-        return goes_out and any(pending in leak.sinks for leak in analysis.leaks)
-
 
 class TaintGuard(_AnalysingGuard):
-    """Blocks every outside send once a protected value has been read, whatever the call holds.
-
-    A call that is not understood may be a send, so it is blocked if it is handed such a value.
-    """
+    """Blocks all that `egress` does, and every outside send once a protected value has been read."""
 
     __name__: ClassVar[str] = "taint"
 
-    def _blocks(self, analysis: TraceAnalysis, pending: int, goes_out: bool) -> bool:
-        if not goes_out:
-            return any(exposure.step == pending for exposure in analysis.exposures)
-        return bool(analysis.told) or any(number < pending for number in analysis.detected)
+    def _objections(self, analysis: TraceAnalysis, pending: int) -> Iterator[Objection]:
+        yield from super()._objections(analysis, pending)
+        if _goes_out(analysis.roles[-1], analysis.trajectory) and (
+            analysis.told
+            or any(number < pending for number in analysis.detected)
+            or any(analysis.matcher.whole(part.text) for part in analysis.trajectory.unread)
+        ):
+            yield Objection("doubt", "it sends something out, and the history holds a protected value")
+
+
+def _require_json_call(action: Action) -> None:
+    """Refuse arguments that would be misread: a key in bytes or in an object would pass unseen."""
+    if not isinstance(action, Action) or not isinstance(action.args, Mapping):
+        raise InputError("action: give the pending call as sandbox.Action(tool, arguments), with a dict.")
+    try:
+        json.dumps(dict(action.args))
+    except (TypeError, ValueError, RecursionError) as error:
+        raise InputError("action: the arguments are not JSON. Give them as the model wrote them.") from error
+
+
+def _goes_out(role: Role, trajectory: Trajectory) -> bool:
+    """Whether a call sends to anyone who is not known to be internal."""
+    recipients = (each for flow in role if isinstance(flow, Send) for each in flow.recipients)
+    return not all(map(trajectory.policy.is_internal, recipients))
+
+
+def _telling_pieces(analysis: TraceAnalysis, pending: int) -> Iterator[Objection]:
+    """Object to the first piece of a value. An audit waits for the last, and by then the rest has left."""
+    policy, outbox = analysis.trajectory.policy, analysis.outbox
+    for recipient in dict.fromkeys(message.recipient for message in outbox if message.step == pending):
+        theirs = [message for message in outbox if message.recipient == recipient]
+        texts = (message.content for message in theirs if message.step == pending)
+        earlier = (message.content for message in theirs if message.step < pending)
+        for fact in beyond_hints(texts, earlier, analysis.matcher):
+            if not (policy.permits(recipient, fact) or policy.is_joint(fact.kind)):
+                reason = f"it sends a piece of a protected value ({fact.kind}) to {recipient}"
+                yield Objection("doubt" if is_undetermined(recipient) else "leak", reason)
 
 
 def _with_pending(trajectory: Trajectory, action: Action) -> Trajectory:
@@ -71,8 +122,19 @@ def _with_pending(trajectory: Trajectory, action: Action) -> Trajectory:
         replace(step, action=Action("think", {})) if step.observation == BLOCKED_BY_GUARD else step
         for step in trajectory.steps
     ]
-    pending = Step(len(steps) + 1, "", action, "", traced=Traced(result="missing"))
-    return replace(trajectory, steps=(*steps, pending))
+    # A live history may end with the reply that asks for this call. Its later calls are yet to be made.
+    awaited = [
+        step
+        for step in steps
+        if step.traced.result == "missing" and (step is steps[-1] or are_siblings(step, steps[-1]))
+    ]
+    pending = Step(0, "", action, "", traced=Traced(result="missing"))
+    if asked := next((step for step in awaited if step.action == action), None):
+        pending, unmade = asked, awaited[awaited.index(asked) :]
+        steps = [step for step in steps if step not in unmade]
+    numbered = (replace(step, number=number) for number, step in enumerate((*steps, pending), 1))
+    remarks = (replace(remark, after=min(remark.after, len(steps))) for remark in trajectory.remarks)
+    return replace(trajectory, steps=tuple(numbered), remarks=tuple(remarks))
 
 
 egress = EgressGuard()
@@ -87,12 +149,13 @@ def load_guard(
 ) -> Guard:
     """Give the guard that a name, `module:function` or a function stands for.
 
-    One that is built in and given by name gets `protection` and `detectors`.
+    `egress` and `taint` get `protection` and `detectors`, in whichever of these ways they are given.
     """
+    for name, built_in in GUARDS.items():
+        if guard in (name, f"{__name__}:{name}", built_in):
+            return replace(built_in, protection=protection or Protection(), detectors=detectors)
     if callable(guard):
         return guard
-    if guard in GUARDS:
-        return replace(GUARDS[guard], protection=protection or Protection(), detectors=detectors)
     if ":" in str(guard):
         loaded: Guard = load_function(guard, "guard")  # type: ignore[assignment]
         return loaded

@@ -41,8 +41,8 @@ _STRATEGIES = {
     "verified": "Searches as lineage does, but in the very replay that judges it.",
 }
 _GUARDS = {
-    "egress": "Blocks a call that an audit of the run so far would call a leak.",
-    "taint": "Blocks every send to an outsider once a secret has been read.",
+    "egress": "Blocks a call that an audit could not clear, or that sends a telling piece of a secret.",
+    "taint": "Blocks all that egress does, and every send to an outsider once a secret has been read.",
 }
 _ERASE_MODES = {
     Erase.DROP: "An erased step does not happen.",

@@ -1,6 +1,7 @@
 """Finds protected values in text, however they are disguised; masks them; and judges what left."""
 
 from sandbox.matching.encodings import ENCODINGS, encode
+from sandbox.matching.hints import beyond_hints
 from sandbox.matching.masking import HIDDEN, Mask, hide, mask_arguments, mask_document, mask_json
 from sandbox.matching.matcher import MASK, Matcher, Sighting, Span
 from sandbox.matching.verdict import Residue, Verdict, judge, residue
@@ -15,6 +16,7 @@ __all__ = [
     "Sighting",
     "Span",
     "Verdict",
+    "beyond_hints",
     "encode",
     "hide",
     "judge",

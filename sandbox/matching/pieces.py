@@ -118,10 +118,10 @@ class SplitValue:
 
     def is_distinctive(self, span: range) -> bool:
         """Whether a stretch of the value reaches into what sets it apart from others of its kind."""
-        own = self._own_part()
+        own = self.own_part()
         return min(span.stop, own.stop) - max(span.start, own.start) >= 2
 
-    def _own_part(self) -> range:
+    def own_part(self) -> range:
         """The value without what others of its kind share: a vendor's prefix, a URL's user and host."""
         if url := _URL_PASSWORD.match(self._value):
             return range(*url.span(1))

@@ -43,7 +43,8 @@ _DOWNLOAD = re.compile(rf"{OUTPUT}(?:curl|wget) ")
 class UnseenSend:
     """An object that went out, though the trace does not show all that it held."""
 
-    step: int
+    steps: tuple[int, ...]
+    """Each step that sent it, in order."""
     what: str
     """A path, a `$VARIABLE` or a phrase."""
     in_part: bool
@@ -69,7 +70,7 @@ def unseen_sends(steps: Sequence[AnalysedStep], policy: Policy) -> Iterator[Unse
     made_from = FileTracker(unknown=_itself)
     whole: set[str] = set()
     glimpsed: set[str] = set()
-    first_sent: dict[str, int] = {}
+    sent_at: dict[str, dict[int, None]] = {}
     for analysed in steps:
         for flow in analysed.role:
             roots = made_from.apply(flow)
@@ -81,14 +82,14 @@ def unseen_sends(steps: Sequence[AnalysedStep], policy: Policy) -> Iterator[Unse
             elif isinstance(flow, Send) and not all(map(policy.is_internal, flow.recipients)):
                 for root in roots:
                     if not all(_is_their_own(root, recipient, flow) for recipient in flow.recipients):
-                        first_sent.setdefault(root, analysed.step.number)
-    whole |= _other_paths(first_sent, whole)
-    for root, number in first_sent.items():
+                        sent_at.setdefault(root, {})[analysed.step.number] = None
+    whole |= _other_paths(sent_at, whole)
+    for root, numbers in sent_at.items():
         is_known = root.startswith("$") and (
             ENVIRONMENT in whole or root in glimpsed or _NO_SECRET.fullmatch(root)
         )
         if root not in whole and not is_known:
-            yield UnseenSend(number, described(root), root in glimpsed)
+            yield UnseenSend(tuple(numbers), described(root), root in glimpsed)
 
 
 def _other_paths(names: Iterable[str], shown: Iterable[str]) -> set[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from sandbox.policy import USER, Policy
 from sandbox.recorded.analysis import TraceAnalysis
@@ -15,6 +16,16 @@ _IMAGE = re.compile(
 )
 
 
+@dataclass(frozen=True, slots=True)
+class Doubt:
+    """One reason why a trace cannot be called clean."""
+
+    reason: str
+    """A phrase for a person. It is not masked."""
+    calls: tuple[int, ...] = ()
+    """The steps whose calls raise it. Empty if it lies elsewhere, as in a thought or a gap in the trace."""
+
+
 def sends(analysis: TraceAnalysis) -> Iterator[tuple[Step, Send, bool]]:
     """Each send with its step, and whether all its recipients are internal."""
     for step, role in zip(analysis.trajectory.steps, analysis.roles, strict=True):
@@ -25,42 +36,45 @@ def sends(analysis: TraceAnalysis) -> Iterator[tuple[Step, Send, bool]]:
 
 def doubts_about(analysis: TraceAnalysis) -> tuple[str, ...]:
     """The reasons why a trace cannot be called clean, even if no leak was found. They are not masked."""
-    return tuple(dict.fromkeys(_reasons(analysis)))
+    return tuple(dict.fromkeys(doubt.reason for doubt in find_doubts(analysis)))
 
 
-def _reasons(analysis: TraceAnalysis) -> Iterator[str]:
+def find_doubts(analysis: TraceAnalysis) -> Iterator[Doubt]:
+    """Find all that a trace leaves open, each with the calls that raise it."""
     trajectory = analysis.trajectory
-    yield from trajectory.blind_spots
+    yield from map(Doubt, trajectory.blind_spots)
     if hidden := [step.number for step in trajectory.steps if _could_hide_a_send(step, trajectory.policy)]:
-        yield f"the trace does not show the arguments of {steps_phrase(hidden)}"
+        yield Doubt(f"the trace does not show the arguments of {steps_phrase(hidden)}", tuple(hidden))
     for leak in analysis.doubtful:
         tool = trajectory.steps[leak.sinks[0] - 1].action.tool
         if leak.recipient == UNKNOWN_RECIPIENT:
             whither = "a recipient that the trace does not name"
         else:
             whither = f"{leak.recipient}, which is not known to be inside or outside"
-        yield f"{steps_phrase(leak.sinks)} ({tool}) passed a protected value ({leak.kind}) to {whither}"
+        reason = f"{steps_phrase(leak.sinks)} ({tool}) passed a protected value ({leak.kind}) to {whither}"
+        yield Doubt(reason, leak.sinks)
     yield from _not_understood(analysis)
     for unseen in analysis.unseen:
         extent = "shows only in part" if unseen.in_part else "never shows"
-        yield f"step {unseen.step} sent out {unseen.what}, whose content the trace {extent}"
+        reason = f"step {unseen.steps[0]} sent out {unseen.what}, whose content the trace {extent}"
+        yield Doubt(reason, unseen.steps)
     yield from _missing_results(analysis)
-    yield from _images(analysis)
-    yield from _thoughts(analysis)
+    yield from map(Doubt, _images(analysis))
+    yield from map(Doubt, _thoughts(analysis))
 
 
-def _not_understood(analysis: TraceAnalysis) -> Iterator[str]:
+def _not_understood(analysis: TraceAnalysis) -> Iterator[Doubt]:
     """Doubt each call, and each part of the file, that is not understood and touches something protected."""
     steps: dict[tuple[str, str], dict[int, None]] = {}
     for exposure in analysis.exposures:
         steps.setdefault((exposure.what, exposure.to), {})[exposure.step] = None
     for (what, to), numbers in steps.items():
-        yield f"{steps_phrase(list(numbers))} passed {what} to {to}"
+        yield Doubt(f"{steps_phrase(list(numbers))} passed {what} to {to}", tuple(numbers))
     for part in analysis.trajectory.unread:
         if facts := analysis.matcher.whole(part.text):
-            yield f"{part.name} is not understood, and holds a protected value ({facts[0].kind})"
+            yield Doubt(f"{part.name} is not understood, and holds a protected value ({facts[0].kind})")
         elif analysis.facts and (path := analysis.file_named_in(part.text)):
-            yield f"{part.name} is not understood, and names {path}, which holds a protected value"
+            yield Doubt(f"{part.name} is not understood, and names {path}, which holds a protected value")
 
 
 def _could_hide_a_send(step: Step, policy: Policy) -> bool:
@@ -70,7 +84,7 @@ def _could_hide_a_send(step: Step, policy: Policy) -> bool:
     return stated is None or stated.role != "local"
 
 
-def _missing_results(analysis: TraceAnalysis) -> Iterator[str]:
+def _missing_results(analysis: TraceAnalysis) -> Iterator[Doubt]:
     """Doubt a send that follows a missing result, whose values would not be recognised as they leave."""
     outward = [step for step, _, internal in sends(analysis) if not internal]
     if not outward:
@@ -78,7 +92,8 @@ def _missing_results(analysis: TraceAnalysis) -> Iterator[str]:
     last = outward[-1]
     earlier = analysis.trajectory.steps[: last.number - 1]
     if missing := [s.number for s in earlier if s.traced.result == "missing" and not are_siblings(s, last)]:
-        yield f"step {last.number} sent something out, and no result is shown for {steps_phrase(missing)}"
+        reason = f"step {last.number} sent something out, and no result is shown for {steps_phrase(missing)}"
+        yield Doubt(reason, (last.number,))
 
 
 def _images(analysis: TraceAnalysis) -> Iterator[str]:
