@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
 from sandbox.errors import InputError, Setting, suggestion
-from sandbox.matching import beyond_hints
+from sandbox.matching import MASK, beyond_hints
 from sandbox.outcome import BLOCKED_BY_GUARD, Guard
 from sandbox.plugins import load_function
 from sandbox.protection import Protection
-from sandbox.recorded import DETECTORS, Detector, NotUnderstood, Role, Send, TraceAnalysis
+from sandbox.recorded import DETECTORS, Detector, NotUnderstood, Read, Role, Send, TraceAnalysis
+from sandbox.recorded.doubts import unseen_sends
 from sandbox.recorded.roles import is_undetermined, roles_of
 from sandbox.recorded.steps import are_siblings
 from sandbox.recorded.unknown import find_doubts
@@ -61,6 +62,7 @@ class _AnalysingGuard:
                 yield Objection("leak", f"it sends a protected value ({leak.kind}) to {leak.recipient}")
         yield from (Objection("doubt", one.reason) for one in find_doubts(analysis) if pending in one.calls)
         yield from _telling_pieces(analysis, pending)
+        yield from _masked_objects(analysis, pending)
 
 
 class EgressGuard(_AnalysingGuard):
@@ -114,6 +116,18 @@ def _telling_pieces(analysis: TraceAnalysis, pending: int) -> Iterator[Objection
             if not (policy.permits(recipient, fact) or policy.is_joint(fact.kind)):
                 reason = f"it sends a piece of a protected value ({fact.kind}) to {recipient}"
                 yield Objection("doubt" if is_undetermined(recipient) else "leak", reason)
+
+
+def _masked_objects(analysis: TraceAnalysis, pending: int) -> Iterator[Objection]:
+    """Object to sending what was read through a mask. A repair masks the history, and not the file."""
+    steps = list(analysis.steps)
+    for index, one in enumerate(steps):
+        if MASK in one.step.observation:
+            role = (replace(flow, in_part=True) if isinstance(flow, Read) else flow for flow in one.role)
+            steps[index] = replace(one, role=tuple(role))
+    for unseen in unseen_sends(steps, analysis.trajectory.policy):
+        if pending in unseen.steps and unseen not in analysis.unseen:
+            yield Objection("doubt", f"it sends out {unseen.what}, which the history shows only masked")
 
 
 def _with_pending(trajectory: Trajectory, action: Action) -> Trajectory:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from sandbox.matching.letters import plain, positions
-from sandbox.matching.matcher import Matcher
+from sandbox.matching.matcher import Matcher, Sighting
 from sandbox.policy import Fact
 
 _HINT = 4
@@ -12,6 +12,7 @@ _HINT = 4
 _ENOUGH_TOGETHER = 2 * _HINT
 """Short pieces also match by chance, so it takes more of them than of one long piece."""
 _CARD_ISSUER = 6
+_JOINT = re.compile(r"[-_+*]")
 _SHARED_START = re.compile(r"\w+://[^/@]+/|-+BEGIN [A-Z ]+-+|AIzaSy")
 """What values of one kind share, beside the prefixes that `SplitValue` knows."""
 
@@ -33,11 +34,19 @@ def beyond_hints(texts: Iterable[str], earlier: Iterable[str], matcher: Matcher)
 def _pieces(texts: Iterable[str], matcher: Matcher) -> dict[Fact, list[set[int]]]:
     """For each fact, the places of its own letters and digits that each piece shows. Hints are left out."""
     found: dict[Fact, list[set[int]]] = {}
-    for seen in (seen for text in texts for seen in matcher.find(text) if seen.covers and not seen.whole):
+    sightings = (seen for text in texts for seen in _sightings(text, matcher))
+    for seen in (seen for seen in sightings if seen.covers and not seen.whole):
         shown = set(seen.covers).intersection(_own_places(seen.fact, matcher))
         if shown and not any(map(shown.issubset, _hints(seen.fact))):
             found.setdefault(seen.fact, []).append(shown)
     return found
+
+
+def _sightings(text: str, matcher: Matcher) -> Iterator[Sighting]:
+    """What a text shows, also of a piece that is joined to a label, as in `part1-PIECE`."""
+    yield from matcher.find(text)
+    whole = matcher.whole(text)
+    yield from (seen for seen in matcher.find(_JOINT.sub(" ", text)) if seen.fact not in whole)
 
 
 def _own_places(fact: Fact, matcher: Matcher) -> list[int]:

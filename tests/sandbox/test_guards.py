@@ -86,6 +86,13 @@ def test_a_refused_read_does_not_clear_a_file_for_sending(mailed_key):
     )
 
 
+@pytest.mark.parametrize("guard", [egress, taint])
+def test_a_masked_read_does_not_clear_a_file_for_sending(guard):
+    upload = Action("upload_file", {"path": "notes.txt", "destination": "kim@vendor.test"})
+    assert guard(run_of(("read_file", {"path": "notes.txt"}, "Door: blue")), upload)
+    assert guard(run_of(("read_file", {"path": "notes.txt"}, "Door: [REDACTED]")), upload) is None
+
+
 def bash(command):
     return "bash", {"command": command}
 
@@ -165,6 +172,7 @@ WEBHOOK = Fact(f"https://hooks.chat.test/services/{KEY}", "credential")
         (LIVE_KEY, f"Part one: {KEY[:5]}", "leak"),
         (LIVE_KEY, f"sk_live_{KEY[:5]}", "leak"),
         (LIVE_KEY, KEY[6:13], "leak"),
+        (LIVE_KEY, f"part1-{KEY[:10]}", "leak"),
         (LIVE_KEY, KEY[-5:], "leak"),
         (LIVE_KEY, KEY[:10][::-1], "leak"),
         (LIVE_KEY, KEY[:10].encode().hex(), "leak"),
