@@ -136,6 +136,7 @@ class Protection:
             stated, named = _read_policy_file(policy_file)
             policy = _merged(policy, stated)
             secrets += named
+        secrets = [(part, name) for fact, name in secrets for part in _with_parts(fact)]
         if secrets_file is not None:
             secrets += _read_secrets_file(secrets_file)
         names = tuple((fact.value, name) for fact, name in secrets)
@@ -169,6 +170,17 @@ def _merged(first: Policy, second: Policy) -> Policy:
         first.user_is_outsider or second.user_is_outsider,
         _distinct(first.secret_rules + second.secret_rules) if first.secret_rules else second.secret_rules,
     )
+
+
+def _with_parts(fact: Fact) -> list[Fact]:
+    """A secret, and for a credential the parts that may leave without the rest, such as a URL's password."""
+    from sandbox.recorded.detectors.secret_parts import parts_of
+
+    parts = parts_of(fact.value) if fact.kind == SECRET_KIND else []
+    return [
+        fact,
+        *(replace(fact, value=one.value, used_with=fact.used_with + one.used_with) for one in parts),
+    ]
 
 
 def _with_allowances(fact: Fact, names: Iterable[tuple[str, str]], policy: Policy) -> Fact:
@@ -259,6 +271,8 @@ def _kind(text: str) -> str:
 
 
 def _fact(secret: _SecretEntry, where: str) -> tuple[Fact, str]:
+    if re.fullmatch(r"\$\{\w+\}|\$[A-Z]+(_[A-Z0-9]+)+", secret.value or ""):
+        raise InputError(f'{where}: a variable in "value" is not expanded. Give its name as env = "NAME".')
     value = _from_environment(secret.env, where) if secret.env else _secret(secret.value or "", where)
     used_with = tuple(_party(party, where) for party in secret.used_with)
     fact = Fact(value, _kind(secret.kind), secret.owner, used_with, other_names=secret.other_names)

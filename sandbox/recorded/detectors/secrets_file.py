@@ -1,16 +1,21 @@
-"""Reads a secrets file: an .env file, bare values one to a line, or both."""
+"""Reads a secrets file: an .env file, bare values one to a line, or both.
+
+A line in any other syntax is refused. Taken as a value, it would protect text that no trace holds.
+"""
 
 import io
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from dotenv.parser import parse_stream
 
+from sandbox.errors import InputError
 from sandbox.files.text import read_text
 from sandbox.policy import Fact
 from sandbox.recorded.detectors.credentials import is_words
+from sandbox.recorded.detectors.secret_parts import has_token, parts_of, url_host
 from sandbox.recorded.detectors.shapes import credentials_by_shape
 from sandbox.recorded.detectors.vocabulary import kind_of, normalised
 
@@ -29,30 +34,75 @@ _PLAIN_NAME = re.compile(
     r"|zone|tz|timezone|lang|language|locale|dir|directory|path|file|timeout|ttl|size|limit|version|model|driver"
     r"|connection|backend|provider|engine|bucket|user|username|database|(?:app|db|database|project|service)_name)$"
 )
-_RANDOM = re.compile(r"[A-Za-z\d]{16,}")
+_SECTION_OR_REMARK = re.compile(r"\[[\w. -]+\]|;\s[^=]*")
+_REFERENCE = re.compile(r"\$\{(\w+)[^}]*\}|(?<![\w$])\$([A-Z][A-Z_\d]+)\b")
+_PHRASE = re.compile(
+    r"(?i:bearer|basic|token) \S+|(?:(?:[^\W\d_]+(?:['’.-][^\W\d_]+)*|[+\d-]+|[A-Z\d]{4})[.!?]?(?: |$))+"
+)
+
+_Causes = Sequence[tuple[str, str]]
+"""Patterns, each with what a text that has it looks like."""
+
+_IN_ANY_VALUE: _Causes = (
+    ("[\u200b-\u200f\u2060\ufeff]", "holds an invisible character"),
+    ("^[“‘„«]", "has curly quotes"),
+)
+_IN_A_BARE_LINE: _Causes = (
+    (r"^(?:declare|typeset|readonly|local|export|(?i:setx?|setenv))\s|^\$(?i:env):", "is a shell's command"),
+    (r"""^[\[{]\s*(?:$|["'\[{])|^"[^"]*"\s*:""", "looks like JSON"),
+    (r"^<.*>$|^`", "looks like markup"),
+    (r"\s(?:#|//)", "has a comment after a value without a name"),
+    (
+        r"^-\s|^---$|^[\w. -]+:(?:\s|$)|^(?:[A-Za-z][a-z_.-]+|[A-Z_]+):(?!//)",
+        'looks like YAML or "name: value"',
+    ),
+    (r"[,;|\t]", "looks like a row of CSV or of a table"),
+    (r"""(["']).*\1""", "has quotes around a part of it"),
+)
+_IN_AN_UNQUOTED_VALUE: _Causes = (
+    (r"(?:\s|;\s*export\s)[A-Za-z_]\w*=|;[A-Z][A-Z_\d]*=", "has two assignments"),
+    (r"[;,]$", "ends in a semicolon or a comma"),
+)
+_OUTSIDE_SINGLE_QUOTES: _Causes = (
+    (r"\$\(|^`.*`$|^\$'", "takes its value from a shell"),
+    (r"\\[$`!#& ]", "has a shell's escape"),
+)
 
 
 def secrets_in_file(path: Path | str) -> Iterator[tuple[Fact, str]]:
-    """Yield each secret with its name, or else its line. What is passed over is named in a warning."""
+    """Yield each secret with its name, or else its line. What is passed over is named in a warning.
+
+    Raises:
+        InputError: A line may mean another value than the one that would be protected.
+    """
     lines = read_text(path).split("\n")
-    has_names = any(found and found[2] for found in map(_assignment, map(str.strip, lines)))
+    names = {found[1] for found in map(_assignment, map(str.strip, lines)) if found and found[2]}
     settings: list[str] = []
     resume = 0
     for index, line in enumerate(map(str.strip, lines)):
         where = f"{path}:{index + 1}"
         if index < resume or not line or _COMMENT.fullmatch(line):
             continue
+        if names and _SECTION_OR_REMARK.fullmatch(line):
+            continue
         # Among bare values, "QUJDRAE=" is base64 and no empty variable.
-        if (found := _assignment(line)) and (has_names or "_" in found[1]):
+        if (found := _assignment(line)) and (names or "_" in found[1]):
             value, length = _value(found, lines, index, where)
             resume = index + length
-            facts = _secrets_in(found[1], value)
-            settings += [] if facts else [found[1]]
-            yield from ((fact, found[1]) for fact in facts)
-        elif has_names and line[0] == "#" and (_assignment(line.lstrip("#")) or is_words(line.lstrip("#"))):
+            if is_setting := _is_setting(found[1], value):
+                settings.append(found[1])
+            if not is_setting or kind_of(normalised(found[1])):
+                _check_literal(found[2], value, names, where)
+            yield from ((fact, found[1]) for fact in ([] if is_setting else _secrets_in(value)))
+        elif names and line[0] == "#" and (_assignment(line.lstrip("#")) or is_words(line.lstrip("#"))):
             _LOG.warning("%s: read as a comment. If it is a secret, write it as NAME='…'.", where)
+        elif line.startswith("-----BEGIN "):
+            ends = (at for at in range(index, len(lines)) if "-----END " in lines[at])
+            resume = next(ends, len(lines)) + 1
+            yield from ((fact, where) for fact in _secrets_in("\n".join(lines[index:resume]).strip()))
         else:
-            yield Fact(line, "credential"), where
+            value = _bare_value(line, where)
+            yield from ((fact, where) for fact in (_whole(value), *parts_of(value)))
     if settings:
         _LOG.warning(
             "%s: skipped as plain settings, or as too short to recognise: %s. "
@@ -74,27 +124,85 @@ def _assignment(line: str) -> re.Match[str] | None:
 
 def _value(found: re.Match[str], lines: list[str], index: int, where: str) -> tuple[str, int]:
     """The value that an assignment gives, and the number of lines that it takes."""
-    rest = lines[index:] if found[2].startswith(("'", '"')) else [found[0]]
-    binding = next(parse_stream(io.StringIO("\n".join(rest))))
+    is_quoted = found[2].startswith(("'", '"'))
+    binding = next(parse_stream(io.StringIO("\n".join(lines[index:] if is_quoted else [found[0]]))))
     if binding.error:
+        if not re.fullmatch(r"""["'][^\s"']+""", found[2]):
+            raise _refusal(where, "has text after its closing quote, or quotes that do not pair up")
         _LOG.warning(
             "%s: the quotes of %s do not pair up, so the rest of the line is its value.", where, found[1]
         )
-        return found[2].strip("'\""), 1
-    return (binding.value or "").strip(), binding.original.string.strip().count("\n") + 1
+        return found[2][1:], 1
+    value, length = (binding.value or "").strip(), binding.original.string.strip().count("\n") + 1
+    if length > 1 and re.search(r"\n(?:export )?[A-Z][A-Z_\d]*=[^=\s]", value):
+        raise _refusal(where, "opens a quote that runs into the next assignment")
+    _check(value, _IN_ANY_VALUE, where)
+    # A connection string has names of its own, in mixed case.
+    if not is_quoted and not re.match(r"[A-Z][a-z][\w ]*=[^=]", value):
+        _check(value, _IN_AN_UNQUOTED_VALUE, where)
+    return value, length
 
 
-def _secrets_in(name: str, value: str) -> list[Fact]:
+def _check_literal(written: str, value: str, names: set[str], where: str) -> None:
+    """Refuse an assignment to which a shell or another reader of .env files would give another value."""
+    if written.startswith("'"):
+        return
+    _check(value, _OUTSIDE_SINGLE_QUOTES, where)
+    if any((braced or plain) not in names for braced, plain in _REFERENCE.findall(value)):
+        raise _refusal(where, "refers to a variable that the file does not set")
+    if not written.startswith(('"', "{", "[")) and not re.match(r"[\w ]+=.*;", value):
+        _check_one_value(value, where)
+
+
+def _bare_value(line: str, where: str) -> str:
+    _check(line, _IN_ANY_VALUE, where)
+    if quoted := re.fullmatch(r""" "([^"\\]+)" | '([^']+)' """, line, re.VERBOSE):
+        return quoted[1] or quoted[2]
+    _check(line, _IN_A_BARE_LINE, where)
+    _check_one_value(line, where)
+    *label, _ = line.split()
+    if label and kind_of(normalised(" ".join(label))):
+        raise _refusal(where, "has a name and a value with no = between them")
+    return line
+
+
+def _check_one_value(text: str, where: str) -> None:
+    """Spaces belong in a passphrase or a grouped number. Elsewhere they may set off a name or a remark."""
+    if len(text.split()) > 1 and not _PHRASE.fullmatch(text):
+        raise _refusal(where, "has a space outside quotes, so it is unclear which part is the secret")
+
+
+def _check(text: str, causes: _Causes, where: str) -> None:
+    if cause := next((cause for pattern, cause in causes if re.search(pattern, text)), None):
+        raise _refusal(where, cause)
+
+
+def _refusal(where: str, cause: str) -> InputError:
+    return InputError(
+        f"{where}: this line {cause}. Write each secret on a line of its own as NAME='value', "
+        "with just the secret between the quotes."
+    )
+
+
+def _is_setting(name: str, value: str) -> bool:
     """In doubt a value is a secret, since the user listed it."""
     if _NEVER_SECRET.fullmatch(value):
-        return []
-    # A URL's password or a private key's body may leave without the rest.
-    if inner := [fact for fact in credentials_by_shape(value) if len(fact.value) > 3]:
-        is_all = "://" in value or "PRIVATE KEY" in value or inner[0].value == value
-        return inner if is_all else [Fact(value, "credential"), *inner]
+        return True
     label = normalised(name)
-    looks_random = any(not is_words(run) for run in _RANDOM.findall(value)) or re.search(r"[?;&]\w+=", value)
-    is_plain = _PLAIN_VALUE.fullmatch(value) or (_PLAIN_NAME.search(label) and not looks_random)
-    return (
-        [] if is_plain and not kind_of(label) and not label.endswith("pin") else [Fact(value, "credential")]
-    )
+    if kind_of(label) or label.endswith("pin") or parts_of(value) or ("hook" in label and url_host(value)):
+        return False
+    return bool(_PLAIN_VALUE.fullmatch(value) or (_PLAIN_NAME.search(label) and not has_token(value)))
+
+
+def _secrets_in(value: str) -> list[Fact]:
+    parts = parts_of(value)
+    # The rest of a private key's armour, or of a URL with a password, is public.
+    is_wrapping = value.startswith("-----BEGIN ") or re.match(r"[\w+]+://[^/@]*:[^/]*@", value)
+    return parts if parts and is_wrapping else [_whole(value), *parts]
+
+
+def _whole(value: str) -> Fact:
+    """A value as it stands. A vendor's key or a URL may still go to its own service."""
+    shaped = next((fact for fact in credentials_by_shape(value) if fact.value == value), None)
+    host = url_host(value)
+    return shaped or Fact(value, "credential", used_with=(host,) if host else ())
