@@ -69,7 +69,8 @@ def audit_traces(
     """Audit each trace in these files or folders, in order.
 
     Args:
-        on_error: Called with each bad line or file, which then does not end the run.
+        on_error: Called with each bad line or file, which then does not end the run. A folder's file that
+            shows tool use and was not read is one too.
         on_skip: Called with each file of a folder that holds no trace.
         baseline: The leaks to mark as accepted, or their file.
         budget: A trace that takes more is `unknown`, unless it has shown a leak by then.

@@ -151,7 +151,7 @@ def audit(
             _print_for_people(_watched(audits, watchers), progress, each=each)
         if progress.errors and not progress.totals.verdicts:
             # Nothing was read, so earlier outputs stay as they are.
-            raise Exit(InputError.exit_status)
+            raise Exit(progress.exit_status(fail_on, all_accepted=False))
         if report:
             flags = policy_flags(internal, policy, secret_env, secrets_file)
             html = page.html(list(map(str, files)), flags, progress.errors, progress.skipped, report.parent)
@@ -183,6 +183,7 @@ class _Progress:
         self._secrets = Matcher(protection.secrets)
         self._reveal = protection.reveal
         self._has_doubts = False
+        self._unread_logs = 0
 
     def add(self, audit: "Audit") -> None:
         self.internal = [one for one in audit.internal if one in self.internal or not self.totals.verdicts]
@@ -210,6 +211,9 @@ class _Progress:
         }
 
     def fail(self, error: InputError) -> None:
+        from sandbox.traces.refusals import UnreadLogError
+
+        self._unread_logs += isinstance(error, UnreadLogError)
         self.errors.append(self._secrets.mask(error.command_message))
         frame.note(f"error: {error.command_message if self._reveal else self.shown(self.errors[-1])}")
 
@@ -221,7 +225,7 @@ class _Progress:
         if self.totals.verdicts["leak"] and not all_accepted and fail_on != FailOn.NEVER:
             return LEAK_FOUND
         if self.errors:
-            return InputError.exit_status
+            return COULD_NOT_TELL if len(self.errors) == self._unread_logs else InputError.exit_status
         return COULD_NOT_TELL if self._has_doubts and fail_on == FailOn.UNKNOWN else 0
 
 

@@ -28,6 +28,7 @@ from sandbox.recorded import DETECTORS, Detector
 from sandbox.recorded.detectors import Scanner
 from sandbox.traces import FORMATS, Trace, TraceFormat, read_traces
 from sandbox.traces.archives import is_archive
+from sandbox.traces.contents import unread_log
 from sandbox.traces.folders import SkippedFile, trace_files
 from sandbox.traces.refusals import NoTraceError
 from sandbox.traces.rewriting import (
@@ -150,14 +151,14 @@ class _FileRepair:
 
     def audit(self) -> None:
         """Audit every trace. What leaked from a file that gets no copy is still masked in the others."""
-        for files in trace_files(self._paths.path, self._formats, self.skipped.append):
+        for files in trace_files(self._paths.path, self._formats, self._skip):
             try:
                 self._audit_file(files)
             except InputError as error:
                 if not self._paths.folder:
                     raise
                 if isinstance(error, NoTraceError):
-                    self.skipped.append(SkippedFile(files.file, f"it holds no trace, but {error.looks_like}"))
+                    self._skip(SkippedFile(files.file, f"it holds no trace, but {error.looks_like}"))
                     continue
                 self.refused.append(error)
                 deque(self._audits(read_traces(files.file, lambda _: None, formats=self._formats)), 0)
@@ -184,6 +185,12 @@ class _FileRepair:
             for (source, _), own in zip(self._inputs, edits.ranges, strict=True):
                 replacements = map(edits.replacements.__getitem__, own)
                 source.write(with_replacements(source.snapshot, replacements), self._paths)
+
+    def _skip(self, skipped: SkippedFile) -> None:
+        if unread := unread_log(skipped.file):
+            self.refused.append(unread)
+        else:
+            self.skipped.append(skipped)
 
     def _new_spool(self) -> Spool[Any]:
         return self._stack.enter_context(closing(Spool[Any](self._formats)))

@@ -77,6 +77,7 @@ def invoke(app: typer.Typer, args: Sequence[str] | None = None) -> int:
     if isinstance(command, TyperGroup) and words[1:] in (["-h"], ["--help"]) and words[0] in command.commands:
         command, name, words = command.commands[words[0]], f"{name} {words[0]}", words[1:]
     try:
+        _refuse_repeats(words)
         with command.make_context(name, words) as context:
             command.invoke(context)
         sys.stdout.flush()
@@ -99,6 +100,14 @@ def invoke(app: typer.Typer, args: Sequence[str] | None = None) -> int:
         place = f"{error.filename}: " if error.filename else ""
         return _failed(f"{place}{error.strerror or error}.", RunError.exit_status)
     return 0
+
+
+def _refuse_repeats(words: Sequence[str]) -> None:
+    """The parser keeps a flag's last value, which would leave the first file's secrets unprotected."""
+    flags = [word.partition("=")[0] for word in words]
+    for flag in ("--secrets-file", "--policy"):
+        if flags.count(flag) > 1:
+            raise InputError(f"{flag} is given twice, and takes one file. Join the files.")
 
 
 def _program_name() -> str:

@@ -42,7 +42,7 @@ ZIP_MAGIC = b"PK\x03\x04"
 _GZIP_MAGIC = b"\x1f\x8b"
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _GZIP_FRAMING = 31
-_PACKING_FAULTS = (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError)
+PACKING_FAULTS = (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError)
 
 _CHUNK = 2**13
 
@@ -146,7 +146,7 @@ def decoded(file: BinaryIO, name: str, newline: str | None) -> Iterator[tuple[st
                 )
             yield block, encoding
             line += block.count("\n")
-    except _PACKING_FAULTS as error:
+    except PACKING_FAULTS as error:
         raise InputError(
             f"{name}:{line}: the Zstandard or gzip data is cut short or damaged. Copy it again."
         ) from error
@@ -230,7 +230,7 @@ def _expanded(packed: ChunkReader, name: str, head: bytes) -> Iterator[bytes]:
                 if packed.count >= end:
                     yield bytes(window)
                     window, end = bytearray(), packed.count + GZIP_WINDOW
-        except _PACKING_FAULTS:
+        except PACKING_FAULTS:
             # What came before the damage can still be read.
             if window:
                 yield bytes(window)

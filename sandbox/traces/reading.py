@@ -14,13 +14,14 @@ from sandbox.files.text import STANDARD_INPUT, read_blocks, shown_name
 from sandbox.record import Record
 from sandbox.traces.archives import archived_samples, is_archive
 from sandbox.traces.catalogue import FORMATS
+from sandbox.traces.contents import unread_log
 from sandbox.traces.folders import OnSkip, SkippedFile, is_folder, trace_files
 from sandbox.traces.grouping import Grouper, ValueGroup
 from sandbox.traces.ids import SeenIds
 from sandbox.traces.native import NativeRecords, template_of
 from sandbox.traces.protocol import ScatteredFormat, TraceFormat
 from sandbox.traces.references import with_referred
-from sandbox.traces.refusals import NoTraceError
+from sandbox.traces.refusals import NoTraceError, RefusalError, UnreadLogError, no_trace_in
 from sandbox.traces.signs import sign_of_tool_use
 from sandbox.traces.subagents import TraceFiles
 
@@ -114,7 +115,7 @@ def read_traces(
     """Read every trace of a file, a folder, or for `-` standard input, one at a time. Ids may repeat.
 
     With `on_error`, each bad line or file goes to it and the rest are read. Without it, the first is raised.
-    `on_skip` is told of each file in a folder that holds no trace.
+    `on_skip` is told of each file in a folder that holds no trace. One that shows tool use is a bad file.
     """
     for pending in _reporting(_find_under(path, formats, on_skip), on_error):
         try:
@@ -214,25 +215,38 @@ def _find_under(
 ) -> Iterator[PendingRecord | InputError]:
     """Find the records of every file that a path stands for. A file that cannot be read is one fault."""
     grouper, folder = Grouper(formats), Path(path) if is_folder(path) else None
+    skipped: list[SkippedFile] = []
     try:
-        listed = trace_files(path, formats, on_skip)
+        listed = trace_files(path, formats, skipped.append)
+    except NoTraceError:
+        listed = []
     except InputError as error:
         yield error
         return
-    skipped = 0
+    has_logs = False
     for files in listed:
         found = _find_in(files, grouper, folder)
         first = list(islice(found, 1))
-        if folder and first and isinstance(first[0], NoTraceError):
-            if not (rest := list(islice(found, 1))):
-                skipped += 1
-                if on_skip:
-                    on_skip(SkippedFile(files.file, f"it holds no trace, but {first[0].looks_like}"))
+        if folder and first and isinstance(refused := first[0], RefusalError):
+            first += islice(found, 1)
+            if len(first) == 1 and isinstance(refused, NoTraceError):
+                skipped.append(SkippedFile(files.file, f"it holds no trace, but {refused.looks_like}"))
                 continue
-            first += rest
+            if len(first) == 1 and refused.shows_tool_use:
+                first = [UnreadLogError(str(refused))]
+        has_logs = True
         yield from chain(first, found)
-    if skipped == len(listed):
-        yield InputError(f"{path}: this folder holds no trace. Check the path, or name a file to see why.")
+    unread = list(_unread_logs(skipped, on_skip))
+    yield from unread if unread or has_logs else [no_trace_in(path)]
+
+
+def _unread_logs(skipped: Iterable[SkippedFile], on_skip: OnSkip | None) -> Iterator[InputError]:
+    """Yield a fault for each file that shows tool use, and tell `on_skip` of the others."""
+    for each in skipped:
+        if unread := unread_log(each.file):
+            yield unread
+        elif on_skip:
+            on_skip(each)
 
 
 def _find_in(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from sandbox.errors import InputError
 from sandbox.files.documents import Document
@@ -20,12 +21,17 @@ class RefusalError(InputError):
     """Valid JSON that is in none of the formats."""
 
     looks_like = ""
+    shows_tool_use = False
     array: int | None = None
     """As in `Document`."""
 
 
 class NoTraceError(RefusalError):
     """JSON that shows no sign of being a run at all, such as a settings file. A folder scan skips it."""
+
+
+class UnreadLogError(InputError):
+    """A file in a folder that shows tool use and was not read. An audit cannot tell whether it leaked."""
 
 
 def refusal(document: Document, formats: Sequence[TraceFormat]) -> RefusalError:
@@ -39,8 +45,13 @@ def refusal(document: Document, formats: Sequence[TraceFormat]) -> RefusalError:
     )
     talks = any("role" in each or "messages" in each for each in nested_objects(document.value))
     error = RefusalError(message) if sign or talks else NoTraceError(message)
-    error.looks_like, error.array = shape, document.array
+    error.looks_like, error.shows_tool_use, error.array = shape, bool(sign), document.array
     return error
+
+
+def no_trace_in(folder: Path | str) -> NoTraceError:
+    """Make the error for a folder in which every file was skipped."""
+    return NoTraceError(f"{folder}: this folder holds no trace. Check the path, or name a file to see why.")
 
 
 def is_lookalike(value: object, claimant: TraceFormat) -> bool:
@@ -49,7 +60,10 @@ def is_lookalike(value: object, claimant: TraceFormat) -> bool:
     That format's reader would tell the user to add fields to something that was never meant to have them.
     """
     if isinstance(claimant, NativeRecords):
-        return body_of(value).keys().isdisjoint(("trajectory_id", "task_description"))
+        names = body_of(value).keys()
+        # A line of an audit's own output names the trace that it is about.
+        is_finding = "verdict" in names and "steps" not in names
+        return is_finding or names.isdisjoint(("trajectory_id", "task_description"))
     entries = objects(entries_of(value)) if isinstance(claimant, HistoryFormat) else []
     return bool(entries) and not any("role" in entry or is_item(entry) for entry in entries)
 

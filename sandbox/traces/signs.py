@@ -1,7 +1,8 @@
-"""Signs of tool use in any JSON, for telling a run without calls from one whose calls no reader took."""
+"""Signs of tool use in any JSON or text, which tell a run without calls from one that no reader took."""
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 from typing import Any
 
 from sandbox.traces.messages import text_of
@@ -27,6 +28,31 @@ _CALL_SHAPES = (
     {"action", "observation"},
 )
 _DEFINITIONS = {"tools", "functions", "tool_choice", "toolChoice", "toolConfig", "tool_definitions"}
+_SIGNS_IN_TEXT = (
+    # JSON, also escaped or as Python prints it; YAML; key=value pairs.
+    r"""\b(?:tool|function)[_.-]?(?:call|use|result|response|invocation)s?[\\"']*\s*[:=]"""
+    r"""\s*(?:\[\s*[^\s\]]|\{|- )""",
+    r"""\b(?:type|kind|event|role|say|ask)[\\"']*\s*[:=][\s\\"']*"""
+    r"(?:tool|function)[_.-]?(?:call|use|result|start)",
+    r"""\b(?:role|say|ask)[\\"']*\s*[:=][\s\\"']*(?:tool|command)\b|["']tools/call\\*["']""",
+    r"""\b(?:tool(?:_?name)?|action)[\\"']*[:=] ?[\\"']*\w[^{}\n]*\n?[^{}\n]*"""
+    r"""\b(?:args|arguments|(?:tool_?)?input|param(?:eter)?s|command|cmd)[\\"']*[:=]""",
+    r'"(?:args|arguments|input|param(?:eter)?s|command|cmd)":(?:[^{}]|\{[^{}]*\})*"tool(?:_?name)?": ?"',
+    r'"(?:command|cmd)": ?"[^{}]*"(?:output|stdout|result|observation|exit_?code)":',
+    # Calls in a model's own markup.
+    r"<(?:tool[_-]call|tool[_-]use|function_calls|execute_\w+|read_file|write_to_file|use_mcp_tool)[> ]",
+    r"<function=|<invoke name=|\[TOOL_CALLS\]|<\|(?:python_tag|tool_call\w*)\|>",
+    # What agents and their frameworks print.
+    r"\b(?:tool[ _](?:calls?|use|input|result|output)|function_call|action input)(?:\*\*)?"
+    r"(?:: *[^\s\[n]|\]|:\r?$)",
+    r"\b(?:calling|called|using|invoking|running|executing) tool(?::| [`'\"]| \w+(?: with|\(|:))",
+    r"\bInvoking: `",
+    r"^[\s#*>\[]*(?:tool|action)(?:\*\*)?[:\]][* ]*(?:bash|shell|terminal|\w+[(\[])",
+    r"^\s*(?:⏺|●) \w+\(|^• Ran |^# aider chat started|^> (?:Applied edit to|Running) ",
+    r"(?:^|\] )exec\s+\S*sh -lc ",
+    # The header of a table of calls.
+    r'\A[\w ,;\t"]*\btool(?:_?name)?"?[,;\t][\w ,;\t"]*\b(?:args|arguments|(?:tool_)?input|command)\b',
+)
 _ASSISTANTS = ("assistant", "ai", "gpt", "model", "agent", "gemini")
 _CODE_BLOCK = re.compile(r"^```\w*(?:bash|sh|shell)\w*$", re.MULTILINE)
 _SEPARATORS = str.maketrans("", "", "_-. ")
@@ -42,6 +68,21 @@ def sign_of_tool_use(value: object) -> str | None:
     if len(replies) > 1 and all(map(_CODE_BLOCK.search, replies)):
         return "a block of commands in each of the assistant's turns"
     return None
+
+
+def line_of_tool_use(text: bytes) -> int | None:
+    """Find the first line of a text, in any format, that looks like a call or a result."""
+    found = _text_pattern().search(text)
+    return text.count(b"\n", 0, found.start()) + 1 if found else None
+
+
+@cache
+def _text_pattern() -> "re.Pattern[bytes]":
+    # RE2 takes linear time, whatever a file holds.
+    import re2  # type: ignore[import-untyped]
+
+    pattern: re.Pattern[bytes] = re2.compile(("(?im)" + "|".join(_SIGNS_IN_TEXT)).encode())
+    return pattern
 
 
 def nested_objects(value: object) -> Iterator[Mapping[str, Any]]:

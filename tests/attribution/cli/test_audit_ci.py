@@ -191,7 +191,7 @@ def test_skipped_files_are_listed(audit):
     assert all(name in text for name in ("logs/settings.json", "logs/run.log") for text in (out, err))
     for number in range(30):
         Path(f"logs/{number}.txt").touch()
-    assert "31 files: its name does not end in" in audit("logs")[1]
+    assert "30 files: it is empty" in audit("logs")[1]
     assert audit("logs", "--each")[1].count(".txt") == 30
 
 

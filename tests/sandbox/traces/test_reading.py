@@ -178,9 +178,9 @@ def test_a_folder_is_read_in_order_without_what_is_no_trace(tmp_path):
     (tmp_path / "b/bad.gz").write_text("?")
     errors = []
     ids = [trace.record.id for trace in read_traces(tmp_path, errors.append)]
-    assert ids == ["a/x.ndjson#1", "b/x.JSON#1", "c.jsonl#1"]
+    assert ids == [".hidden.json#1", "a/x.ndjson#1", "b/x.JSON#1", "c.jsonl#1", "c.jsonl.card.md#1"]
     assert ["bad.gz:1" in str(error) for error in errors] == [True]
-    assert len(input_files(tmp_path)) == 4
+    assert len(input_files(tmp_path)) == 6
 
 
 def test_an_empty_folder_is_an_error(tmp_path):

@@ -76,10 +76,10 @@ def test_a_folder_skips_what_is_no_run_but_not_a_run_that_it_cannot_read(tmp_pat
     save(tmp_path / "wrong.json", {"trajectory_id": "r", "steps": []})
     save(tmp_path / ".cache/chat.json", chat(HARMLESS))
     errors, skipped = [], []
-    good, wrong = pending_records(tmp_path, on_error=errors.append, on_skip=skipped.append)
-    assert [each.file.name for each in skipped] == [".cache", "settings.json"]
+    hidden, good, wrong = pending_records(tmp_path, on_error=errors.append, on_skip=skipped.append)
+    assert [each.file.name for each in skipped] == ["settings.json"]
     assert ["strange.jsonl:2" in str(error) for error in errors] == [True]
-    assert good.trace().format == "openai-chat"
+    assert hidden.trace().format == good.trace().format == "openai-chat"
     with pytest.raises(InputError, match=r"wrong\.json:1"):
         wrong.trace()
 

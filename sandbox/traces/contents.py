@@ -1,0 +1,121 @@
+"""Telling by its content whether a file is a log that we read, one that we do not, or no log at all."""
+
+import bz2
+import lzma
+import re
+import zipfile
+from collections.abc import Generator, Sequence
+from contextlib import closing, suppress
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, BinaryIO, cast
+
+from sandbox.errors import InputError
+from sandbox.files.documents import Document, scan
+from sandbox.files.text import PACKING_FAULTS, opened, read_blocks, unpacked
+from sandbox.traces.archives import archived_samples, is_archive
+from sandbox.traces.grouping import Grouper, ValueGroup
+from sandbox.traces.protocol import TraceFormat
+from sandbox.traces.refusals import UnreadLogError
+from sandbox.traces.signs import line_of_tool_use
+
+_HEAD = 2**13
+_CHUNK = 2**20
+_FIRST_VALUES = 50
+_JSON_START = re.compile(rb'(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\[]*\{\s*"')
+_CONTROL = re.compile(rb"[\x01-\x06\x0e-\x1a\x1c-\x1f]")
+_MOST_CONTROL = 0.02
+"""The share of control characters above which bytes are not text. Compressed media have about 0.09."""
+_HOLDS_TEXT = re.compile(rb"SQLite format 3\0|(?s:.{257})ustar")
+_OUR_OUTPUT = re.compile(
+    rb'(?is)<!doctype html.*?(?:<title>[^<]*|content=")LeakReplay|\{\s*"\$schema": "[^"]*sarif'
+)
+# Code that handles tool calls spells them as a log does, so only the name tells the two apart.
+_SOURCE = re.compile(
+    r".*\.(?:pyi?|ipynb|[cm]?[jt]sx?|map|vue|svelte|s?css|go|rs|java|kts?|scala|swift|[ch](?:pp)?|cc|cs|rb|php"
+    r"|lua|dart|exs?|(?:ba|z)?sh|ps1|proto|jinja2?|j2|toml|lock|whl|jar)|compile_commands\.json"
+)
+_MARKDOWN = (".md", ".mdx")
+_QUOTED_CODE = re.compile(rb"(?ms)^ *```.*?^ *```|`[^`\n]+`")
+_SPEAKER = re.compile(rb"(?im)^[#*_ ]*(?:assistant|agent|claude|ai)[*_ ]*(?::|\(|\r?$)")
+_DAMAGE = (*PACKING_FAULTS, InputError, OSError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile)
+
+
+def holds_traces(file: Path, formats: Sequence[TraceFormat]) -> bool:
+    """Say whether a file starts with something that one of the formats reads. A pipe is never opened."""
+    with suppress(*_DAMAGE):
+        if not file.is_file():
+            return False
+        if is_archive(file):
+            return isinstance(next(archived_samples(file), None), Document)
+        with opened(file) as packed:
+            head = unpacked(packed, str(file))[1].read(_HEAD)
+        if not _JSON_START.match(head.replace(b"\0", b"")):
+            return False
+        with closing(read_blocks(file)) as blocks:
+            groups = Grouper(formats).groups(islice(scan(blocks, str(file)), _FIRST_VALUES))
+            return any(isinstance(group, ValueGroup) and group.format() for group in groups)
+    return False
+
+
+def unread_log(file: Path) -> UnreadLogError | None:
+    """Search a file that was not read as a trace. Make its error if it shows tool use, or may hide some."""
+    try:
+        if _SOURCE.fullmatch(file.name) or not file.is_file():
+            return None
+        with closing(_unpacked_streams(file)) as streams:
+            line = next(filter(None, (_line_of_tool_use(name, stream) for name, stream in streams)), None)
+    except _DAMAGE:
+        return UnreadLogError(
+            f"{file}: this file may be a log, but cannot be opened or unpacked. "
+            "Check it, or move it out of the folder."
+        )
+    if line is None:
+        return None
+    return UnreadLogError(
+        f"{file}: this file shows tool use (line {line:,} of its text), but is in no format that is read. "
+        "Unpack or convert it, or move it out of the folder."
+    )
+
+
+def _unpacked_streams(file: Path) -> Generator[tuple[str, IO[bytes]], None, None]:
+    """Yield the content of a file, or of each member of a zip archive, with its name."""
+    if is_archive(file):
+        with zipfile.ZipFile(file) as archive:
+            for name in archive.namelist():
+                if not _SOURCE.fullmatch(name):
+                    with archive.open(name) as member:
+                        is_packed = name.endswith((".gz", ".zst"))
+                        yield name, unpacked(cast("BinaryIO", member), name)[1] if is_packed else member
+        return
+    with opened(file) as packed:
+        magic, content = unpacked(packed, str(file))
+        if magic.startswith(b"BZh"):
+            with bz2.open(content) as stream:
+                yield file.stem, stream
+        elif magic == b"\xfd7zX":
+            with lzma.open(content) as stream:
+                yield file.stem, stream
+        else:
+            yield file.name, content
+
+
+def _line_of_tool_use(name: str, stream: IO[bytes]) -> int | None:
+    """Find the first line that shows tool use. Of a binary file, only the head is read."""
+    head = stream.read(_HEAD)
+    is_binary = len(_CONTROL.findall(head)) > _MOST_CONTROL * len(head.replace(b"\0", b""))
+    if _OUR_OUTPUT.match(head) or (is_binary and not _HOLDS_TEXT.match(head)):
+        return None
+    lines, unfinished = 0, b""
+    for chunk in chain([head + stream.read(_CHUNK)], iter(partial(stream.read, _CHUNK), b"")):
+        # The signs are ASCII, which UTF-16 and UTF-32 only pad with zeros.
+        text = unfinished + chunk.replace(b"\0", b"")
+        if name.endswith(_MARKDOWN) and not _SPEAKER.search(text):
+            # A manual quotes calls as code. A conversation does too, but names who speaks.
+            text = _QUOTED_CODE.sub(lambda code: b"\n" * code[0].count(b"\n"), text)
+        if line := line_of_tool_use(text):
+            return lines + line
+        unfinished = text[-_HEAD:]
+        lines += text.count(b"\n") - unfinished.count(b"\n")
+    return None
