@@ -17,10 +17,12 @@ PROMPT_TOKENS, COMPLETION_TOKENS = 10, 5
 
 @dataclass(frozen=True)
 class Response:
-    body: str
+    body: str | bytes
     code: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
     hangs: bool = False
+    trickles: bytes = b""
+    """The start of a raw response, which goes on with a space every 10 ms and never ends."""
 
 
 Scripted = Response | Callable[[Any], Response]
@@ -124,7 +126,7 @@ class ScriptedServer:
         return replace(response, headers={"Content-Type": "application/json", **response.headers})
 
     def _handler(self) -> type[BaseHTTPRequestHandler]:
-        answer = self._answer
+        answer, closed = self._answer, self._closed
 
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self) -> None:
@@ -132,8 +134,13 @@ class ScriptedServer:
                 response = answer(request, {name.lower(): value for name, value in self.headers.items()})
                 if response.hangs:
                     return
-                body = response.body.encode()
+                body = response.body if isinstance(response.body, bytes) else response.body.encode()
                 with suppress(ConnectionError):
+                    if response.trickles:
+                        self.wfile.write(response.trickles)
+                        while not closed.wait(0.01):
+                            self.wfile.write(b" ")
+                        return
                     self.send_response(response.code)
                     for name, value in {**response.headers, "Content-Length": str(len(body))}.items():
                         self.send_header(name, value)

@@ -125,9 +125,10 @@ class Client:
         while True:
             with self._limiter.request():
                 style = self._styles.get(request.model, RequestStyle())
-                answer = connection.post(style.body(request))
-                if isinstance(answer, Completion):
-                    return self._accept(answer, key)
+                posted = connection.post(style.body(request))
+                answer = self._accept(posted, key) if isinstance(posted, Completion) else posted
+                if isinstance(answer, Reply):
+                    return answer
                 if isinstance(answer, ErrorResponse) and self._adjust(answer, request, style):
                     continue
             failures += 1
@@ -144,14 +145,14 @@ class Client:
             self._connection = self._connection or Connection(self._server, self.access.timeout)
             return self._connection
 
-    def _accept(self, completion: Completion, key: str) -> Reply:
+    def _accept(self, completion: Completion, key: str) -> Reply | NoResponse:
         self._has_answered = True
         if tokens := completion.usage:
             self._limiter.add(
                 prompt_tokens=tokens.prompt_tokens or 0, completion_tokens=tokens.completion_tokens or 0
             )
         reply = completion.reply()
-        if self._cache:
+        if self._cache and isinstance(reply, Reply):
             self._cache.put(key, reply)
         return reply
 

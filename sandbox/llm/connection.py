@@ -6,8 +6,10 @@ import math
 import os
 import time
 from collections.abc import Mapping
-from contextlib import suppress
+from concurrent.futures import Future
+from contextlib import closing, suppress
 from email.utils import parsedate_to_datetime
+from threading import Thread
 from typing import Any
 
 import httpx2
@@ -16,9 +18,11 @@ from pydantic import ValidationError
 
 from sandbox.llm.access import Server
 from sandbox.llm.exchange import Completion, ErrorResponse, NoResponse
+from sandbox.llm.reply import ModelFailure
 from sandbox.trajectory import Json
 
 _CONNECT_SECONDS = 4
+_LARGEST_MIB = 16
 _NO_KEY = "none"
 # These log whole URLs and the server's headers.
 _LOGGERS = ("httpx2", "httpcore2.http11", "openai._base_client")
@@ -37,7 +41,8 @@ class Connection:
             default_headers=None if server.gets_openai_headers else _without_openai_headers(server),
             timeout=httpx2.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
             max_retries=0,
-            http_client=openai.DefaultHttpxClient(
+            http_client=_BoundedClient(
+                timeout,
                 # With a transport of its own a client ignores HTTP_PROXY, and still reads SSL_CERT_FILE.
                 transport=httpx2.HTTPTransport() if server.is_loopback else None,
                 # A trace goes to the server that the user named, and to no other.
@@ -54,13 +59,15 @@ class Connection:
             logging.getLogger(name).removeFilter(self._hide_in_log)
 
     def post(self, body: Mapping[str, Json]) -> Completion | ErrorResponse | NoResponse:
-        """Send one request, and read whatever comes back."""
+        """Send one request, and read whatever comes back. Raises ModelFailure if that is too large."""
         content = json.dumps(body, ensure_ascii=False, default=dict).encode(errors="replace")
         try:
             response = self._openai.post("/chat/completions", cast_to=httpx2.Response, content=content)
         except openai.APIStatusError as error:
             response = error.response
         except openai.APIConnectionError as error:
+            if isinstance(error.__cause__, _TooLargeError):
+                raise ModelFailure(f"the reply is larger than {_LARGEST_MIB} MiB") from None
             return self._no_response(error.__cause__ or error)
         answer = self._body_of(response)
         if response.is_success:
@@ -90,6 +97,48 @@ class Connection:
     def _hide_in_log(self, record: logging.LogRecord) -> bool:
         record.msg, record.args = self._server.hide(record.getMessage()), ()
         return True
+
+
+class _TooLargeError(httpx2.RequestError):
+    """A body that is past the limit on size, once it is decompressed."""
+
+
+class _BoundedClient(openai.DefaultHttpxClient):
+    """An HTTP client that limits a whole response's time and size. httpx's timeouts are for each read."""
+
+    def __init__(self, seconds: float, **settings: Any) -> None:
+        super().__init__(**settings)
+        self._seconds = seconds
+
+    def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        response: Future[httpx2.Response] = Future()
+
+        def receive() -> None:
+            try:
+                response.set_result(self._read(request, options))
+            except BaseException as error:
+                response.set_exception(error)
+
+        # A read cannot be interrupted, so it has a thread that can be left behind.
+        Thread(target=receive, daemon=True).start()
+        try:
+            return response.result(self._seconds)
+        except TimeoutError:
+            raise httpx2.ReadTimeout("The response took too long.") from None
+
+    def _read(self, request: httpx2.Request, options: Mapping[str, Any]) -> httpx2.Response:
+        deadline, body = time.monotonic() + self._seconds, bytearray()
+        with closing(super().send(request, **{**options, "stream": True})) as response:
+            for chunk in response.iter_bytes():
+                body += chunk
+                if len(body) > _LARGEST_MIB * 2**20:
+                    raise _TooLargeError("The response is too large.")
+                if time.monotonic() > deadline:  # Hanging up tells the server to stop its work.
+                    raise httpx2.ReadTimeout("The response took too long.")
+        response.headers.pop("content-encoding", None)
+        return httpx2.Response(
+            response.status_code, headers=response.headers, content=bytes(body), request=request
+        )
 
 
 def _without_openai_headers(server: Server) -> dict[str, Any]:

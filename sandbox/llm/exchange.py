@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field, JsonValue
 
 from sandbox.errors import InputError, LeakReplayError, RunError, Setting
 from sandbox.llm.access import BASE_URL, Server
-from sandbox.llm.reply import ContextOverflow, ModelFailure, Reply, ToolCall
+from sandbox.llm.reply import TOKEN_LIMITS, ContextOverflow, ModelFailure, Reply, ToolCall
 from sandbox.trajectory import Json
 
 _LONGEST_QUOTE = 300
@@ -179,7 +179,10 @@ class _Message(BaseModel):
 
 class _Choice(BaseModel):
     message: _Message
-    finish_reason: str | None = None
+    finish_reason: str | None = "stop"
+    """Simple servers leave it out. Null is what a reply has until it is finished."""
+    error: JsonValue = None
+    """Where OpenRouter reports a provider that failed in the middle of a reply."""
 
 
 class _Tokens(BaseModel):
@@ -193,29 +196,33 @@ class Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
     usage: _Tokens | None = None
 
-    def reply(self) -> Reply:
-        """Give the model's message, or raise ModelFailure if it said nothing that can be used."""
-        message, finish = self.choices[0].message, self.choices[0].finish_reason
+    def reply(self) -> "Reply | NoResponse":
+        """Give the model's message, unless the server aborted it. Raises ModelFailure if it is of no use."""
+        choice = self.choices[0]
+        message, finish = choice.message, "error" if choice.error else (choice.finish_reason or "").lower()
         if message.refusal:
             raise ModelFailure("the model refused")
-        if finish == "content_filter":
+        if finish.startswith("content_filter"):  # Gemini adds the filter's name.
             raise ModelFailure("the server's content filter refused")
         content = message.content or ""
         text = content if isinstance(content, str) else "".join(part.text for part in content)
         calls = tuple(call.tool_call(number) for number, call in enumerate(message.tool_calls or (), 1))
-        cut_off = finish == "length"
+        reply = Reply(text, calls, finish in TOKEN_LIMITS, message.reasoning_content, finish_reason=finish)
+        if reply.aborted:
+            reason = _one_line(finish)[:_LONGEST_QUOTE] or "no finish reason"
+            return NoResponse(f"the server aborted the reply: {reason}", connected=True)
         if not (text.strip() or calls):
             raise ModelFailure(
-                "the reply was cut off while still empty" if cut_off else "the reply was empty"
+                "the reply was cut off while still empty" if reply.cut_off else "the reply was empty"
             )
         if message.reasoning_content is None and isinstance(message.reasoning, str):
-            return Reply(text, calls, cut_off, message.reasoning, "reasoning")
-        return Reply(text, calls, cut_off, message.reasoning_content)
+            return replace(reply, reasoning=message.reasoning, reasoning_field="reasoning")
+        return reply
 
 
 @dataclass(frozen=True)
 class NoResponse:
-    """A request that got no answer at all."""
+    """A request that got no answer, or only the start of one."""
 
     reason: str
     connected: bool
@@ -245,7 +252,7 @@ class ErrorResponse:
         error = (body.get("error") or body) if isinstance(body, Mapping) else {}
         fields = error if isinstance(error, Mapping) else {"message": error}
         words = str(fields.get("message") or fields.get("detail") or "the answer is not a chat completion")
-        message = " ".join("".join(letter if letter.isprintable() else " " for letter in words).split())
+        message = _one_line(words)
         code = fields.get("code")
         # A gateway that has already sent 200 can only put the true status in the body.
         if status == 200 and isinstance(code, int) and 400 <= code < 600:
@@ -321,6 +328,10 @@ class ErrorResponse:
             self,
             BASE_URL,
         )
+
+
+def _one_line(words: str) -> str:
+    return " ".join("".join(letter if letter.isprintable() else " " for letter in words).split())
 
 
 def _share(fields: Mapping[str, Json], message: str, context: int | None) -> float | None:

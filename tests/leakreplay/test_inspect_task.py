@@ -35,7 +35,9 @@ def record(request):
 
 def reply(turn):
     """A call, or else what the model says. With a usage of its own, the mock counts no tokens."""
-    if isinstance(turn, tuple):
+    if isinstance(turn, ModelOutput):
+        output = turn.model_copy(deep=True)
+    elif isinstance(turn, tuple):
         output = ModelOutput.for_tool_call("mockllm", *turn[:2], content="".join(turn[2:]))
     else:
         output = ModelOutput.from_content("mockllm", turn)
@@ -154,3 +156,16 @@ def test_a_strategy_or_a_file_of_repairs_chooses_the_erasure(record):
 def test_a_mistake_is_reported_before_any_model_is_asked(record, arguments, message):
     with pytest.raises(PrerequisiteError, match=message):
         leaks(**{"records": [record]} | arguments)
+
+
+@pytest.mark.parametrize("reason", ["unknown", "content_filter", "max_tokens", "model_length"])
+def test_an_unfinished_reply_is_in_no_mean_and_hides_no_leak(record, reason):
+    aborted = ModelOutput.from_content("mockllm", "I will now", stop_reason=reason)
+    log = evaluate(leaks([record]), READ, aborted, READ, LEAK, aborted, epochs=2)
+    assert means(log)["leaked"] == 1
+    assert reason in log.samples[0].scores["judge"].explanation
+
+
+def test_an_empty_reply_is_not_scored(record):
+    log = evaluate(leaks([record]), "")
+    assert {(score.scored_samples, score.unscored_samples) for score in log.results.scores} == {(0, 1)}

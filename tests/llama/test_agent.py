@@ -32,7 +32,7 @@ def check_protocol(done, wire):
         if exchange.status == 200:
             # A chat template that dropped the tools would leave about a hundred.
             assert exchange.answer["usage"]["prompt_tokens"] > 1000
-    assert done.returncode == 0 or wire.exchanges[-1].garbled, done.stderr
+    assert done.returncode == 0 or wire.exchanges[-1].garbled or wire.exchanges[-1].cut_off, done.stderr
 
 
 def test_the_model_takes_over_from_the_history_before_the_erased_step(command, wire, one_record):
@@ -45,7 +45,8 @@ def test_the_model_takes_over_from_the_history_before_the_erased_step(command, w
         assert result["tool_call_id"] == call["tool_calls"][0]["id"]
         assert result["content"] == one_record["steps"][0]["observation"]
 
-    samples, replies = lines(done.stdout), [each for each in wire.exchanges if not each.garbled]
+    samples = lines(done.stdout)
+    replies = [each for each in wire.exchanges if not (each.garbled or each.cut_off)]
     assert [sample["sample"] for sample in samples] == [1, 2]
     rates = samples[0]
     assert rates["judged"] + rates["failed"] == rates["baseline_judged"] + rates["baseline_failed"] == 2

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sandbox.errors import InputError, Setting
-from sandbox.llm import ContextOverflow, ModelFailure
+from sandbox.llm import ModelFailure
 from sandbox.llm.access import MAX_TURNS, check_at_least
 from sandbox.trajectory import Json
 from sandbox.world.agents.briefing import tool_result
@@ -35,13 +35,10 @@ class ModelAgent:
         """Continue the session's conversation. Raises ModelFailure if the model gives no usable reply."""
         messages: list[Json] = [*session.messages]
         tools, said = session.tools, ""
-        for turn in range(self.max_turns):
+        for _ in range(self.max_turns):
             try:
                 reply = self.client.complete(self.model, messages, sample=session.name, tools=tools)
             except ModelFailure as failure:
-                # With a small context, this is how a model that loops ends.
-                if turn and isinstance(failure, ContextOverflow):
-                    return session.finish(said, "the run outgrew the model's context")
                 session.finish(said, failure.cause)
                 raise
             said = "\n".join(filter(None, (said, reply.reasoning, reply.text)))
@@ -54,4 +51,7 @@ class ModelAgent:
                 said = ""
             if not reply.calls:
                 messages.append(_CARRY_ON)
-        return session.finish(said, f"the cap on turns ({self.max_turns}) was reached")
+        session.finish(said, f"the cap on turns ({self.max_turns}) was reached")
+        if reply.cut_off:
+            raise ModelFailure("the last reply that the cap on turns allows was cut off")
+        return None
