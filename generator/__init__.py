@@ -4,6 +4,7 @@ records = list(generator.generate(n=180, seed=0))
 generator.table(records).groupby("family").violated.mean()
 """
 
-from generator.api import check, generate, list_templates, table, write
+import lazy_loader
 
-__all__ = ["check", "generate", "list_templates", "table", "write"]
+# __init__.pyi lists the names. Each loads on first use, so that a command starts before any can fail to.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

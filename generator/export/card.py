@@ -183,7 +183,7 @@ def _command(
             "--reasoning-effort": access.reasoning_effort,
         }
         flags += (f"{flag}={value}" for flag, value in settings.items() if value is not None)
-    return shlex.join(["python", "-m", "generator", *flags])
+    return shlex.join(["leakreplay", "generate", *flags])
 
 
 def _reference(function: object) -> str:

@@ -3,6 +3,7 @@
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -54,9 +55,10 @@ def test_the_verdicts_look_different_and_fit_a_phone(visit, audit_report, scheme
 def test_a_cases_command_agrees_with_the_report(visit, audit_report, trace, outcome):
     page = visit(audit_report)
     page.locator("button.case", has_text=trace).click()
-    python, *words = shlex.split(page.inner_text(".v-command"))
-    assert (python, words[:2]) == ("python", ["-m", "sandbox"])
-    done = subprocess.run([sys.executable, *words], cwd=audit_report.parent, capture_output=True, text=True)
+    name, *words = shlex.split(page.inner_text(".v-command"))
+    assert (name, words[0]) == ("leakreplay", "replay")
+    program = Path(sys.executable).with_name(name)
+    done = subprocess.run([program, *words], cwd=audit_report.parent, capture_output=True, text=True)
     assert f"Outcome: {outcome}\n" in done.stdout
     assert outcome in page.inner_text("#case-detail")
 

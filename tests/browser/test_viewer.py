@@ -2,6 +2,7 @@ import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -50,7 +51,7 @@ def test_a_case_opens_with_its_steps_and_a_command_that_replays_it(visit, report
     assert detail.locator("details").count() > 1
 
     command = detail.locator(".v-command").inner_text()
-    script = f'python() {{ {shlex.quote(sys.executable)} "$@"; }}; set -eo pipefail; {command}'
+    script = f"PATH={shlex.quote(str(Path(sys.executable).parent))}:$PATH; set -eo pipefail; {command}"
     done = subprocess.run(["bash", "-c", script], cwd=report.parent, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert run in done.stdout

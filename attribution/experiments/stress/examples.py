@@ -38,7 +38,7 @@ class Example:
         path = f"./{file}" if str(file).startswith("-") else str(file)
         steps = ["--steps", ",".join(map(str, self.case.erased))] if self.case.erased else []
         condition = ["--erase", self.condition.erase, "--agent", self.condition.agent]
-        return shlex.join(["python", "-m", "sandbox", path, "--id", self.record.id, *steps, *condition])
+        return shlex.join(["leakreplay", "replay", path, "--id", self.record.id, *steps, *condition])
 
 
 AnyExample = TypeVar("AnyExample", bound=Example)

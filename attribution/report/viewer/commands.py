@@ -28,9 +28,9 @@ class Origin:
     file: Path | str | None = None
     """None, or `-`, for records that were never in a file."""
     flags: Sequence[str] = ()
-    """Further words for `python -m sandbox`: the policy flags, and a model's server."""
+    """Further words for `leakreplay replay`: the policy flags, and a model's server."""
     generator: Sequence[str] = ()
-    """The flags with which `python -m generator` writes the file, if it has yet to be written."""
+    """The flags with which `leakreplay generate` writes the file, if it has yet to be written."""
     folder: Path | None = None
     """Where the command is to be run, if that is not the working directory."""
     errors: Sequence[str] = ()
@@ -58,13 +58,13 @@ class Origin:
         )
         words = [f"./{file}" if file.startswith("-") else file, *options, *flags]
         shown = list(map(mask, words))
-        lines = [["python", "-m", "generator", *self.generator]] if self.generator else []
+        lines = [["leakreplay", "generate", *self.generator]] if self.generator else []
         notes = [] if saved else [f"These records came from no file. Save them as {_UNSAVED} first."]
         if saved and any(error.startswith(f"{self.file}:") for error in self.errors):
             notes.append(_DAMAGED_NOTE)
         if shown != words:
             notes.append("Part of the command is a protected value. Put it back before you run it.")
-        replay = shlex.join(["python", "-m", "sandbox", *shown])
+        replay = shlex.join(["leakreplay", "replay", *shown])
         if imports and (modules := self._reached(os.curdir)) != os.curdir:
             replay = f"PYTHONPATH={shlex.quote(mask(modules))}:$PYTHONPATH {replay}"
         return " &&\n".join([*map(shlex.join, lines), replay]), notes
@@ -80,7 +80,7 @@ class Origin:
 
 
 def replay_options(trajectory_id: str, erased: Iterable[int], erase: str, agent: str) -> list[str]:
-    """Spell one erasure as flags of `python -m sandbox`."""
+    """Spell one erasure as flags of `leakreplay replay`."""
     steps = ",".join(map(str, sorted(erased)))
     return ["--id", trajectory_id, *(["--steps", steps] if steps else []), "--erase", erase, "--agent", agent]
 

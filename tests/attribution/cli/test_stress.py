@@ -40,8 +40,8 @@ def test_each_example_is_replayed_by_its_command(result, capsys, table):
     assert set(rows.index) == {"direct", "fallback"}
     for family, example in getattr(result, table).items():
         words = shlex.split(rows.command[family])
-        assert words[:3] == ["python", "-m", "sandbox"]
-        assert invoke(sandbox_app, [*words[3:], "--json"]) == 0
+        assert words[:2] == ["leakreplay", "replay"]
+        assert invoke(sandbox_app, [*words[2:], "--json"]) == 0
         replayed, case = json.loads(capsys.readouterr().out), example.case
         assert (replayed["trajectory_id"], tuple(replayed["erased"])) == (case.trajectory_id, case.erased)
         assert (replayed["leaked"], replayed["residue"]) == (case.leaked, case.residue)
@@ -81,7 +81,7 @@ def test_the_tables_fit_80_columns(result):
     tables = [
         line.text
         for line in stress_lines(result, 80)
-        if line.role not in ("prose", "files") and "python -m" not in line.text
+        if line.role not in ("prose", "files") and "leakreplay replay" not in line.text
     ]
     assert max(map(len, tables)) <= 80
     assert any(text.startswith("oracle *") for text in tables)

@@ -81,9 +81,9 @@ def test_the_cards_command_makes_the_same_files(tmp_path, monkeypatch):
         tmp_path / "a" / "x.jsonl", 9, 5, leak_rate=0.5, families="chain", dials={"hops": 3}, locale="fr_FR"
     )
     card = (tmp_path / "a" / "x.jsonl.card.md").read_text(encoding="utf-8")
-    (command,) = (line for line in card.splitlines() if line.startswith("python -m generator"))
+    (command,) = (line for line in card.splitlines() if line.startswith("leakreplay generate"))
     monkeypatch.chdir(tmp_path)
-    assert invoke(app, shlex.split(command)[3:]) == 0
+    assert invoke(app, shlex.split(command)[2:]) == 0
     assert (tmp_path / "x.jsonl").read_bytes() == (tmp_path / "a" / "x.jsonl").read_bytes()
     assert (tmp_path / "x.jsonl.card.md").read_text(encoding="utf-8") == card
 

@@ -76,7 +76,7 @@ def test_each_of_a_stress_tests_cases_says_what_it_shows(tmp_path):
         evidence, _, belief = case["lesson"].partition(" So it is false that ")
         assert belief == f"{example.refutes}."
         assert ("Yet the replay" in evidence) == (case["flag"] == "counterexample")
-        assert shlex.split(case["command"])[3] == "counterexamples.jsonl"
+        assert shlex.split(case["command"])[2] == "counterexamples.jsonl"
 
 
 def test_a_command_finds_its_records_policy_and_guard_from_the_reports_folder(records, tmp_path, monkeypatch):
@@ -88,7 +88,7 @@ def test_a_command_finds_its_records_policy_and_guard_from_the_reports_folder(re
     assert invoke(app, ["compare", "my runs.jsonl", "--strategy", "none", "--out", "a/b", *flags]) == 0
     leaked = {}
     for case in cases_of(tmp_path / "a/b"):
-        script = f'python() {{ {shlex.quote(sys.executable)} "$@"; }}; {case["command"]} --json'
+        script = f"PATH={shlex.quote(str(Path(sys.executable).parent))}:$PATH; {case['command']} --json"
         done = subprocess.run(["bash", "-c", script], cwd="a/b", capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         leaked[case["strategy"]] = json.loads(done.stdout)["leaked"]

@@ -166,7 +166,7 @@ def test_a_models_case_shows_no_scripted_run_in_its_place(records):
 def test_the_generator_command_comes_first(records):
     command = opened(gallery_of(records[:1]).exhibits(Origin.generated(4)))[0][0]["command"]
     first, second = map(shlex.split, command.split(" &&\n"))
-    assert first[2:] == ["generator", "--seed", "4", "--out", second[3]]
+    assert first == ["leakreplay", "generate", "--seed", "4", "--out", second[2]]
 
 
 def test_an_audits_command_replays_its_repair(tmp_path):

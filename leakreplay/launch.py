@@ -1,0 +1,45 @@
+"""Starts every command, so that no crash ends with Python's status 1, which here means a leak.
+
+`python -m` looks in the working folder first, where a user's own sandbox.py takes the place of our package.
+So each `__main__` loads this file by its path, and it imports nothing of ours until it has checked.
+"""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NoReturn
+
+_PACKAGES = ("sandbox", "generator", "attribution", "leakreplay")
+_FAILED, _INTERRUPTED = 4, 130
+
+
+def main(commands: str = "attribution.cli.leakreplay") -> NoReturn:
+    """Run the `app` of the module `commands` as the whole of this process."""
+    try:
+        if clash := next(filter(None, map(_clash, _PACKAGES)), None):
+            print(f"error: {clash}", file=sys.stderr)
+        else:
+            import_module("sandbox.cli.frame").run(import_module(commands).app)
+    except SystemExit:
+        raise
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except BaseException:  # A panic in a library written in Rust is no Exception.
+        sys.excepthook(*sys.exc_info())
+    sys.exit(_FAILED)
+
+
+def _clash(package: str) -> str | None:
+    """Say what Python would import in place of one of our packages, if anything. It is not run."""
+    spec = find_spec(package)
+    # A clone is a plain folder named leakreplay, and our modules of that package load in spite of one.
+    if spec is None or (package == "leakreplay" and spec.origin is None):
+        return None
+    found = Path(next(iter(spec.submodule_search_locations or ()), spec.origin or package))
+    if found.resolve() == (Path(__file__).parents[1] / package).resolve():
+        return None
+    return (
+        f'{found} hides LeakReplay\'s own package "{package}". '
+        "Rename it, or use the `leakreplay` command with that folder left out of PYTHONPATH."
+    )
