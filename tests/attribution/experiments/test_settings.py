@@ -144,7 +144,7 @@ def test_each_command_in_the_viewer_gives_its_cases_outcome(records, tmp_path, c
     cases = [data["parts"][place] for place in data["cases"]]
     assert len(cases) == (9 if "guard" in given else 2)
     for case in cases:
-        assert invoke(app, [*shlex.split(case["command"])[3:], "--json"]) == 0
+        assert invoke(app, [*shlex.split(case["command"])[2:], "--json"]) == 0
         replayed, facts = (
             json.loads(capsys.readouterr().out.splitlines()[0]),
             dict(data["parts"][case["facts"]]),

@@ -6,6 +6,7 @@ import sys
 import weakref
 from collections import OrderedDict
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -182,7 +183,8 @@ def test_an_audits_command_replays_its_repair(tmp_path):
     (case,), _ = opened(exhibits)
     assert case["outcome"] == "leak"
     assert SECRET not in exhibits.data
-    words = [sys.executable, *shlex.split(case["command"])[1:]]
+    name, *arguments = shlex.split(case["command"])
+    words = [Path(sys.executable).with_name(name), *arguments]
     assert "Outcome: contained" in subprocess.run(words, capture_output=True, text=True, check=True).stdout
 
 
