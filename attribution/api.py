@@ -30,11 +30,12 @@ from attribution.experiments.settings import (
 from attribution.experiments.sharded import ShardedRun
 from attribution.experiments.stress import DEFAULT_RECORDS, Stress, run_stress, settings
 from attribution.experiments.stress.design import CONDITIONS
+from attribution.report.folder import STRESS_FIGURE_NAMES, claim_report
 from attribution.report.writing import ComparisonReport, write_stress_report
 from attribution.scores import Limits
 from attribution.strategies import Repairs, Strategy
 from sandbox.errors import InputError, Setting
-from sandbox.files.atomic import commit_together
+from sandbox.files.outputs import Outputs
 from sandbox.llm.access import SAMPLES
 from sandbox.outcome import SCRIPTED, Agent, Erase
 from sandbox.parallel.workers import Workers
@@ -42,7 +43,7 @@ from sandbox.protection import Protection
 from sandbox.record import Record
 from sandbox.recorded import DETECTORS, Detector
 from sandbox.traces import FORMATS, PendingRecord, TraceFormat, input_files, pending_records
-from sandbox.traces.folders import listed_shards
+from sandbox.traces.folders import is_folder, listed_shards
 
 if TYPE_CHECKING:
     from attribution.models import Models
@@ -83,6 +84,7 @@ def compare(
     tools: "Tools" = None,
     samples: int = SAMPLES,
     judge: "ModelJudge | None" = None,
+    force: bool = False,
 ) -> Comparison:
     """Let each strategy choose steps to erase, run the agent again, and measure what happened.
 
@@ -117,6 +119,7 @@ def compare(
         tools: Functions or modules with the tools that the records need, beside ours.
         samples: How often an agent of your own re-executes each distinct set. A model's is in `models`.
         judge: Also reads what a live agent sends. Without it, that agent's leak rates are lower bounds.
+        force: Whether to replace files in `out` that are no earlier outputs. An input is never replaced.
 
     Raises:
         InputError: A file, an argument or one of your functions is at fault. Nothing has been written.
@@ -153,10 +156,15 @@ def compare(
     )
     id_check = InputIdCheck(score_files, list(repair_files.values()))
     folder = None if out is None else Path(out)
+    inputs = [file.path for file in score_files] + [file.path for file in repair_files.values()]
+    inputs += [*protection.files, *_prompts(models, judge)]
+    found: list[Path] = []
+    if isinstance(records_or_path, Path | str):
+        (found if is_folder(records_or_path) else inputs).extend(input_files(records_or_path))
 
     with (
         ExitStack() as until_committed,
-        commit_together(),
+        Outputs(inputs, found=found, force=force, private=protection.reveal) as outputs,
         _experiments(build, rows, offline_estimator, agent, models, judge) as (experiments, client),
     ):
         if own_agent:
@@ -167,8 +175,7 @@ def compare(
             # A user's agent may not be safe in threads.
             executor, client = (executor, client) if client else (Workers(1), judge.client)
 
-        inputs = _inputs(records_or_path, [*score_files, *repair_files.values()], models, judge)
-        page = ComparisonReport(folder, inputs, experiments[0], protection) if folder and report else None
+        page = ComparisonReport(folder, outputs, experiments[0], protection) if folder and report else None
 
         saved_scores = score_paths(experiments, folder)
         experiments = [experiment.under(condition) for condition in conditions for experiment in experiments]
@@ -184,14 +191,14 @@ def compare(
                 comparison,
                 until_committed.enter_context(run.kept_parts(comparison)),
                 id_check,
-                inputs,
+                outputs,
                 progress,
             )
         else:
             results = evaluate_records(
                 _records(records_or_path, seed, formats), experiments, protection, executor
             )
-            fill_comparison(comparison, results, id_check, inputs, progress, page.offer if page else None)
+            fill_comparison(comparison, results, id_check, outputs, progress, page.offer if page else None)
         if page:
             page.write(comparison, records_or_path, replay_flags)
     comparison.cases_file.seal()
@@ -217,6 +224,7 @@ def stress(
     agent: Agent | str | None = None,
     models: "Models | str | None" = None,
     warn: Callable[[str], object] = warnings.warn,
+    force: bool = False,
 ) -> Stress:
     """Try each strategy on every family and dial, in each condition.
 
@@ -236,6 +244,7 @@ def stress(
         agent: One of the scripted agents.
         models: The one model for the `llm` estimator.
         warn: Called with each warning.
+        force: As for `compare`.
 
     Raises:
         InputError: An argument or one of your functions is at fault. Nothing has been written.
@@ -262,13 +271,15 @@ def stress(
     build = partial(Experiment, repeats=DEFAULT_REPEATS, limits=Limits(), seed=seed, erase=erase, agent=agent)
     folder = None if out is None else Path(out)
     with (
-        commit_together(),
+        Outputs(_prompts(models), force=force) as outputs,
         _experiments(build, rows, offline_estimator, agent, models) as ([experiment], client),
     ):
         executor = _executor(workers, scheduler, client, unsendable_plugins(experiment))
-        result = run_stress(planned, experiment, executor, folder, progress, conditions)
         if folder and report:
-            write_stress_report(result, folder)
+            claim_report(outputs, folder, STRESS_FIGURE_NAMES)
+        result = run_stress(planned, experiment, executor, folder, progress, conditions, outputs)
+        if folder and report:
+            write_stress_report(result, folder, outputs)
     if (scoring := result.findings.scoring).failed:
         warn(
             f"{scoring.failed:,} of {scoring.asked:,} records could not be scored, and are left out. "
@@ -277,21 +288,9 @@ def stress(
     return result
 
 
-def _inputs(
-    source: File | Iterable[Record] | None,
-    files: Iterable[ScoreFile | Repairs],
-    models: "Models | None",
-    judge: "ModelJudge | None",
-) -> list[Path]:
-    """List the files that a comparison reads, which none of its outputs may replace."""
-    inputs = [file.path for file in files]
-    if isinstance(source, Path | str):
-        inputs += input_files(source)
-    if models and models.prompt:
-        inputs.append(Path(models.prompt))
-    if judge and judge.prompt_file:
-        inputs.append(judge.prompt_file)
-    return inputs
+def _prompts(models: "Models | None", judge: "ModelJudge | None" = None) -> list[Path]:
+    files = models.prompt if models else None, judge.prompt_file if judge else None
+    return [Path(file) for file in files if file]
 
 
 def _experiments(

@@ -78,12 +78,14 @@ def write(
     access: "Access | None" = None,
     max_turns: int = MAX_TURNS,
     warn: Callable[[str], object] = warnings.warn,
+    force: bool = False,
     **choices: Unpack[OptionArguments],
 ) -> "DatasetCounts":
     """Write the first `n` records and a data card. The format is `records`, `chat` or `parquet`.
 
     With `shard_size`, and by default above 100,000 records, `out` is a folder of shards that a second call
     resumes. The work stays in this process unless `workers` or `scheduler` is given; the bytes are the same.
+    A file that is no earlier dataset or card is replaced only with `force`.
     """
     from generator.export.dataset import DatasetWriter
     from sandbox.world import load_agent
@@ -104,7 +106,7 @@ def write(
         Path(out), n, format, labels=labels, split=split, shard_size=shard_size, by_model=by_model
     )
     author = _author(agent, model, access, max_turns, warn)
-    writer = DatasetWriter(_generator(seed, choices), n, layout, progress)
+    writer = DatasetWriter(_generator(seed, choices), n, layout, progress, force)
     if layout.shard_size and shard_size is None:
         warn(
             f"{n:,} records go in shards of {layout.shard_size:,}, so {out} is a folder and a rerun resumes. "

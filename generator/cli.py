@@ -18,6 +18,7 @@ from generator.export.layout import (
 from generator.families import DIALS, FAMILIES
 from sandbox.cli import options
 from sandbox.cli.frame import console, make_app, note, plain, progress_bar, track, warn
+from sandbox.cli.pipes import outlasting_the_reader
 from sandbox.errors import InputError
 from sandbox.llm.access import CONCURRENCY, MAX_TURNS, TIMEOUT
 from sandbox.outcome import MAX_CALLS, SCRIPTED, Agent
@@ -37,6 +38,7 @@ def main(
     n: Annotated[int, Option("--n", help="How many records.")] = 180,
     seed: Annotated[int, Option(help="The same seed and options give the same bytes.")] = 0,
     out: Annotated[Path, Option(metavar="FILE", help="Where to write.")] = Path("trajectories.jsonl"),
+    force: options.ForceOption = False,
     leak_rate: Annotated[str, Option(metavar="R", help="The share of leaky records.")] = "7/18",
     family: Annotated[
         list[str] | None, Option(metavar="F", help="Only this family; chain+guard means both. Repeatable.")
@@ -117,7 +119,7 @@ def main(
         layout = DatasetLayout.of(
             out, n, format, labels=labels, split=split, shard_size=shard_size, by_model=author not in SCRIPTED
         )
-        with progress_bar("Generating", n) as advance:
+        with outlasting_the_reader(), progress_bar("Generating", n) as advance:
             counts = api.write(
                 out,
                 n,
@@ -133,6 +135,7 @@ def main(
                 access=access,
                 max_turns=max_turns,
                 warn=_warn_with_flags,
+                force=force,
                 **choices,
             )
         _print_summary(counts, layout)

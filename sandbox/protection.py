@@ -91,6 +91,8 @@ class Protection:
     """Whether output may show the protected values of traces that we did not generate."""
     names: tuple[tuple[str, str], ...] = field(default=(), repr=False, compare=False)
     """Each secret's value, and the variable or the line that gave it."""
+    files: tuple[Path, ...] = field(default=(), repr=False, compare=False)
+    """The files that it was read from, which no output may replace."""
 
     @classmethod
     def load(
@@ -141,7 +143,8 @@ class Protection:
             secrets += _read_secrets_file(secrets_file)
         names = tuple((fact.value, name) for fact, name in secrets)
         facts = (_with_allowances(fact, names, policy) for fact, _ in secrets)
-        return cls(policy, _distinct(facts), reveal, names)
+        files = tuple(Path(file).absolute() for file in (policy_file, secrets_file) if file is not None)
+        return cls(policy, _distinct(facts), reveal, names, files)
 
     def apply(self, record: Record) -> Record:
         """Return a record with this policy added to its own."""

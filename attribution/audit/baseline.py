@@ -12,6 +12,7 @@ from attribution.audit.findings import Audit
 from attribution.audit.fingerprints import FINGERPRINT
 from sandbox.errors import InputError
 from sandbox.files.documents import read_documents
+from sandbox.files.outputs import OutputKind
 from sandbox.files.validation import validate
 from sandbox.matching import Mask, mask_json
 from sandbox.trajectory import Json
@@ -33,6 +34,8 @@ class _AcceptedLeak(BaseModel):
 
 
 class _BaselineFile(BaseModel):
+    model_config = ConfigDict(extra="allow")
+
     version: Literal[1] = 1
     accepted: list[_AcceptedLeak]
 
@@ -42,6 +45,8 @@ class Baseline:
     """Accepted leaks, by fingerprint. The rest of an entry is for people, and is kept as they wrote it."""
 
     entries: dict[str, dict[str, Json]] = field(default_factory=dict)
+    notes: dict[str, Json] = field(default_factory=dict)
+    """Whatever else people wrote in the file, beside the entries."""
 
     @classmethod
     def read(cls, path: Path | str) -> Self:
@@ -49,8 +54,17 @@ class Baseline:
         first, *more = islice(read_documents(path, split_arrays=False), 2)
         if more or not isinstance(first.value, dict) or "accepted" not in first.value:
             raise InputError(f"{path}: this is not a baseline. Make one with audit --write-baseline.")
-        entries = validate(_BaselineFile, first.value, str(path)).accepted
-        return cls({entry.fingerprint: entry.model_dump() for entry in entries})
+        stored = validate(_BaselineFile, first.value, str(path))
+        baseline = cls(notes=dict(stored.model_extra or {}))
+        for entry in stored.accepted:
+            baseline.merge(cls({entry.fingerprint: entry.model_dump()}))
+        return baseline
+
+    def merge(self, other: "Baseline") -> None:
+        """Add the entries and notes of another baseline. Where both have a field, this one's stands."""
+        for fingerprint, entry in other.entries.items():
+            self.entries[fingerprint] = _filled(self.entries.get(fingerprint, {}), entry)
+        self.notes = _filled(self.notes, other.notes)
 
     def applied(self, audit: Audit) -> Audit:
         """Mark the leaks of an audit that are listed here."""
@@ -71,4 +85,12 @@ class Baseline:
             for entry in self.entries.values()
         )
         lines = ",".join(f"\n  {json.dumps(entry, ensure_ascii=False)}" for entry in entries)
-        return f'{{"version": 1, "accepted": [{lines}\n]}}\n'
+        head = json.dumps({"version": 1, **self.notes}, ensure_ascii=False).removesuffix("}")
+        return f'{head}, "accepted": [{lines}\n]}}\n'
+
+
+BASELINE = OutputKind("baseline", lambda path: bool(Baseline.read(path)))
+
+
+def _filled(own: dict[str, Json], other: dict[str, Json]) -> dict[str, Json]:
+    return own | {name: value for name, value in other.items() if name not in own}

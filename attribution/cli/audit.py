@@ -1,10 +1,9 @@
 """`python -m attribution audit`."""
 
 import gc
-import os
 import textwrap
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from enum import StrEnum
@@ -16,13 +15,14 @@ from typer import Argument, Exit, Option
 
 from sandbox.cli import frame, options
 from sandbox.cli.judging import with_judge_flags
+from sandbox.cli.pipes import outlasting_the_reader
 from sandbox.errors import InputError
-from sandbox.files.atomic import atomic_write, commit_together, refuse_to_overwrite
 from sandbox.files.text import printable
 from sandbox.outcome import Erase
 
 if TYPE_CHECKING:
     from attribution.audit import Audit
+    from sandbox.files.outputs import Outputs
     from sandbox.prose import ModelJudge
     from sandbox.protection import Protection
     from sandbox.traces import SkippedFile
@@ -91,8 +91,9 @@ def audit(
     ] = None,
     write_baseline: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Accept every leak found, and list them here with those of --baseline."),
+        Option(metavar="FILE", help="Accept every leak found, and add them here, with those of --baseline."),
     ] = None,
+    force: options.ForceOption = False,
     fail_on: Annotated[
         FailOn, Option(help="The mildest verdict that gives an exit status other than 0.")
     ] = FailOn.UNKNOWN,
@@ -108,7 +109,9 @@ def audit(
     Exit status: 0 all clean, 1 a leak, 2 bad input, 3 no leak found but could not tell, 4 the run failed.
     """
     from attribution.audit import Baseline, TraceBudget, audit_traces
-    from attribution.report.sarif import SarifLog
+    from attribution.audit.baseline import BASELINE
+    from attribution.report.folder import AUDIT_REPORT
+    from attribution.report.sarif import SARIF, SarifLog
     from sandbox.parallel.workers import Workers
     from sandbox.protection import Protection
 
@@ -116,7 +119,7 @@ def audit(
         internal=internal, policy_file=policy, secret_env=secret_env, secrets_file=secrets_file, reveal=reveal
     )
     known = Baseline.read(baseline) if baseline else Baseline()
-    accepted, log, progress = Baseline(dict(known.entries)), SarifLog(), _Progress(protection)
+    accepted, log, progress = Baseline(dict(known.entries), known.notes), SarifLog(), _Progress(protection)
     audits = audit_traces(
         files,
         protection,
@@ -128,12 +131,23 @@ def audit(
         workers=Workers(workers),
         judge=judge,
     )
-    outputs = {"Report": report, "SARIF": sarif, "Baseline": write_baseline}
-    _check_outputs(outputs, files, [policy, secrets_file, baseline, judge.prompt_file if judge else None])
-    with commit_together(), ExitStack() as stack:
+    kinds = {
+        "Report": (report, AUDIT_REPORT),
+        "SARIF": (sarif, SARIF),
+        "Baseline": (write_baseline, BASELINE),
+    }
+    wanted = {name: (path, kind) for name, (path, kind) in kinds.items() if path}
+    with ExitStack() as stack:
         stack.enter_context(closing(audits))
-        # Opened first, so that a path that cannot be written is told before the work.
-        opened = {name: stack.enter_context(atomic_write(path)) for name, path in outputs.items() if path}
+        opened = {}
+        if wanted:
+            stack.enter_context(outlasting_the_reader())
+            rewritten = write_baseline if write_baseline and BASELINE.describes(write_baseline) else None
+            outputs = stack.enter_context(
+                _outputs(files, baseline, rewritten, protection, judge, force=force)
+            )
+            # Opened first, so that a path that cannot be written is told before the work.
+            opened = {name: stack.enter_context(outputs.open(*each)) for name, each in wanted.items()}
         watchers = [
             progress.add,
             *([log.add] if sarif else []),
@@ -159,9 +173,11 @@ def audit(
         if sarif:
             opened["SARIF"].write(log.text(progress.errors, progress.skipped, progress.found.mask))
         if write_baseline:
-            opened["Baseline"].write(accepted.text(progress.found.mask))
+            merged = Baseline.read(write_baseline) if BASELINE.describes(write_baseline) else Baseline()
+            merged.merge(accepted)
+            opened["Baseline"].write(merged.text(progress.found.mask))
     for name in opened:
-        frame.note(f"{name}: {outputs[name]}")
+        frame.note(f"{name}: {wanted[name][0]}")
     if status := progress.exit_status(fail_on, all_accepted=bool(write_baseline)):
         raise Exit(status)
 
@@ -236,27 +252,27 @@ def _watched(audits: Iterable["Audit"], watchers: Sequence[Callable[["Audit"], o
         yield one
 
 
-def _check_outputs(
-    outputs: Mapping[str, Path | None], paths: Sequence[Path], settings: Sequence[Path | None]
-) -> None:
-    """Refuse an output that would replace an input or another output. A baseline may replace a baseline."""
-    from attribution.audit import Baseline
+def _outputs(
+    paths: Sequence[Path],
+    baseline: Path | None,
+    rewritten: Path | None,
+    protection: "Protection",
+    judge: "ModelJudge | None",
+    *,
+    force: bool,
+) -> "Outputs":
+    """Tell the outputs what the audit reads. Of that, a baseline may be replaced, and only by a baseline."""
+    from sandbox.files.outputs import Outputs
     from sandbox.traces import input_files
+    from sandbox.traces.folders import is_folder
 
-    given = {name: path for name, path in outputs.items() if path}
-    inputs = list(filter(None, settings))
-    for path in paths if given else ():
+    inputs = [*protection.files, *([judge.prompt_file] if judge and judge.prompt_file else [])]
+    found = [baseline] if baseline else []
+    for path in paths:
         # The audit itself tells of a path that cannot be read, and goes on.
         with suppress(InputError):
-            inputs += input_files(path)
-    targets = [os.path.realpath(path) for path in given.values()]
-    for (name, path), target in zip(given.items(), targets, strict=True):
-        if targets.count(target) > 1:
-            raise InputError(f"{path}: two outputs would be written here. Give each its own file.")
-        with suppress(InputError):
-            if name == "Baseline" and os.path.isfile(path) and Baseline.read(path):  # noqa: PTH113 (never raises)
-                continue
-        refuse_to_overwrite(path, inputs)
+            (found if is_folder(path) or path == rewritten else inputs).extend(input_files(path))
+    return Outputs(inputs, found=found, force=force, private=protection.reveal)
 
 
 def _warning_once(warn: Callable[[str], object]) -> Callable[["Audit"], None]:

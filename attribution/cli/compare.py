@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from attribution.cli.options import ReportOption, StrategyOption, print_lines
-from attribution.report.folder import COMPARISON_FILES, ReportNotices, refuse_report_over
+from attribution.report.folder import ReportNotices
 from sandbox.cli import frame, options
 from sandbox.cli.judging import opened_judge, refuse_without_judge
+from sandbox.cli.pipes import outlasting_the_reader
 from sandbox.errors import InputError
-from sandbox.files.atomic import refuse_to_overwrite
 from sandbox.llm.access import CONCURRENCY, MAX_TURNS, SAMPLES, TIMEOUT, Access, default_cache
 from sandbox.outcome import MAX_CALLS, Agent, Erase
 
@@ -94,6 +94,7 @@ def compare(
     secrets_file: options.SecretsFileOption = None,
     reveal: options.RevealOption = False,
     out: Annotated[Path, Option(metavar="DIR", help="Where the tables and the report go.")] = Path("results"),
+    force: options.ForceOption = False,
     report: ReportOption = True,
     workers: options.WorkersOption = None,
     scheduler: options.SchedulerOption = None,
@@ -108,11 +109,6 @@ def compare(
     from sandbox.parallel.workers import Workers
     from sandbox.protection import Protection
 
-    policy_files = list(filter(None, (policy, secrets_file)))
-    for name in COMPARISON_FILES:
-        refuse_to_overwrite(out / name, policy_files)
-    if report:
-        refuse_report_over(out, policy_files)
     notices, models = ReportNotices(out, wanted=report), None
     refuse_without_judge(judge, judge_model=judge_model, judge_prompt=judge_prompt)
     if judge and not judge_model and len(set(model or ())) > 1:
@@ -136,6 +132,7 @@ def compare(
         models = Models(model or (), access, prompt, own_context, send_secrets, samples, max_turns)
     # What a user's own function prints must not end up among the JSON lines.
     with (
+        outlasting_the_reader(),
         opened_judge(
             judge, access, judge_model or next(iter(model or ()), None), judge_prompt, context
         ) as model_judge,
@@ -174,6 +171,7 @@ def compare(
             replay_flags=policy_flags(internal, policy, secret_env, secrets_file),
             progress=advance,
             warn=frame.warn,
+            force=force,
         )
     warnings = notes.for_runs_without_domain(frame.NO_INTERNAL_DOMAIN, comparison.census)
     if json:

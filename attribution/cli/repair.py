@@ -28,10 +28,9 @@ def repair(
     ],
     out: Annotated[
         Path,
-        Option(
-            metavar="FILE", help="Where the repaired copy goes: a new folder, for a folder. Never the input."
-        ),
+        Option(metavar="FILE", help="Where the repaired copy goes: a folder, for a folder. Never the input."),
     ],
+    force: options.ForceOption = False,
     erase: options.EraseOption = Erase.DROP,
     internal: options.InternalOption = None,
     policy: options.PolicyOption = None,
@@ -55,7 +54,7 @@ def repair(
     protection = Protection.load(
         internal=internal, policy_file=policy, secret_env=secret_env, secrets_file=secrets_file, reveal=reveal
     )
-    with open_repair(file, out, erase=erase, protection=protection, judge=judge) as result:
+    with open_repair(file, out, erase=erase, protection=protection, judge=judge, force=force) as result:
         report = RepairText(result, reveal=reveal)
         (_print_json_lines if json else _print_for_people)(result, report)
     raise Exit(result.exit_status)

@@ -10,6 +10,7 @@ from typer import Option
 from attribution.cli.options import ReportOption, StrategyOption, print_lines
 from attribution.report.folder import ReportNotices
 from sandbox.cli import frame, options
+from sandbox.cli.pipes import outlasting_the_reader
 from sandbox.llm.access import CONCURRENCY, TIMEOUT
 from sandbox.outcome import SCRIPTED, Erase
 
@@ -27,6 +28,7 @@ def stress(
         int, Option(metavar="N", help="For generation, noise, random orders and the bootstrap.")
     ] = 0,
     out: Annotated[Path, Option(metavar="DIR", help="Where the tables and the report go.")] = Path("results"),
+    force: options.ForceOption = False,
     report: ReportOption = True,
     workers: options.WorkersOption = None,
     scheduler: options.SchedulerOption = None,
@@ -83,7 +85,11 @@ def stress(
         )
         models = Models(model or (), access, prompt, context)
     # What a user's own function prints must not end up among the JSON lines.
-    with redirect_stdout(sys.stderr), frame.progress_bar("Stressing", total) as advance:
+    with (
+        outlasting_the_reader(),
+        redirect_stdout(sys.stderr),
+        frame.progress_bar("Stressing", total) as advance,
+    ):
         result = api.stress(
             n,
             strategies=strategy or None,
@@ -99,6 +105,7 @@ def stress(
             agent=agent,
             models=models,
             warn=frame.warn,
+            force=force,
         )
     if json:
         for sentence in (*stress_preamble(result), *notices):

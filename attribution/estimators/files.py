@@ -12,8 +12,14 @@ from attribution.evidence import Visible
 from attribution.scores import Failure, Scores, checked_scores
 from sandbox.errors import InputError, suggestion
 from sandbox.files.documents import Document, read_documents
+from sandbox.files.outputs import OutputKind
 from sandbox.files.validation import validate
 from sandbox.trajectory import Trajectory
+
+SAVED_SCORES = OutputKind.of_lines(
+    "file of a model's scores", r'\{"trajectory_id": .*, "scores": (null, "failure"|\[.*\], "shortened"): '
+)
+"""What `score_line` writes."""
 
 _Id = Annotated[str, Field(coerce_numbers_to_str=True)]
 _Score = Annotated[float, Field(strict=True)]

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from attribution.metrics import COLUMNS, REPAIRED_WORST, Case, values_of
 from sandbox.errors import InputError
+from sandbox.files.outputs import OutputKind
 from sandbox.files.spreadsheet import as_text
 
 if TYPE_CHECKING:
@@ -30,6 +31,9 @@ _FREE_TEXT = [COLUMNS.index(name) for name in _TEXT if name != "erased"]
 _same_case = attrgetter("strategy", "repeat", "sample")
 
 HEADER = ",".join((*COLUMNS, *_DERIVED)) + csv.excel.lineterminator
+CASES = OutputKind.of_table(
+    "table of cases", "trajectory_id strategy knows_truth repeat erased projected_risk"
+)
 
 
 def case_lines(cases: Sequence[Case], in_other_conditions: Sequence[Case] = ()) -> str:

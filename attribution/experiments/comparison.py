@@ -14,7 +14,8 @@ from attribution.experiments.settings import Experiment
 from attribution.experiments.statistics import Estimate
 from attribution.experiments.tally import SampleTally
 from attribution.metrics import METRIC_BY_NAME, REPAIRED_WORST
-from sandbox.files.spreadsheet import Cell, write_csv
+from sandbox.files.outputs import OutputKind, Outputs
+from sandbox.files.spreadsheet import Cell, CsvWriter
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,6 +51,8 @@ _DIFFERENCE_COLUMNS = (
     *_MARKS,
     *("baseline_knows_truth", "baseline_bound", "ideal_eraser"),
 )
+_SUMMARY = OutputKind.of_table("table of results", "strategy knows_truth fcr fcr_low contained estimator")
+_DIFFERENCES = OutputKind.of_table("table of differences", "strategy knows_truth metric difference baseline")
 _FLOAT_COLUMNS = {
     *(column for column, (_, part) in _METRIC_COLUMNS.items() if part != "n"),
     *("auc", "auc_sd", "leak_rate", "leak_rate_low", "leak_rate_high", "difference", "low", "high"),
@@ -98,18 +101,18 @@ class Comparison:
         self.totals.add(entry)
 
     @contextmanager
-    def summaries(self, inputs: Sequence[Path]) -> Iterator[None]:
-        """Open the tables beside cases.csv, never over one of `inputs`, and fill them as the block ends."""
+    def summaries(self, outputs: Outputs) -> Iterator[None]:
+        """Open the tables beside cases.csv, and fill them as the block ends."""
         tables = {
-            "summary.csv": (SUMMARY_COLUMNS, self.rows),
-            "conditions.csv": (_CONDITION_COLUMNS, self._condition_rows),
-            "differences.csv": (_DIFFERENCE_COLUMNS, self._difference_rows),
+            "summary.csv": (_SUMMARY, SUMMARY_COLUMNS, self.rows),
+            "conditions.csv": (_SUMMARY, _CONDITION_COLUMNS, self._condition_rows),
+            "differences.csv": (_DIFFERENCES, _DIFFERENCE_COLUMNS, self._difference_rows),
         }
         folder = self.cases_file.path.parent
         with ExitStack() as stack:
             files = [
-                (stack.enter_context(write_csv(folder / name, columns, inputs=inputs)), rows)
-                for name, (columns, rows) in tables.items()
+                (CsvWriter(stack.enter_context(outputs.open(folder / name, kind)), columns), rows)
+                for name, (kind, columns, rows) in tables.items()
             ]
             yield
             for file, rows in files:

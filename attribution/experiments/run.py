@@ -10,15 +10,15 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from attribution.estimators.files import ScoreFile, score_line
-from attribution.experiments.cases import HEADER
+from attribution.estimators.files import SAVED_SCORES, ScoreFile, score_line
+from attribution.experiments.cases import CASES, HEADER
 from attribution.experiments.comparison import Comparison
 from attribution.experiments.conditions import RecordResult
 from attribution.experiments.evaluate import Evaluation, evaluate_all
 from attribution.experiments.settings import Experiment
 from attribution.strategies import Repairs
 from sandbox.errors import InputError, RunError, Setting, suggestion
-from sandbox.files.atomic import atomic_write
+from sandbox.files.outputs import Outputs
 from sandbox.parallel.workers import Workers
 from sandbox.plugins import prints_aside
 from sandbox.protection import Protection
@@ -159,12 +159,12 @@ def fill_comparison(
     comparison: Comparison,
     results: Generator[tuple[PendingRecord, RecordResult], None, None],
     id_check: InputIdCheck,
-    inputs: Sequence[Path],
+    outputs: Outputs,
     progress: Callable[[int], object],
     watch: Callable[[PendingRecord, Sequence[Evaluation]], object] | None = None,
 ) -> None:
     """Add each result to the comparison and to its files, and show it to `watch`."""
-    with open_output(comparison, id_check, inputs) as output, closing(results):
+    with open_output(comparison, id_check, outputs) as output, closing(results):
         for pending, result in results:
             first = result.evaluations[0]
             output.note(first.trajectory_id, first.step_count, pending.where)
@@ -195,15 +195,15 @@ class ComparisonOutput(NamedTuple):
 
 @contextmanager
 def open_output(
-    comparison: Comparison, id_check: InputIdCheck, inputs: Sequence[Path]
+    comparison: Comparison, id_check: InputIdCheck, outputs: Outputs
 ) -> Iterator[ComparisonOutput]:
-    """Open every file before any work, never over one of `inputs`. The block fills the comparison."""
+    """Open every file before any work. The block fills the comparison."""
     with ExitStack() as stack:
         opened = stack.enter_context
-        opened(comparison.summaries(inputs))
-        cases = opened(atomic_write(comparison.cases_file.path, inputs=inputs))
+        opened(comparison.summaries(outputs))
+        cases = opened(outputs.open(comparison.cases_file.path, CASES))
         cases.write(HEADER)
-        score_files = [opened(atomic_write(path, inputs=inputs)) for path in comparison.score_files]
+        score_files = [opened(outputs.open(path, SAVED_SCORES)) for path in comparison.score_files]
         yield ComparisonOutput(cases, score_files, opened(closing(SeenIds())), id_check)
         if not comparison.census.runs:
             raise InputError("There are no records to compare. Was an iterator already used up?")

@@ -21,7 +21,8 @@ from attribution.experiments.parts import Part, PartJob, PartResult, PartSummary
 from attribution.experiments.run import InputIdCheck, open_output, total_failure
 from attribution.experiments.settings import Experiment
 from sandbox.errors import InputError, Setting
-from sandbox.files.atomic import atomic_write, commit_at_once, reporting_a_bad_path
+from sandbox.files.atomic import atomic_write, reporting_a_bad_path
+from sandbox.files.outputs import Outputs
 from sandbox.files.shards import ShardFile, ShardFolder, shard_stem, split_lines, write_shards
 from sandbox.parallel.jobs import OF_RESULTS, versions
 from sandbox.parallel.workers import Workers
@@ -95,14 +96,14 @@ class ShardedRun:
         comparison: Comparison,
         kept: ShardFolder,
         id_check: InputIdCheck,
-        inputs: Sequence[Path],
+        outputs: Outputs,
         progress: Callable[[int], object],
     ) -> None:
         """Add each part to the comparison and to its files: those that were kept, and the rest once made."""
         path, to_do = comparison.cases_file.path.with_name(PARTS_FOLDER), set(kept.to_do)
         parts, ahead = tee(enumerate(map(Part, split_lines(self.folder, self.shards, kept.count))))
         with ExitStack() as stack:
-            output = stack.enter_context(open_output(comparison, id_check, inputs))
+            output = stack.enter_context(open_output(comparison, id_check, outputs))
             job = self._job(comparison, stack.enter_context(_inbox(path)))
             results = stack.enter_context(closing(self._results(job, (p for i, p in ahead if i in to_do))))
             for index, part in parts:
@@ -208,12 +209,11 @@ def _inbox(parts: Path) -> Iterator[Path]:
 
 
 def _store(result: PartResult, cases: Path, sums: Path) -> None:
-    with commit_at_once():
-        if isinstance(result.cases, Path):
-            with reporting_a_bad_path(cases):
-                result.cases.replace(cases)
-        else:
-            with atomic_write(cases, binary=True) as file:
-                file.write(result.cases)
-        with atomic_write(sums, binary=True) as file:
-            file.write(result.summary)
+    if isinstance(result.cases, Path):
+        with reporting_a_bad_path(cases):
+            result.cases.replace(cases)
+    else:
+        with atomic_write(cases) as file:
+            file.write(result.cases)
+    with atomic_write(sums) as file:
+        file.write(result.summary)

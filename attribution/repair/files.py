@@ -1,17 +1,21 @@
 """The files of a repair: which are read, where each copy goes, and who may read it."""
 
+import filecmp
 import io
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Self
 
+from attribution.repair.earlier import is_part_of_repair, is_repair_of
 from sandbox.errors import InputError, Setting
-from sandbox.files.atomic import atomic_write, refuse_to_overwrite, reporting_a_bad_path
+from sandbox.files.atomic import DRAFTS, reporting_a_bad_path
+from sandbox.files.outputs import FORCE, OutputKind, Outputs
 from sandbox.files.spool import Spool, TextSnapshot
 from sandbox.files.text import STANDARD_INPUT, opened, shown_name
-from sandbox.traces import TraceFormat, input_files
+from sandbox.traces import TraceFormat
 from sandbox.traces.folders import is_folder
 from sandbox.traces.subagents import JoinedLog, TraceFiles
 
@@ -22,6 +26,7 @@ class RepairPaths:
 
     path: Path
     out: Path
+    force: bool = False
 
     @property
     def folder(self) -> Path | None:
@@ -29,10 +34,9 @@ class RepairPaths:
         return self.path if is_folder(self.path) else None
 
     def check(self) -> None:
-        """Raise `InputError` if writing the output could replace any of the input."""
+        """Raise `InputError` if the copy of a folder cannot go where it should."""
         out = Setting.of("out")
         if not self.folder:
-            refuse_to_overwrite(self.out, input_files(self.path))
             return
         ours, theirs = self.out.resolve(), self.path.resolve()
         if ours.is_relative_to(theirs) or theirs.is_relative_to(ours):
@@ -42,9 +46,21 @@ class RepairPaths:
                 self.out,
                 self.path,
             )
-        if self.out.exists() and (not self.out.is_dir() or any(self.out.iterdir())):
-            # A file left from before would pass for repaired.
-            raise InputError.naming("{}: {} is not an empty folder. Name a new one.", out, self.out)
+        if self.out.exists() and not self.out.is_dir():
+            raise InputError.naming("{}: {} is not a folder. Name a new one.", out, self.out)
+
+    def refuse_strays(self, targets: Iterable[Path]) -> None:
+        """Refuse an output folder with a file that we do not write, which would pass for repaired."""
+        if self.folder and not self.force:
+            present = {path for path in self.out.rglob("*") if not (path.is_dir() or path.match(DRAFTS))}
+            if strays := present - set(targets):
+                raise InputError.naming(
+                    "{}: this is no copy of a trace in {}, and would pass for repaired. "
+                    "Name a new folder, or give {} to leave it there.",
+                    min(strays),
+                    self.path,
+                    FORCE,
+                )
 
     def targets(self, files: TraceFiles) -> dict[Path, Path]:
         """Say where the copy of a file goes, and those of its sub-agents, which lie as they did."""
@@ -56,7 +72,6 @@ class RepairPaths:
             targets[file] = self.out.parent.joinpath(
                 self.out.stem if first == files.file.stem else first, *rest
             )
-            refuse_to_overwrite(targets[file], [files.file, *files.subagents])
         return targets
 
     def make_folders(self, file: Path) -> None:
@@ -76,6 +91,8 @@ class RepairInput:
     targets: Mapping[Path, Path]
     apart: Callable[[bytes], Mapping[Path, bytes]] | None
     """Cuts the text into its files again, if it has several."""
+    kinds: Mapping[Path, OutputKind]
+    """For each file, the earlier repairs that its copy may replace."""
 
     @classmethod
     def read(
@@ -85,16 +102,38 @@ class RepairInput:
         name, targets = shown_name(files.file), paths.targets(files)
         if files.subagents:
             joined = JoinedLog.read(files, formats)
-            return cls(
-                files.file,
-                TextSnapshot(io.BytesIO(joined.source.content), name, spool),
-                targets,
-                joined.apart,
+            snapshot, apart = TextSnapshot(io.BytesIO(joined.source.content), name, spool), joined.apart
+        else:
+            with opened(files.file) as file:
+                snapshot, apart = TextSnapshot(file, name, spool), None
+        kinds = {
+            each: OutputKind(
+                f"repair of {shown_name(each)}",
+                partial(is_repair_of if each == files.file else is_part_of_repair, snapshot, formats),
             )
-        with opened(files.file) as file:
-            return cls(files.file, TextSnapshot(file, name, spool), targets, None)
+            for each in targets
+        }
+        return cls(files.file, snapshot, targets, apart, kinds)
 
-    def write(self, content: Iterator[bytes], paths: RepairPaths) -> None:
+    def claim(self, outputs: Outputs) -> None:
+        """Raise `InputError` if a copy would replace a file that it may not."""
+        for file, target in self.targets.items():
+            outputs.claim(target, self.kinds[file])
+
+    def is_copied_as_it_is(self) -> bool:
+        """Say whether the output already holds the input, byte for byte."""
+        if self.apart:
+            return all(
+                target.is_file() and filecmp.cmp(file, target, False) for file, target in self.targets.items()
+            )
+        if not (target := self.targets[self.file]).is_file():
+            return False
+        with target.open("rb") as file:
+            return all(file.read(len(chunk)) == chunk for chunk in self.snapshot.content()) and not file.read(
+                1
+            )
+
+    def write(self, content: Iterator[bytes], paths: RepairPaths, outputs: Outputs) -> None:
         """Write the copies, none more readable than its original."""
         copies: Mapping[Path, Iterable[bytes]] = {self.file: content}
         if self.apart:
@@ -102,7 +141,5 @@ class RepairInput:
         for file, chunks in copies.items():
             paths.make_folders(file)
             original = Path("/dev/stdin") if str(file) == STANDARD_INPUT else file
-            with atomic_write(
-                self.targets[file], inputs=[original], binary=True, as_private_as=original
-            ) as copy:
+            with outputs.open(self.targets[file], self.kinds[file], binary=True, copy_of=original) as copy:
                 copy.writelines(chunks)

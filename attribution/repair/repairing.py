@@ -19,14 +19,14 @@ from attribution.repair.plan import RepairPlan, first_plan, wider_plan
 from attribution.repair.residue import CopyLocation, ResidueScan, count_copies, joint_facts
 from attribution.repair.results import RepairedFile, RepairedTrace
 from sandbox.errors import InputError, RunError, choice
-from sandbox.files.atomic import commit_together, refuse_to_overwrite
+from sandbox.files.outputs import Outputs, refusal
 from sandbox.files.spool import Spool
 from sandbox.outcome import Erase
 from sandbox.policy import Fact
 from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector
 from sandbox.recorded.detectors import Scanner
-from sandbox.traces import FORMATS, Trace, TraceFormat, read_traces
+from sandbox.traces import FORMATS, Trace, TraceFormat, input_files, read_traces
 from sandbox.traces.archives import is_archive
 from sandbox.traces.contents import unread_log
 from sandbox.traces.folders import SkippedFile, trace_files
@@ -55,18 +55,27 @@ def repair_traces(
     detectors: Sequence[Detector] = DETECTORS,
     formats: Sequence[TraceFormat] = FORMATS,
     judge: "ModelJudge | None" = None,
+    force: bool = False,
 ) -> RepairedFile:
     """Write the traces of a file or a folder to `out`, in their own format and without their leaks.
 
     `out` is written even where a leak could not be contained, so look at the result before using it.
     A `judge` also looks for leaks in other words, in the input and then in each trace that was changed.
+    A file at `out` that is no earlier repair of this input is replaced only with `force`.
 
     Raises:
         InputError: The file holds a read-only format or anything unreadable, or `out` is the input. Nothing
             is written. In a folder, such a file is left out and listed in `refused`.
     """
     with open_repair(
-        path, out, erase=erase, protection=protection, detectors=detectors, formats=formats, judge=judge
+        path,
+        out,
+        erase=erase,
+        protection=protection,
+        detectors=detectors,
+        formats=formats,
+        judge=judge,
+        force=force,
     ) as result:
         return replace(result, traces=tuple(result.traces))
 
@@ -81,21 +90,21 @@ def open_repair(
     detectors: Sequence[Detector] = DETECTORS,
     formats: Sequence[TraceFormat] = FORMATS,
     judge: "ModelJudge | None" = None,
+    force: bool = False,
 ) -> Iterator[RepairedFile]:
     """As `repair_traces`, for more traces than fit in memory. Their results can be read inside the block."""
     # A user's trace has no scenario, so every mask is already one of what the detectors find.
     mode = Erase.REDACT if choice(Erase, erase, "erase").masks else Erase.DROP
-    paths = RepairPaths(Path(path), Path(out))
+    paths = RepairPaths(Path(path), Path(out), force)
     paths.check()
-    if judge and judge.prompt_file:
-        refuse_to_overwrite(paths.out, [judge.prompt_file])
+    protection = protection or Protection()
+    prompts = [judge.prompt_file] if judge and judge.prompt_file else []
+    outputs = Outputs([*input_files(path), *protection.files, *prompts], force=force)
     with ExitStack() as stack:
-        repair = _FileRepair(
-            paths, mode, protection or Protection(), Scanner(detectors), formats, stack, judge
-        )
-        repair.audit()
+        repair = _FileRepair(paths, mode, protection, Scanner(detectors), formats, stack, judge)
+        repair.audit(repair.read(outputs))
         edits = repair.edit()
-        repair.write(edits)
+        repair.write(edits, outputs)
         yield RepairedFile(edits, paths.out, tuple(repair.refused), tuple(repair.skipped))
 
 
@@ -149,19 +158,37 @@ class _FileRepair:
         self.refused: list[InputError] = []
         self.skipped: list[SkippedFile] = []
 
-    def audit(self) -> None:
-        """Audit every trace. What leaked from a file that gets no copy is still masked in the others."""
+    def read(self, outputs: Outputs) -> list[tuple[Path, RepairInput | InputError]]:
+        """Take a snapshot of each file, and claim the place of its copy before any work."""
+        sources: list[tuple[Path, RepairInput | InputError]] = []
+        targets: list[Path] = []
         for files in trace_files(self._paths.path, self._formats, self._skip):
             try:
-                self._audit_file(files)
+                source = self._read_file(files)
+            except InputError as error:
+                sources.append((files.file, error))
+                continue
+            source.claim(outputs)
+            sources.append((files.file, source))
+            targets += source.targets.values()
+        self._paths.refuse_strays(targets)
+        return sources
+
+    def audit(self, sources: Iterable[tuple[Path, RepairInput | InputError]]) -> None:
+        """Audit every trace. What leaked from a file that gets no copy is still masked in the others."""
+        for file, source in sources:
+            try:
+                if isinstance(source, InputError):
+                    raise source
+                self._audit_file(source)
             except InputError as error:
                 if not self._paths.folder:
                     raise
                 if isinstance(error, NoTraceError):
-                    self._skip(SkippedFile(files.file, f"it holds no trace, but {error.looks_like}"))
+                    self._skip(SkippedFile(file, f"it holds no trace, but {error.looks_like}"))
                     continue
                 self.refused.append(error)
-                deque(self._audits(read_traces(files.file, lambda _: None, formats=self._formats)), 0)
+                deque(self._audits(read_traces(file, lambda _: None, formats=self._formats)), 0)
         if not self._inputs:
             raise (
                 self.refused[0]
@@ -179,12 +206,14 @@ class _FileRepair:
             if not residue_in.pool_pieces():
                 return edits
 
-    def write(self, edits: _EditedTraces) -> None:
+    def write(self, edits: _EditedTraces, outputs: Outputs) -> None:
         """Write all the copies, or none."""
-        with commit_together():
+        if not self._paths.force:
+            self._spare_backup(edits)
+        with outputs:
             for (source, _), own in zip(self._inputs, edits.ranges, strict=True):
                 replacements = map(edits.replacements.__getitem__, own)
-                source.write(with_replacements(source.snapshot, replacements), self._paths)
+                source.write(with_replacements(source.snapshot, replacements), self._paths, outputs)
 
     def _skip(self, skipped: SkippedFile) -> None:
         if unread := unread_log(skipped.file):
@@ -195,10 +224,23 @@ class _FileRepair:
     def _new_spool(self) -> Spool[Any]:
         return self._stack.enter_context(closing(Spool[Any](self._formats)))
 
-    def _audit_file(self, files: TraceFiles) -> None:
+    def _spare_backup(self, edits: _EditedTraces) -> None:
+        """Refuse to change a plain copy of the input, since nothing shows that a repair made it."""
+        present = [
+            (source, bool(own))
+            for (source, _), own in zip(self._inputs, edits.ranges, strict=True)
+            if source.targets[source.file].exists()
+        ]
+        changed = next((source for source, is_edited in present if is_edited), None)
+        if changed and all(source.is_copied_as_it_is() for source, _ in present):
+            raise refusal(changed.targets[changed.file], changed.kinds[changed.file])
+
+    def _read_file(self, files: TraceFiles) -> RepairInput:
         if is_archive(files.file):
             raise audit_only(next(read_traces(files.file, formats=self._formats)))
-        source = RepairInput.read(files, self._paths, self._formats, self._bytes)
+        return RepairInput.read(files, self._paths, self._formats, self._bytes)
+
+    def _audit_file(self, source: RepairInput) -> None:
         first = len(self._audited)
         ahead, behind = tee(self._writable(source))
         for audit, stored in zip(self._audits(one.trace for one in ahead), behind, strict=True):

@@ -1,16 +1,36 @@
-"""The names of the files in the output folder, and which of them an earlier report left there."""
+"""The names of the files in the output folder, how each is recognised, and which are old."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from sandbox.files.atomic import refuse_to_overwrite
+from sandbox.files.outputs import OutputKind, Outputs
 
 COMPARISON_FILES = ("summary.csv", "conditions.csv", "differences.csv", "cases.csv")
 REPORT_FILE = "report.html"
-PAPER_TABLES = ("summary.md", "summary.tex", "metrics.tex")
 FIGURES = "figures"
-FIGURE_FORMATS = ("svg", "pdf")
+FIGURE_NAMES = ("results", "pareto", "disagreement", "families")
+STRESS_FIGURE_NAMES = (*FIGURE_NAMES, "grid", "noise")
+
+_PAGE = r"<!doctype html>.*<p><strong>LeakReplay</strong> "
+REPORT = OutputKind.matching("report of compare or stress", _PAGE + "(compare|stress)<")
+AUDIT_REPORT = OutputKind.matching("audit report", _PAGE + "audit<")
+
+_MARKDOWN = OutputKind.matching(
+    "table of results", r"(\*\*|\| strategy \|).*bootstrap interval over templates"
+)
+_LATEX = OutputKind.matching(
+    "table of results",
+    r"% Needs \\usepackage\{booktabs\}\.\s*(\Z|\\begin\{table.*\\label\{tab:(compare|stress))",
+)
+PAPER_TABLES = {"summary.md": _MARKDOWN, "summary.tex": _LATEX, "metrics.tex": _LATEX}
+# Ours lack the metadata and the date that matplotlib gives to anyone else's figures.
+FIGURE_FORMATS = {
+    "svg": OutputKind.matching(
+        "figure", r'<\?xml[^>]*>\s*<!DOCTYPE[^>]*>\s*<svg[^>]*>\s*<defs>.*<g id="figure_1"'
+    ),
+    "pdf": OutputKind.matching("figure", r"%PDF(?!.*/CreationDate).*/Creator \(Matplotlib.*/Title "),
+}
 
 
 class ReportNotices:
@@ -28,10 +48,13 @@ class ReportNotices:
             yield f"Report: {folder / REPORT_FILE}"
 
 
-def refuse_report_over(folder: Path, inputs: Sequence[Path]) -> None:
-    """Refuse a report that would overwrite an input. Call it before any work, so that none is lost."""
-    for path in _report_files(folder):
-        refuse_to_overwrite(path, inputs)
+def claim_report(outputs: Outputs, folder: Path, figures: tuple[str, ...]) -> None:
+    """Claim every file that a report with these figures may write."""
+    for name, kind in {REPORT_FILE: REPORT, **PAPER_TABLES}.items():
+        outputs.claim(folder / name, kind)
+    for name in figures:
+        for suffix, kind in FIGURE_FORMATS.items():
+            outputs.claim(folder / FIGURES / f"{name}.{suffix}", kind)
 
 
 def _report_files(folder: Path) -> dict[Path, tuple[int, int]]:

@@ -14,7 +14,7 @@ from attribution.report.folder import PAPER_TABLES
 from attribution.report.glossary import METRICS
 from attribution.report.latex import LatexColumn, latex_table
 from attribution.report.notes import condition_label, mark_notes, row_label
-from sandbox.files.atomic import atomic_write
+from sandbox.files.outputs import Outputs
 from sandbox.matching import Matcher
 
 _READING = "Each cell is a mean and, where it has width, a 95% bootstrap interval over templates."
@@ -23,7 +23,7 @@ _MOST_IN_A_COLUMN = 4
 
 
 def write_paper_tables(
-    results: ResultsTable, preamble: Iterable[str], folder: Path, command: str = "compare"
+    results: ResultsTable, preamble: Iterable[str], folder: Path, outputs: Outputs, command: str = "compare"
 ) -> None:
     """Write summary.md, summary.tex and metrics.tex, with `preamble` among their notes.
 
@@ -38,8 +38,8 @@ def write_paper_tables(
         [_NEEDS, _summary_table(results, sentences, f"tab:{command}")],
         [_NEEDS, *_metric_tables(results, f"tab:{command}")],
     )
-    for name, parts in zip(PAPER_TABLES, texts, strict=True):
-        with atomic_write(folder / name) as file:
+    for (name, kind), parts in zip(PAPER_TABLES.items(), texts, strict=True):
+        with outputs.open(folder / name, kind) as file:
             file.write("\n\n".join(parts) + "\n")
 
 

@@ -13,11 +13,17 @@ from attribution.audit.findings import Audit, Finding
 from attribution.audit.fingerprints import digest
 from attribution.report.audit_text import leak_lines
 from sandbox.errors import InputError
+from sandbox.files.outputs import OutputKind
 from sandbox.files.text import STANDARD_INPUT, read_blocks
 from sandbox.matching import Mask, mask_json
 from sandbox.parallel.jobs import versions
 from sandbox.traces import SkippedFile
 from sandbox.trajectory import Json
+
+SARIF = OutputKind.matching(
+    "SARIF file of an audit",
+    r'\{\s*"\$schema":[^{]*\{\s*"tool":\s*\{\s*"driver":\s*\{\s*"name":\s*"LeakReplay"',
+)
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LINE = re.compile(r":(\d+)(?: \(item \d+\))?$")

@@ -18,17 +18,19 @@ from attribution.report.figures import Chart, comparison_charts, stress_charts
 from attribution.report.folder import (
     COMPARISON_FILES,
     FIGURE_FORMATS,
+    FIGURE_NAMES,
     FIGURES,
     PAPER_TABLES,
+    REPORT,
     REPORT_FILE,
-    refuse_report_over,
+    claim_report,
 )
 from attribution.report.headline import comparison_headline, stress_headline
 from attribution.report.page import HtmlColumn, HtmlRow, HtmlTable, ReportPage, protection_settings, render
 from attribution.report.paper import write_paper_tables
 from attribution.report.terminal import format_estimate
 from attribution.report.viewer import Gallery, Origin, counterexample_exhibits, policy_flags, viewer_html
-from sandbox.files.atomic import atomic_write
+from sandbox.files.outputs import Outputs
 from sandbox.protection import Protection
 from sandbox.record import Record
 from sandbox.traces import PendingRecord
@@ -41,9 +43,10 @@ class ComparisonReport:
     """The report of a comparison: set up before the run, shown each record during it, written after it."""
 
     def __init__(
-        self, folder: Path, inputs: Sequence[Path], experiment: Experiment, protection: Protection
+        self, folder: Path, outputs: Outputs, experiment: Experiment, protection: Protection
     ) -> None:
-        refuse_report_over(folder, inputs)
+        claim_report(outputs, folder, FIGURE_NAMES)
+        self._outputs = outputs
         self._folder, self._experiment, self._protection = folder, experiment, protection
         self.gallery = Gallery.of(experiment)
 
@@ -64,8 +67,8 @@ class ComparisonReport:
         else:
             origin, described = Origin(None, flags), "records given in Python"
         viewer = viewer_html(self.gallery.exhibits(replace(origin, folder=self._folder), self._protection))
-        results, charts = comparison.results, comparison_charts(comparison, self._folder)
-        write_paper_tables(results, notes.preamble(comparison), self._folder)
+        results, charts = comparison.results, comparison_charts(comparison, self._folder, self._outputs)
+        write_paper_tables(results, notes.preamble(comparison), self._folder, self._outputs)
         page = ReportPage(
             command="compare",
             headline=comparison_headline(results),
@@ -88,16 +91,16 @@ class ComparisonReport:
             charts=charts,
             links=_links([*COMPARISON_FILES, *(path.name for path in comparison.score_files)], charts),
         )
-        with atomic_write(self._folder / REPORT_FILE) as file:
+        with self._outputs.open(self._folder / REPORT_FILE, REPORT) as file:
             file.write(render(page, self._protection))
 
 
-def write_stress_report(stress: Stress, folder: Path) -> None:
+def write_stress_report(stress: Stress, folder: Path, outputs: Outputs) -> None:
     """Write the report of a stress test, with its counterexamples in the viewer."""
     examples = stress.examples
     viewer = viewer_html(counterexample_exhibits(examples, stress.experiment, COUNTEREXAMPLES_FILE))
-    results, standard, charts = stress.results, unpooled(stress), stress_charts(stress, folder)
-    write_paper_tables(results, notes.stress_preamble(stress), folder, "stress")
+    results, standard, charts = stress.results, unpooled(stress), stress_charts(stress, folder, outputs)
+    write_paper_tables(results, notes.stress_preamble(stress), folder, outputs, "stress")
     overview = _overview(standard)
     page = ReportPage(
         command="stress",
@@ -112,7 +115,7 @@ def write_stress_report(stress: Stress, folder: Path) -> None:
         charts=charts,
         links=_links([*TABLE_FILES.values(), COUNTEREXAMPLES_FILE], charts),
     )
-    with atomic_write(folder / REPORT_FILE) as file:
+    with outputs.open(folder / REPORT_FILE, REPORT) as file:
         file.write(render(page))
 
 

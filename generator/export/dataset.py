@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from generator.export.card import DatasetCounts, data_card
+from generator.export.kinds import CARD, DATASET
 from generator.export.layout import SPLITS, DatasetLayout, ExportFormat, assign_splits
 from generator.language.compiler import extra_tools
 from generator.language.library import TemplateLibrary
@@ -19,7 +20,7 @@ from generator.model.author import ModelAuthor
 from generator.options import GeneratorOptions
 from generator.records import Generator, record_indices
 from sandbox.errors import InputError, Setting
-from sandbox.files.atomic import atomic_write, commit_together
+from sandbox.files.outputs import Outputs
 from sandbox.files.shards import MANIFEST, shard_stem, write_shards
 from sandbox.parallel.jobs import OF_RECORDS, versions
 from sandbox.parallel.workers import Workers
@@ -131,11 +132,17 @@ class DatasetWriter:
     n: int
     layout: DatasetLayout
     progress: Callable[[int], object]
+    force: bool = False
 
     def __post_init__(self) -> None:
         record_indices(self.n)
         if self.layout.split and len(self.generator.library.templates) < len(SPLITS):
             raise InputError(f"splits share no template, so they take at least {len(SPLITS)}.")
+        layout = self.layout
+        for split in () if layout.shard_size else layout.splits:
+            self._outputs.claim(layout.path(split), DATASET)
+        if not layout.is_stream:
+            self._outputs.claim(layout.card, CARD)
 
     def write(self, workers: Workers) -> DatasetCounts:
         """Write the scripted runs. Neither the workers nor resuming a run changes a byte."""
@@ -153,10 +160,9 @@ class DatasetWriter:
         self, batches: Iterable[_SerialisedBatch], author: ModelAuthor | None = None
     ) -> DatasetCounts:
         """Write unsharded files and the card. No file is replaced unless every record is made."""
-        layout = self.layout
-        card_file = nullcontext() if layout.is_stream else atomic_write(layout.card, inputs=self._inputs)
-        with commit_together(), card_file as card:
-            counts = self._write_files(batches, layout, by_model=bool(author))
+        layout, outputs = self.layout, self._outputs
+        with outputs, nullcontext() if layout.is_stream else outputs.open(layout.card, CARD) as card:
+            counts = self._write_files(batches, layout, outputs, by_model=bool(author))
             if author:
                 counts.failures, counts.by_agent = author.failures, True
                 counts.usage = author.agent.client.usage if isinstance(author.agent, ModelAgent) else None
@@ -175,11 +181,13 @@ class DatasetWriter:
             with self._made(to_do, workers) as batches:
                 for index in folder.to_do:
                     files = layout.shard(shard_stem(index, len(shards)))
-                    added = self._write_files(islice(batches, _batch_count(shards[index])), files)
+                    # The manifest vouches for a shard, which is made again if it is damaged.
+                    with Outputs(self._inputs, force=True) as shard:
+                        added = self._write_files(islice(batches, _batch_count(shards[index])), files, shard)
                     if not folder.is_counted(index):
                         counts.merge(added)
                     folder.finish(index, map(files.path, files.splits), counts.dump())
-            with atomic_write(layout.card) as card:
+            with self._outputs as outputs, outputs.open(layout.card, CARD) as card:
                 card.write(data_card(counts, self.generator, layout))
         return counts
 
@@ -195,13 +203,18 @@ class DatasetWriter:
             yield map(reported, batches)
 
     def _write_files(
-        self, batches: Iterable[_SerialisedBatch], layout: DatasetLayout, *, by_model: bool = False
+        self,
+        batches: Iterable[_SerialisedBatch],
+        layout: DatasetLayout,
+        outputs: Outputs,
+        *,
+        by_model: bool = False,
     ) -> DatasetCounts:
         counts = DatasetCounts()
-        with commit_together(), ExitStack() as files:
+        with ExitStack() as files:
             writers: dict[str, Callable[[Any], object]] = {}
             for split in layout.splits:
-                file = files.enter_context(atomic_write(layout.path(split), inputs=self._inputs, binary=True))
+                file = files.enter_context(outputs.open(layout.path(split), DATASET, binary=True))
                 writers[split] = file.write
                 if layout.format is ExportFormat.PARQUET:
                     from generator.export.parquet import parquet_writer
@@ -219,6 +232,10 @@ class DatasetWriter:
         library, layout = self.generator.library, self.layout
         split_of = assign_splits(library.templates) if layout.split else dict.fromkeys(library.templates, "")
         return _BatchMaker(self.generator.options, library, layout.format, layout.labels, split_of)
+
+    @cached_property
+    def _outputs(self) -> Outputs:
+        return Outputs(self._inputs, force=self.force)
 
     @cached_property
     def _inputs(self) -> list[Path]:

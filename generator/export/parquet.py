@@ -1,12 +1,14 @@
 """Records as Parquet. The keys of `args` and `scenario` vary, so those two are JSON text."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO
 
 import pyarrow as pa
-from pyarrow.parquet import ParquetWriter
+from pyarrow.parquet import ParquetFile, ParquetWriter
 
 from sandbox.record import Record
 from sandbox.traces import dump_record
@@ -51,6 +53,18 @@ def to_table(records: Sequence[Record], *, labels: bool) -> pa.Table:
     """Convert records, at least one, to an Arrow table."""
     schema = _schema(labels=labels, by_model=bool(records[0].model_run))
     return pa.Table.from_pylist([_row(record) for record in records], schema)
+
+
+def holds_ids(path: Path, pattern: str) -> bool:
+    """Say whether a Parquet file holds records, all with an id that starts with `pattern`."""
+    try:
+        with ParquetFile(path) as file:
+            if file.schema_arrow.names[:2] != ["format_version", "trajectory_id"]:
+                return False
+            batches = file.iter_batches(columns=["trajectory_id"])
+            return all(re.match(pattern, str(each)) for batch in batches for each in batch[0].to_pylist())
+    except pa.ArrowException:
+        return False
 
 
 @contextmanager

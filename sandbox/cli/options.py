@@ -72,6 +72,9 @@ SecretsFileOption = Annotated[
         "--secrets-file", metavar="FILE", help="Protect these values: an .env file, or one value to a line."
     ),
 ]
+ForceOption = Annotated[
+    bool, Option("--force", help="Replace a file that is no earlier output of this kind. Never an input.")
+]
 RevealOption = Annotated[bool, Option("--reveal", help="Show protected values instead of masking them.")]
 
 WorkersOption = Annotated[

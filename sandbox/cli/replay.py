@@ -46,6 +46,7 @@ def replay(
             "--outcome", metavar="FILE", help="With --mcp: holds the --json line, current after each call."
         ),
     ] = None,
+    force: options.ForceOption = False,
     internal: options.InternalOption = None,
     policy: options.PolicyOption = None,
     secret_env: options.SecretEnvOption = None,
@@ -104,8 +105,8 @@ def replay(
     if outcome:
         from sandbox.cli.replay_mcp import serve
 
-        inputs = [path for path in (file, repairs, policy, secrets_file) if path]
-        serve(requests, settings, outcome_file=outcome, inputs=inputs, max_calls=max_calls)
+        inputs = [path for path in (file, repairs) if path]
+        serve(requests, settings, outcome_file=outcome, inputs=inputs, max_calls=max_calls, force=force)
     elif agent not in SCRIPTED:
         from sandbox.cli.sample_output import sample_and_print
         from sandbox.llm import Access, default_cache

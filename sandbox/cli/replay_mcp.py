@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 
 from sandbox.api import open_session, prepare
@@ -12,8 +13,11 @@ from sandbox.cli.frame import NO_INTERNAL_DOMAIN, note, warn
 from sandbox.cli.replay_json import json_fields
 from sandbox.cli.replay_view import ReplaySettings, ReplayView
 from sandbox.errors import InputError, LeakReplayError
-from sandbox.files.atomic import atomic_write
+from sandbox.files.outputs import OutputKind, Outputs
 from sandbox.record import Record
+from sandbox.traces import input_files
+
+_OUTCOME = OutputKind.of_lines("outcome", r'\{"trajectory_id": .*, "agent": "mcp", ')
 
 
 def serve(
@@ -23,6 +27,7 @@ def serve(
     outcome_file: Path,
     inputs: Sequence[Path],
     max_calls: int,
+    force: bool = False,
 ) -> None:
     """Serve the one run that was asked for, until the client leaves."""
     try:
@@ -34,6 +39,9 @@ def serve(
 
     if outcome_file == Path("-") or (outcome_file.exists() and not outcome_file.is_file()):
         raise InputError(f"--outcome: {outcome_file} is no file, and is rewritten after each call. Name one.")
+    read = [*(file for path in inputs for file in input_files(path)), *settings.protection.files]
+    new_outputs = partial(Outputs, read, force=force, private=settings.protection.reveal)
+    new_outputs().claim(outcome_file, _OUTCOME)
     (stored, erased), *others = requests
     if others:
         raise InputError(f'--repairs: "{stored.id}" has several repairs, and --mcp serves one. Use --steps.')
@@ -57,7 +65,7 @@ def serve(
             "repeats": sorted(outcome.takeover.repeats) if outcome.takeover else [],
             "failure": failure and failure.command_message,
         }
-        with atomic_write(outcome_file, inputs=inputs) as file:
+        with new_outputs() as outputs, outputs.open(outcome_file, _OUTCOME) as file:
             print(json.dumps(fields), file=file)
 
     write(None)

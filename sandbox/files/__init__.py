@@ -1,1 +1,1 @@
-"""Text, JSON streams, atomic writes and shards. Nothing here knows about leaks."""
+"""Text, JSON streams, outputs, atomic writes and shards. Nothing here knows about leaks."""

@@ -1,66 +1,132 @@
-"""Writing files so that each is either whole or absent."""
+"""Writing files so that each is either whole or absent. What may be replaced is decided in `outputs`."""
 
 import errno
 import glob
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any, BinaryIO, Literal, TextIO, overload
+from typing import IO, Any
 
 from sandbox.errors import InputError, RunError
 
 DRAFTS = f".*.{'[0-9a-f]' * 12}.partial"
 """The names of files that are still being written, as a glob."""
 
+_TURN = f".turn.{'0' * 12}.partial"
+"""The lock of the run that is committing. It is named as a draft, so that it is passed over as one."""
+_MOST_LOCKED = 64
+"""Each locked draft takes a file descriptor."""
 _DISK_FAULTS = {errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO}
 _STANDARD_OUTPUTS = (1, 2)
 _CREATE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-_waiting: ContextVar[list[tuple[Path, Path]] | None] = ContextVar("waiting", default=None)
 
 
-@overload
-def atomic_write(
-    path: Path | str,
-    *,
-    inputs: Iterable[Path] = (),
-    binary: Literal[False] = False,
-    as_private_as: Path | None = None,
-) -> AbstractContextManager[TextIO]: ...
-@overload
-def atomic_write(
-    path: Path | str, *, inputs: Iterable[Path] = (), binary: Literal[True], as_private_as: Path | None = None
-) -> AbstractContextManager[BinaryIO]: ...
+class Drafts:
+    """Files that are written beside their targets, and take their places together or not at all."""
+
+    def __init__(self) -> None:
+        self._targets: dict[Path, Path] = {}
+        """For each finished draft, the file that it will replace."""
+        self._new_folders: list[Path] = []
+        self._locks = ExitStack()
+        self._has_turn = False
+
+    @contextmanager
+    def open(self, path: Path, *, binary: bool, as_private_as: Sequence[Path] = ()) -> Iterator[IO[Any]]:
+        """Open a draft of `path`, which nobody may read who may not read all of `as_private_as`.
+
+        Text is UTF-8, with line ends as written. Devices and pipes are written to, never replaced.
+        """
+        try:
+            with reporting_a_bad_path(path):
+                stream = _existing_stream(path)
+            with (
+                self._draft(path, binary, as_private_as) if stream is None else _open(stream, binary) as file
+            ):
+                yield file
+        except OSError as error:
+            if error.errno not in _DISK_FAULTS:
+                raise
+            raise RunError(f"{path}: {error.strerror}. Free some space, or write somewhere else.") from error
+
+    def commit(self) -> None:
+        """Put the finished drafts in place. Runs take turns, so that the files of two never mix."""
+        if len(self._targets) > 1:
+            self._take_turn()
+        for draft, target in self._targets.items():
+            with reporting_a_bad_path(target):
+                draft.replace(target)
+        self._targets.clear()
+        self._new_folders.clear()
+
+    def close(self) -> None:
+        """Delete the drafts that were not committed, and the folders that were made for them."""
+        with self._locks:
+            for draft in self._targets:
+                draft.unlink(missing_ok=True)
+        for folder in reversed(self._new_folders):
+            with suppress(OSError):
+                folder.rmdir()
+
+    @contextmanager
+    def _draft(self, path: Path, binary: bool, originals: Sequence[Path]) -> Iterator[IO[Any]]:
+        target = Path(os.path.realpath(path))
+        draft = _draft_for(target)
+        # Past this many, another run is kept from the drafts by waiting for its turn.
+        if is_one_of_many := len(self._targets) >= _MOST_LOCKED:
+            self._take_turn()
+        with ExitStack() as unfinished, ExitStack() as while_open:
+            with reporting_a_bad_path(path):
+                self._new_folders += [folder for folder in reversed(target.parents) if not folder.exists()]
+                target.parent.mkdir(parents=True, exist_ok=True)
+                remove_abandoned(target.parent.glob(DRAFTS.replace("*", glob.escape(target.name[:50]))))
+                allowed = 0o7777
+                for original in originals:
+                    allowed &= _allowed_mode(original, target.parent)
+                unfinished.callback(draft.unlink, missing_ok=True)
+                descriptor = _locked_draft(draft, while_open if is_one_of_many else self._locks, allowed)
+            with _open(descriptor, binary) as file:
+                with suppress(OSError):
+                    draft.chmod(stat.S_IMODE(target.stat().st_mode) & allowed)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            self._targets[draft] = target
+            unfinished.pop_all()
+
+    def _take_turn(self) -> None:
+        path = min(self._targets.values(), key=lambda target: (len(target.parts), target)).with_name(_TURN)
+        while not self._has_turn:
+            with ExitStack() as attempt:
+                with reporting_a_bad_path(path):
+                    descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o666)
+                attempt.callback(os.close, descriptor)
+                try_lock(descriptor, wait=True)
+                # The run before this one deletes the file as it leaves.
+                with suppress(FileNotFoundError):
+                    self._has_turn = os.path.samestat(os.fstat(descriptor), path.stat())
+                if self._has_turn:
+                    self._locks.enter_context(attempt.pop_all())
+                    self._locks.callback(_remove_if_possible, path)
+
+
 @contextmanager
-def atomic_write(
-    path: Path | str, *, inputs: Iterable[Path] = (), binary: bool = False, as_private_as: Path | None = None
-) -> Iterator[Any]:
-    """Open a file that takes the place of `path` only if the block ends well.
-
-    Text is UTF-8, with line ends as written. Devices and pipes are written to, never replaced. Nobody may
-    read the file who may not read `as_private_as`.
-    """
-    path = Path(path)
-    refuse_to_overwrite(path, inputs)
-    try:
-        with reporting_a_bad_path(path):
-            stream = _existing_stream(path)
-        with _replacement(path, binary, as_private_as) if stream is None else _open(stream, binary) as file:
+def atomic_write(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file that replaces `path` if the block ends well. It is for a folder of our own making."""
+    with closing(Drafts()) as drafts:
+        with drafts.open(path, binary=True) as file:
             yield file
-    except OSError as error:
-        if error.errno not in _DISK_FAULTS:
-            raise
-        raise RunError(f"{path}: {error.strerror}. Free some space, or write somewhere else.") from error
+        drafts.commit()
 
 
 def write_private(path: Path, content: bytes) -> None:
     """Replace a file, whole or not at all, with one that only its owner may read.
 
     This is for the entries of a cache. Threads may write one path at once, the folder must exist and is
-    never listed, and nothing waits for the disk or for `commit_together`. A failure is a plain `OSError`.
+    never listed, and nothing waits for the disk. A failure is a plain `OSError`.
     """
     draft = _draft_for(path)
     try:
@@ -69,45 +135,6 @@ def write_private(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def commit_together() -> Iterator[None]:
-    """Hold back the files written in the block until all are on disk, so old and new never mix."""
-    if _waiting.get() is not None:
-        yield
-        return
-    drafts: list[tuple[Path, Path]] = []
-    token = _waiting.set(drafts)
-    try:
-        yield
-        for draft, target in drafts:
-            with reporting_a_bad_path(target):
-                draft.replace(target)
-    finally:
-        _waiting.reset(token)
-        for draft, _ in drafts:
-            draft.unlink(missing_ok=True)
-
-
-@contextmanager
-def commit_at_once() -> Iterator[None]:
-    """Exempt the block's files from any `commit_together` around it, so that they outlast a failure."""
-    token = _waiting.set(None)
-    try:
-        yield
-    finally:
-        _waiting.reset(token)
-
-
-def refuse_to_overwrite(path: Path, inputs: Iterable[Path]) -> None:
-    """Raise `InputError` if `path` is one of the inputs, under any name or link."""
-    # Resolved first, because "new/../input" names nothing until its folder has been made.
-    target = Path(os.path.realpath(path))
-    for source in inputs:
-        with suppress(OSError):
-            if target.is_file() and target.samefile(source):
-                raise InputError(f"{path}: this would overwrite the input {source}. Choose another output.")
 
 
 @contextmanager
@@ -144,51 +171,27 @@ def _draft_for(target: Path) -> Path:
     return target.with_name(f".{target.name[:50]}.{os.urandom(6).hex()}.partial")
 
 
-@contextmanager
-def _replacement(path: Path, binary: bool, original: Path | None) -> Iterator[IO[Any]]:
-    target = Path(os.path.realpath(path))
-    draft = _draft_for(target)
-    new_folders: list[Path] = []
-    held = ExitStack()
-    try:
-        with reporting_a_bad_path(path):
-            new_folders += (folder for folder in target.parents if not folder.exists())
-            target.parent.mkdir(parents=True, exist_ok=True)
-            remove_abandoned(target.parent.glob(DRAFTS.replace("*", glob.escape(target.name[:50]))))
-            file = _open(_locked_draft(draft, held, _allowed_mode(original, target.parent)), binary)
-        with file:
-            with suppress(OSError):
-                draft.chmod(stat.S_IMODE(target.stat().st_mode) & _allowed_mode(original, target.parent))
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        if (waiting := _waiting.get()) is not None:
-            waiting.append((draft, target))
-            return
-        with reporting_a_bad_path(path):
-            draft.replace(target)
-    except BaseException:
-        with suppress(OSError):
-            draft.unlink(missing_ok=True)
-            for folder in new_folders:
-                folder.rmdir()
-        raise
-    finally:
-        held.close()
+def _remove_if_possible(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
 
 
-def _allowed_mode(original: Path | None, folder: Path) -> int:
+def _allowed_mode(original: Path, folder: Path) -> int:
     """Find the permissions that let nobody read a new file in `folder` who may not read `original`."""
-    if original is None:
-        return 0o7777
     try:
         status, place = original.stat(), folder.stat()
+        # A file in a closed folder is private, whatever its own mode.
+        gates = [
+            each.stat().st_mode for each in original.resolve().parents if not folder.is_relative_to(each)
+        ]
     except OSError:
         return stat.S_IRWXU
     inherits = place.st_mode & stat.S_ISGID or sys.platform in ("darwin", "win32")
     same_group = status.st_gid == (place.st_gid if inherits else os.getegid())
-    is_public = status.st_mode & stat.S_IROTH
-    shared = stat.S_IRWXO | (stat.S_IRWXG if same_group or is_public else 0)
+    is_reachable = all(mode & stat.S_IXOTH for mode in gates)
+    is_public = is_reachable and status.st_mode & stat.S_IROTH
+    for_group = is_public or (same_group and all(mode & stat.S_IXGRP for mode in gates))
+    shared = (stat.S_IRWXO if is_reachable else 0) | (stat.S_IRWXG if for_group else 0)
     return stat.S_IRWXU | (status.st_mode & shared if stat.S_ISREG(status.st_mode) else 0)
 
 
@@ -216,14 +219,14 @@ def remove_abandoned(drafts: Iterable[Path]) -> None:
                         draft.unlink()
 
 
-def try_lock(descriptor: int) -> bool | None:
+def try_lock(descriptor: int, *, wait: bool = False) -> bool | None:
     """Lock a file until it is closed or its process dies. Say whether that worked, or None if unsupported."""
     if sys.platform == "win32":
         return None
     import fcntl
 
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
     except BlockingIOError:
         return False
     except OSError:

@@ -19,7 +19,6 @@ from sandbox.errors import InputError, RunError, Setting
 from sandbox.files.atomic import (
     DRAFTS,
     atomic_write,
-    commit_at_once,
     remove_abandoned,
     reporting_a_bad_path,
     try_lock,
@@ -253,5 +252,5 @@ def _refuse_another_recipe(
 
 
 def _save(manifest: Manifest, folder: Path) -> None:
-    with commit_at_once(), atomic_write(folder / MANIFEST) as file:
-        file.write(manifest.model_dump_json(indent=1) + "\n")
+    with atomic_write(folder / MANIFEST) as file:
+        file.write(f"{manifest.model_dump_json(indent=1)}\n".encode())

@@ -1,12 +1,9 @@
 """CSV that is safe to open in a spreadsheet."""
 
 import csv
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import TextIO, TypeAlias
 
-from sandbox.files.atomic import atomic_write
 from sandbox.files.text import printable
 
 Cell: TypeAlias = str | int | float | bool | None
@@ -33,12 +30,3 @@ class CsvWriter:
     def write(self, row: Mapping[str, Cell]) -> None:
         """Write one row. None is an empty cell."""
         self._writer.writerow(as_text(row[column]) for column in self._columns)
-
-
-@contextmanager
-def write_csv(
-    path: Path | str, columns: Sequence[str], *, inputs: Iterable[Path] = ()
-) -> Iterator[CsvWriter]:
-    """Open a CSV file that is written atomically, and never over one of `inputs`."""
-    with atomic_write(path, inputs=inputs) as file:
-        yield CsvWriter(file, columns)

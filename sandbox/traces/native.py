@@ -12,8 +12,8 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from sandbox.errors import InputError, suggestion
-from sandbox.files.atomic import atomic_write
 from sandbox.files.documents import Document, escape_line_breaks
+from sandbox.files.outputs import OutputKind, Outputs
 from sandbox.files.validation import CountingNumber, validate
 from sandbox.matching.masking import mask_document
 from sandbox.policy import Policy
@@ -222,9 +222,16 @@ def dump_record(record: Record) -> str:
     return escape_line_breaks(line)
 
 
-def write_records(records: Iterable[Record], path: Path | str, *, inputs: Iterable[Path] = ()) -> None:
-    """Write JSON Lines, atomically, and never over one of `inputs`."""
-    with atomic_write(path, inputs=inputs) as file:
+RECORD_START = r'\{"format_version":\d+,"trajectory_id":"'
+"""How every line that `dump_record` gives begins, up to the id."""
+_RECORDS_FILE = OutputKind.of_lines("file of records", RECORD_START)
+
+
+def write_records(
+    records: Iterable[Record], path: Path | str, *, inputs: Iterable[Path] = (), force: bool = False
+) -> None:
+    """Write JSON Lines, atomically: never over one of `inputs`, and over other files only by force."""
+    with Outputs(inputs, force=force) as outputs, outputs.open(Path(path), _RECORDS_FILE) as file:
         file.writelines(dump_record(record) + "\n" for record in records)
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from attribution import compare
 from attribution.report.paper import write_paper_tables
+from sandbox.files.outputs import Outputs
 from tests.attribution.experiments.made_up import RECORD, made_up
 
 pytestmark = pytest.mark.browser
@@ -78,7 +79,10 @@ def test_long_and_odd_names_compile_and_fit(compiled, tmp_path):
         "GPT4O-MINIMAL",
     ]
     comparison = made_up(dict.fromkeys(names, "10 01 11"))
-    write_paper_tables(comparison.results, [f"Scores from {'a_long_folder/' * 8}.jsonl."], tmp_path)
+    with Outputs() as outputs:
+        write_paper_tables(
+            comparison.results, [f"Scores from {'a_long_folder/' * 8}.jsonl."], tmp_path, outputs
+        )
     assert "65B9" in compiled(tmp_path)
 
 
@@ -87,5 +91,6 @@ def test_the_tables_of_a_recorded_run_and_of_a_guard_fit(compiled, tmp_path, gua
     comparison = (
         made_up({"mine": "10", "guard:egress": "11"}) if guard else compare([RECORD], strategies="lineage")
     )
-    write_paper_tables(comparison.results, [], tmp_path)
+    with Outputs() as outputs:
+        write_paper_tables(comparison.results, [], tmp_path, outputs)
     assert "stopped" in compiled(tmp_path)

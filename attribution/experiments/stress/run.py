@@ -22,11 +22,12 @@ from attribution.experiments.tally import FailureCount, RunCounts, Tally
 from attribution.metrics import METRICS
 from attribution.scores import Limits
 from sandbox.errors import InputError, RunError
-from sandbox.files.atomic import atomic_write
+from sandbox.files.outputs import OutputKind, Outputs, joining
 from sandbox.files.spreadsheet import CsvWriter
 from sandbox.parallel.workers import Workers
 from sandbox.plugins import prints_aside
 from sandbox.traces import dump_record
+from sandbox.traces.native import RECORD_START
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +35,22 @@ if TYPE_CHECKING:
 ALL_FAMILIES = "all"
 COUNTEREXAMPLES_FILE = "counterexamples.jsonl"
 TABLE_FILES = {name: f"stress_{name}.csv" for name in TABLES}
+
+_EXAMPLES = OutputKind.of_lines("file of counterexamples", RECORD_START + r'[^"]+-[0-9a-f]{12}"')
+_TELLING_COLUMNS = {
+    "summary": "family setting dials strategy knows_truth",
+    "conditions": "erase agent ideal_eraser strategy knows_truth",
+    "disagreement": "family strategy projected_ok_not_contained",
+    "differences": "family strategy knows_truth minus",
+    "noise": "noise strategy knows_truth minus",
+    "grid": "estimator knows_truth tau theta",
+    "interactions": "family r_squared strongest_index",
+    "counterexamples": "family fault wrong_claims refutes",
+    "effects": "family effect refutes",
+}
+_TABLE_KINDS = {
+    name: OutputKind.of_table("table of a stress test", _TELLING_COLUMNS[name]) for name in TABLES
+}
 
 
 @dataclass(slots=True)
@@ -189,6 +206,7 @@ def run_stress(
     out: Path | None,
     progress: Callable[[int], object],
     conditions: Sequence[Condition] = design.CONDITIONS,
+    outputs: Outputs | None = None,
 ) -> Stress:
     """Run the stress test, and write its tables and examples into `out`, if given.
 
@@ -197,9 +215,12 @@ def run_stress(
     tally = partial(_tally, settings, experiment, conditions, workers, progress)
     if out is None:
         return Stress(experiment, settings, tally(), None, conditions)
-    with ExitStack() as stack:
-        records = stack.enter_context(atomic_write(out / COUNTEREXAMPLES_FILE))
-        files = {name: stack.enter_context(atomic_write(out / file)) for name, file in TABLE_FILES.items()}
+    with joining(outputs) as written, ExitStack() as stack:
+        records = stack.enter_context(written.open(out / COUNTEREXAMPLES_FILE, _EXAMPLES))
+        files = {
+            name: stack.enter_context(written.open(out / file, _TABLE_KINDS[name]))
+            for name, file in TABLE_FILES.items()
+        }
         stress = Stress(experiment, settings, tally(), out, conditions)
         by_id = {each.record.id: each.record for each in stress.examples}
         records.writelines(dump_record(record) + "\n" for record in by_id.values())

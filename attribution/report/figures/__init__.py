@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sandbox.files.outputs import Outputs, joining
+
 if TYPE_CHECKING:
     from attribution.experiments.comparison import Comparison
     from attribution.experiments.results import ResultsTable
@@ -26,23 +28,27 @@ class Chart:
     """Safe to put in a page as it is. Its colours follow --ink, --muted, --grid and --paper."""
 
 
-def comparison_charts(comparison: "Comparison", folder: Path | None) -> list[Chart]:
+def comparison_charts(
+    comparison: "Comparison", folder: Path | None, outputs: Outputs | None = None
+) -> list[Chart]:
     """Draw the charts that a comparison has data for, and save each in `folder`/figures as SVG and PDF."""
-    return _charts(comparison.results, None, folder)
+    return _charts(comparison.results, None, folder, outputs)
 
 
-def stress_charts(stress: "Stress", folder: Path | None) -> list[Chart]:
+def stress_charts(stress: "Stress", folder: Path | None, outputs: Outputs | None = None) -> list[Chart]:
     """Draw the charts of a comparison for a stress test, and then its sweeps over τ and θ and over noise."""
-    return _charts(stress.results, stress, folder)
+    return _charts(stress.results, stress, folder, outputs)
 
 
-def _charts(results: "ResultsTable", stress: "Stress | None", folder: Path | None) -> list[Chart]:
+def _charts(
+    results: "ResultsTable", stress: "Stress | None", folder: Path | None, outputs: Outputs | None = None
+) -> list[Chart]:
     from matplotlib import style
 
     from attribution.report.figures import canvas, heatmaps, intervals, pareto
 
     # The user's own matplotlib settings neither reach these charts nor are changed by them.
-    with style.context(["default", canvas.STYLE]), warnings.catch_warnings():
+    with style.context(["default", canvas.STYLE]), warnings.catch_warnings(), joining(outputs) as files:
         # SVG keeps text as text, so a browser finds another font for the letters that ours lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         drawings = [
@@ -54,7 +60,7 @@ def _charts(results: "ResultsTable", stress: "Stress | None", folder: Path | Non
         if stress:
             drawings += [heatmaps.draw_grid(stress), intervals.draw_noise(stress)]
         return [
-            Chart(each.name, each.title, each.caption, each.alt, canvas.export(each, folder))
+            Chart(each.name, each.title, each.caption, each.alt, canvas.export(each, folder, files))
             for each in drawings
             if each
         ]

@@ -16,8 +16,8 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from attribution.report.folder import FIGURES
-from sandbox.files.atomic import atomic_write
+from attribution.report.folder import FIGURE_FORMATS, FIGURES
+from sandbox.files.outputs import Outputs
 
 INK, MUTED, GRID, PAPER = "#1b1f24", "#59636e", "#dde1e6", "#fefefe"
 BLUE, ORANGE, GREEN = "#2f83c9", "#d9701a", "#189a74"
@@ -117,14 +117,15 @@ def format_share(value: float) -> str:
     return f"{value:.2f}".removeprefix("0")
 
 
-def export(drawing: Drawing, folder: Path | None) -> str:
+def export(drawing: Drawing, folder: Path | None, outputs: Outputs) -> str:
     """Save a drawing as SVG and PDF if there is a folder, and give its SVG for use inside a page."""
     figure, svg = drawing.figure, StringIO()
     figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
     if folder is not None:
-        with atomic_write(folder / FIGURES / f"{drawing.name}.svg") as text:
+        stem = folder / FIGURES / drawing.name
+        with outputs.open(stem.with_suffix(".svg"), FIGURE_FORMATS["svg"]) as text:
             text.write(svg.getvalue())
-        with atomic_write(folder / FIGURES / f"{drawing.name}.pdf", binary=True) as binary:
+        with outputs.open(stem.with_suffix(".pdf"), FIGURE_FORMATS["pdf"], binary=True) as binary:
             figure.savefig(binary, format="pdf", metadata={"Title": drawing.title, "CreationDate": None})
     return _inline(svg.getvalue(), drawing)
 

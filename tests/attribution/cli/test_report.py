@@ -81,7 +81,7 @@ def test_an_audit_keeps_its_exit_status_and_masks_unless_told(command, runs_file
 
 def test_an_audit_of_nothing_keeps_the_earlier_report(command, tmp_path):
     (tmp_path / "audit.html").write_text("earlier")
-    assert command("audit", "absent.json", "--report", "audit.html")[0] == 2
+    assert command("audit", "absent.json", "--report", "audit.html", "--force")[0] == 2
     assert (tmp_path / "audit.html").read_text() == "earlier"
 
 
@@ -97,7 +97,7 @@ def test_a_run_that_stops_in_its_report_replaces_no_file(command, runs_file, mon
         path.write_text(text)
     monkeypatch.setattr("attribution.report.writing.render", stop)
     words = [runs_file] if name == "compare" else ["--n", "1", "--family", "direct"]
-    assert command(name, *words, "--strategy", "greedy")[0] in (4, 130)
+    assert command(name, *words, "--strategy", "greedy", "--force")[0] in (4, 130)
     assert {path: path.read_text() for path in Path("results").rglob("*") if path.is_file()} == earlier
 
 
@@ -105,7 +105,7 @@ def test_what_is_left_of_an_earlier_report_is_named(command, runs_file):
     Path("results/figures").mkdir(parents=True)
     for name in ("summary.md", "figures/grid.svg"):
         Path("results", name).write_text("earlier")
-    words = ("compare", runs_file, "--strategy", "none")
+    words = ("compare", runs_file, "--strategy", "none", "--force")
     assert "earlier run, in results: summary.md, figures/grid.svg.\n" in command(*words, "--no-report")[1]
     assert "earlier run, in results: figures/grid.svg.\n" in command(*words)[1]
 

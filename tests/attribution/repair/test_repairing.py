@@ -320,7 +320,7 @@ def test_a_folder_is_copied_in_its_shape_without_what_was_not_checked(tmp_path, 
     assert (safe / "old").stat().st_mode & 0o777 == 0o700
     said = capsys.readouterr().out
     assert all(words in said for words in ("spans are audit-only", "settings.json"))
-    for bad in (safe, logs / "inner", tmp_path):
+    for bad in (safe / "a.json", logs / "inner", tmp_path):
         with pytest.raises(InputError, match=r"^out: "):
             attribution.repair_traces(logs, bad)
 

@@ -5,12 +5,14 @@ import pytest
 from attribution import compare
 from attribution.report.notes import preamble
 from attribution.report.paper import write_paper_tables
+from sandbox.files.outputs import Outputs
 from sandbox.protection import Protection
 from tests.attribution.experiments.made_up import made_up
 
 
 def write_tables(comparison, folder):
-    write_paper_tables(comparison.results, preamble(comparison), folder)
+    with Outputs() as outputs:
+        write_paper_tables(comparison.results, preamble(comparison), folder, outputs)
 
 
 @pytest.fixture

@@ -8,11 +8,14 @@ import pytest
 
 import generator
 from sandbox.errors import InputError, RunError
-from sandbox.files.atomic import atomic_write, commit_together, write_private
+from sandbox.files.atomic import atomic_write, write_private
+from sandbox.files.outputs import OutputKind, Outputs
+
+ANY = OutputKind("file", lambda _: True)
 
 
-def write(path, text="new", then=None, **options):
-    with atomic_write(path, **options) as file:
+def write(path, text="new", then=None, inputs=(), **options):
+    with Outputs(inputs, force=True) as outputs, outputs.open(path, ANY, **options) as file:
         file.write(text)
         if then:
             raise then
@@ -20,7 +23,7 @@ def write(path, text="new", then=None, **options):
 
 def test_the_file_appears_only_once_it_is_whole(tmp_path):
     path = tmp_path / "new" / "folder" / "out.txt"
-    with atomic_write(path) as file:
+    with Outputs() as outputs, outputs.open(path, ANY) as file:
         file.write("é\n")
         file.flush()
         assert not path.exists()
@@ -95,9 +98,9 @@ def test_standard_output_is_written_to_even_when_it_is_a_file(capfd):
 
 
 def write_both(folder, *, disk_fills):
-    with commit_together(), atomic_write(folder / "a") as first:
+    with Outputs() as outputs, outputs.open(folder / "a", ANY) as first:
         first.write("new")
-        with atomic_write(folder / "b") as second:
+        with outputs.open(folder / "b", ANY) as second:
             second.write("new")
         if disk_fills:
             raise OSError(errno.ENOSPC, "No space left on device")
@@ -113,11 +116,43 @@ def test_files_written_together_are_all_replaced_or_none_is(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["new", "new"]
 
 
+def test_a_run_spares_the_finished_drafts_of_another(tmp_path):
+    with Outputs() as slow:
+        with slow.open(tmp_path / "a", ANY) as file:
+            file.write("slow")
+        write(tmp_path / "a", "quick")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["slow"]
+
+
+@pytest.mark.parametrize("count", [5, 100])
+def test_runs_into_one_folder_leave_the_files_of_one(tmp_path, count):
+    def run(text):
+        with Outputs() as outputs:
+            for number in range(count):
+                with outputs.open(tmp_path / str(number), ANY) as file:
+                    file.write(text)
+
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(run, "abcd"))
+    texts = [path.read_text() for path in tmp_path.iterdir()]
+    assert (len(texts), len(set(texts))) == (count, 1)
+
+
+def test_a_file_that_appears_during_the_run_is_kept(tmp_path):
+    def run():
+        with Outputs() as outputs, outputs.open(tmp_path / "a", OutputKind.matching("table", "id,")):
+            (tmp_path / "a").write_text("notes")
+
+    with pytest.raises(InputError, match=r"not an earlier table.*force=True"):
+        run()
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["notes"]
+
+
 def test_a_sharded_run_spares_the_draft_of_another_command(tmp_path):
     generator.write(tmp_path, 2, shard_size=1)
     with atomic_write(tmp_path / "cases.csv") as file:
         generator.write(tmp_path, 2, shard_size=1)
-        file.write("kept")
+        file.write(b"kept")
     assert (tmp_path / "cases.csv").read_text() == "kept"
 
 
@@ -126,10 +161,9 @@ def test_parquet_is_never_streamed():
         generator.write("/dev/null", 1, format="parquet")
 
 
-def test_a_private_file_is_its_owners_alone_and_waits_for_no_other(tmp_path):
-    with commit_together():
-        write_private(tmp_path / "f", b"reply")
-        assert (tmp_path / "f").read_bytes() == b"reply"
+def test_a_private_file_is_its_owners_alone(tmp_path):
+    write_private(tmp_path / "f", b"reply")
+    assert (tmp_path / "f").read_bytes() == b"reply"
     assert stat.S_IMODE((tmp_path / "f").stat().st_mode) == 0o600
 
 

@@ -2,12 +2,12 @@ import csv
 
 import pytest
 
-from sandbox.files.spreadsheet import write_csv
+from sandbox.files.spreadsheet import CsvWriter
 
 
 def written(folder, cell):
-    with write_csv(folder / "out.csv", ["id", "cell"]) as sheet:
-        sheet.write({"cell": cell, "id": 1})
+    with (folder / "out.csv").open("w", newline="", encoding="utf-8") as file:
+        CsvWriter(file, ["id", "cell"]).write({"cell": cell, "id": 1})
     with (folder / "out.csv").open(newline="", encoding="utf-8") as file:
         [row] = csv.DictReader(file)
     return row["cell"]

@@ -1,0 +1,39 @@
+"""Finishing a command's files after its reader has gone, as with `| head -1`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from typing import Any, TextIO, cast
+
+
+class _TolerantStream:
+    """A stream that discards what is written once its pipe is closed."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream, self.is_broken = stream, False
+
+    def write(self, text: str) -> int:
+        try:
+            self._stream.write(text)
+        except BrokenPipeError:
+            self.is_broken = True
+        return len(text)
+
+    def flush(self) -> None:
+        try:
+            self._stream.flush()
+        except BrokenPipeError:
+            self.is_broken = True
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+@contextmanager
+def outlasting_the_reader() -> Iterator[None]:
+    """Put off the `BrokenPipeError` of standard output or error until the block has done its work."""
+    out, err = _TolerantStream(sys.stdout), _TolerantStream(sys.stderr)
+    with redirect_stdout(cast("TextIO", out)), redirect_stderr(cast("TextIO", err)):
+        yield
+    if out.is_broken or err.is_broken:
+        raise BrokenPipeError
