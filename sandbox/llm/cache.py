@@ -36,13 +36,12 @@ class ReplyCache:
         self._folder = folder
 
     def get(self, key: str) -> Reply | None:
-        """Read a reply, or give None if its entry is absent, damaged or of an aborted reply."""
+        """Read a reply, or give None if its entry is absent or damaged."""
         try:
             checksum, _, entry = (self._folder / key).read_bytes().partition(b"\n")
-            reply = _REPLY.validate_json(entry)
+            return _REPLY.validate_json(entry) if checksum == _checksum(entry) else None
         except (OSError, ValidationError):
             return None
-        return reply if checksum == _checksum(entry) and not reply.aborted else None
 
     def prepare(self) -> None:
         """Check that a reply can be kept, before it is paid for."""

@@ -13,10 +13,16 @@ from pydantic import BaseModel, Field, JsonValue
 
 from sandbox.errors import InputError, LeakReplayError, RunError, Setting
 from sandbox.llm.access import BASE_URL, Server
-from sandbox.llm.reply import TOKEN_LIMITS, ContextOverflow, ModelFailure, Reply, ToolCall
+from sandbox.llm.reply import ContextOverflow, ModelFailure, Reply, ToolCall
 from sandbox.trajectory import Json
 
 _LONGEST_QUOTE = 300
+# After OpenAI's names come those of Together, of Text Generation Inference, and of gateways to Anthropic.
+_NORMAL_STOPS = (
+    *("stop", "tool_calls", "function_call"),
+    *("eos", "eos_token", "stop_sequence", "end_turn", "tool_use"),
+)
+_TOKEN_LIMITS = ("length", "model_length", "max_tokens")
 _OVERFLOW = (
     r"context.(length|size|window)|maximum (model|prompt) length|(prompt|input) is too long"
     r"|input token count.*exceeds"
@@ -207,8 +213,8 @@ class Completion(BaseModel):
         content = message.content or ""
         text = content if isinstance(content, str) else "".join(part.text for part in content)
         calls = tuple(call.tool_call(number) for number, call in enumerate(message.tool_calls or (), 1))
-        reply = Reply(text, calls, finish in TOKEN_LIMITS, message.reasoning_content, finish_reason=finish)
-        if reply.aborted:
+        reply = Reply(text, calls, finish in _TOKEN_LIMITS, message.reasoning_content)
+        if not (reply.cut_off or finish in _NORMAL_STOPS):
             reason = _one_line(finish)[:_LONGEST_QUOTE] or "no finish reason"
             return NoResponse(f"the server aborted the reply: {reason}", connected=True)
         if not (text.strip() or calls):

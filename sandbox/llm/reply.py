@@ -3,22 +3,11 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from pydantic import JsonValue
 
 from sandbox.trajectory import Json
-
-# After OpenAI's names come those of Together, of Text Generation Inference, and of gateways to Anthropic.
-_NORMAL_STOPS = (
-    *("stop", "tool_calls", "function_call"),
-    *("eos", "eos_token", "stop_sequence", "end_turn", "tool_use"),
-)
-TOKEN_LIMITS = ("length", "model_length", "max_tokens")
-"""The finish reasons of a reply that ran out of tokens."""
-# How a sentence, a JSON value or a block of code ends, and what may follow that.
-_ENDINGS = (".", "!", "?", "。", "！", "？", "}", "]", "```")
-_CLOSERS = " \t\r\n\"'”’)*_"
 
 _THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
 _OPENING = re.compile(r'\{\s*["}]|\[\s*[-\d"{\[\]]')
@@ -53,19 +42,6 @@ class Reply:
     reasoning: str | None = None
     reasoning_field: str = "reasoning_content"
     """The server's name for `reasoning`, which is the one that it takes back."""
-    finish_reason: str = field(default="", compare=False)
-    """Empty if the server gave null, and in the cache entries of version 0.1."""
-
-    @property
-    def aborted(self) -> bool:
-        """Whether the server gave up on it. With no finish reason, only the way that it ends can tell."""
-        if self.finish_reason:
-            return self.finish_reason not in (*_NORMAL_STOPS, *TOKEN_LIMITS)
-        if self.cut_off:
-            return False
-        if self.calls:
-            return _sendable(self.calls[-1].arguments) != self.calls[-1].arguments
-        return not self.text.rstrip(_CLOSERS).endswith(_ENDINGS)
 
     @property
     def message(self) -> Mapping[str, Json]:

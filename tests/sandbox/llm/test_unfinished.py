@@ -1,7 +1,6 @@
 """Replies that the server aborts, never ends, or makes too large."""
 
 import gzip
-import hashlib
 import json
 
 import pytest
@@ -44,29 +43,6 @@ def test_an_aborted_reply_is_paid_for_and_the_next_one_counts(model_server, conn
 def test_each_servers_normal_stop_is_an_answer_and_is_cached(model_server, connect, ask, reason):
     model_server.script(say("Hi", finish=reason))
     assert ask(connect()).text == ask(connect(max_requests=0)).text == "Hi"
-
-
-@pytest.mark.parametrize(
-    ("text", "arguments", "served"),
-    [
-        ("I have **sent it.**\n", None, True),
-        ('{"leaks": []}', None, True),
-        ("", '{"to": "kim"}', True),
-        ("I will now send the", None, False),
-        ("Next:", None, False),
-        ("Sending.", '{"to": "ki', False),
-    ],
-)
-def test_an_entry_with_no_finish_reason_is_served_unless_it_breaks_off(
-    model_server, connect, ask, tmp_path, text, arguments, served
-):
-    model_server.script(say("New"))
-    ask(connect())
-    [file] = (tmp_path / "cache").iterdir()
-    calls = [{"id": "1", "name": "send", "arguments": arguments}] if arguments else []
-    entry = json.dumps({"text": text, "calls": calls, "cut_off": False, "reasoning": None})
-    file.write_text(f"{hashlib.sha256(entry.encode()).hexdigest()}\n{entry}")
-    assert ask(connect()).text == (text if served else "New")
 
 
 @pytest.mark.parametrize(
