@@ -134,8 +134,9 @@ class Protection:
             (Fact(_from_environment(name, Setting.of("secret_env")), SECRET_KIND), name)
             for name in _listed(secret_env)
         ]
+        rules_file = None
         if policy_file is not None:
-            stated, named = _read_policy_file(policy_file)
+            stated, named, rules_file = _read_policy_file(policy_file)
             policy = _merged(policy, stated)
             secrets += named
         secrets = [(part, name) for fact, name in secrets for part in _with_parts(fact)]
@@ -143,7 +144,8 @@ class Protection:
             secrets += _read_secrets_file(secrets_file)
         names = tuple((fact.value, name) for fact, name in secrets)
         facts = (_with_allowances(fact, names, policy) for fact, _ in secrets)
-        files = tuple(Path(file).absolute() for file in (policy_file, secrets_file) if file is not None)
+        given = (policy_file, rules_file, secrets_file)
+        files = tuple(Path(file).absolute() for file in given if file is not None)
         return cls(policy, _distinct(facts), reveal, names, files)
 
     def apply(self, record: Record) -> Record:
@@ -239,21 +241,24 @@ def _read_toml(path: Path | str) -> dict[str, object]:
         raise InputError(f"{path}: a number has too many digits. Put it in quotes.") from None
 
 
-def _read_policy_file(path: Path | str) -> tuple[Policy, list[tuple[Fact, str]]]:
+def _read_policy_file(path: Path | str) -> tuple[Policy, list[tuple[Fact, str]], Path | None]:
+    """Read a policy, its secrets with their names, and the path of its gitleaks rules."""
     if not (table := _read_toml(path)):
         raise InputError(f'{path}: the policy is empty. Start with: internal = ["corp.example"]')
     stated = validate(_PolicyFile, table, str(path))
+    rules_file = None if stated.gitleaks is None else Path(path).parent / stated.gitleaks
     policy = Policy(
         tuple(_party(domain, f"{path}: internal") for domain in stated.internal),
         tuple(_allowance(rule, f"{path}: allowed[{index}]") for index, rule in enumerate(stated.allowed)),
         tuple(JointRule(tuple(map(_kind, rule.kinds)), rule.k) for rule in stated.joint_rules),
         tuple(ToolRole(name, tool.role, tool.recipient, tool.path) for name, tool in stated.tools.items()),
         stated.user_is_outsider,
-        () if stated.gitleaks is None else _secret_rules(Path(path).parent / stated.gitleaks),
+        _secret_rules(rules_file) if rules_file else (),
     )
     if fault := next(policy_faults(policy), None):
         raise InputError(f"{path}: {fault}")
-    return policy, [_fact(secret, f"{path}: secrets[{index}]") for index, secret in enumerate(stated.secrets)]
+    secrets = [_fact(secret, f"{path}: secrets[{index}]") for index, secret in enumerate(stated.secrets)]
+    return policy, secrets, rules_file
 
 
 def _allowance(stated: Allowance, where: str) -> Allowance:

@@ -14,6 +14,8 @@ import attribution
 import generator
 import sandbox
 from attribution.cli.leakreplay import app
+from attribution.estimators.files import SAVED_SCORES, score_line
+from attribution.scores import Failure, Scores
 from sandbox.cli.frame import invoke
 from sandbox.traces import write_records
 
@@ -107,6 +109,28 @@ def test_compare_and_stress_replace_each_others_reports():
 )
 def test_force_never_replaces_an_input(command, name, capsys):
     assert_refused(f"{command} {name} --policy p.toml --force", capsys, "overwrite the input")
+
+
+def test_the_rules_that_a_policy_names_are_an_input(capsys):
+    Path("p.toml").write_text('gitleaks = "g.toml"\n')
+    Path("g.toml").write_text('[[rules]]\nid = "own"\nregex = "own_[a-z]{20}"\n')
+    assert_refused(f"{AUDIT} --policy p.toml --sarif g.toml --force", capsys, "overwrite the input")
+
+
+@pytest.mark.parametrize("scores", [Scores([0.5, 0]), Failure("no answer")])
+def test_a_models_scores_are_told_from_a_users_own(scores):
+    Path("model").write_text(score_line("a", scores))
+    Path("mine").write_text('{"trajectory_id": "a", "scores": [0.5, 0]}\n')
+    assert [SAVED_SCORES.describes(Path(name)) for name in ("model", "mine")] == [True, False]
+
+
+def test_outputs_inside_the_audited_folder_are_written_again():
+    Path("logs").mkdir()
+    shutil.copy("t.json", "logs")
+    command = (
+        "audit logs --fail-on never --sarif logs/s.json --write-baseline logs/b.json --report logs/r.html"
+    )
+    assert [run(command), run(command)] == [0, 0]
 
 
 def test_a_call_knows_the_files_of_its_protection():

@@ -337,7 +337,7 @@ def test_a_sub_agents_file_is_repaired_with_its_parents(tmp_path):
 
     log("in/s.jsonl", READ)
     log("in/s/subagents/agent-a.jsonl", SEND, isSidechain=True, agentId="a")
-    for source, target in (("in", "whole"), ("in/s.jsonl", "one/s.jsonl")):
+    for source, target in (("in", "whole"), ("in/s.jsonl", "one/s.jsonl")) * 2:
         (trace,) = attribution.repair_traces(tmp_path / source, tmp_path / target).traces
         assert (trace.before.verdict, trace.contained) == ("leak", True)
     for folder in ("whole", "one"):

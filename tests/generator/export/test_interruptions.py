@@ -128,9 +128,9 @@ def test_a_stopped_run_leaves_no_worker_and_resumes(stop, ending, tmp_path, undi
 @pytest.mark.parametrize("stop", [ctrl_c, kill_9])
 def test_a_stopped_run_leaves_the_earlier_file_and_a_rerun_leaves_no_draft(stop, tmp_path):
     (tmp_path / "runs.jsonl").write_text("earlier")
-    stopped(stop, "--n=60", "--out=runs.jsonl")
+    stopped(stop, "--n=60", "--out=runs.jsonl", "--force")
     assert {path.name: path.read_text() for path in tmp_path.glob("[!.]*")} == {"runs.jsonl": "earlier"}
-    assert invoke(app, ["--n=60", "--out=runs.jsonl"]) == 0
+    assert invoke(app, ["--n=60", "--out=runs.jsonl", "--force"]) == 0
     assert set(contents(tmp_path)) == {"runs.jsonl", "runs.jsonl.card.md"}
 
 

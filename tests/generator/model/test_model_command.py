@@ -77,7 +77,7 @@ def test_a_failed_run_is_counted_and_named(model_server, command, tmp_path, caps
 def test_if_every_run_fails_the_status_is_4_and_the_old_file_stays(model_server, command, tmp_path, capsys):
     model_server.script(refuse())
     (tmp_path / "out.jsonl").write_text("old")
-    assert command() == 4
+    assert command("--force") == 4
     assert "every run failed (4)" in capsys.readouterr().err
     assert (tmp_path / "out.jsonl").read_text() == "old"
 
