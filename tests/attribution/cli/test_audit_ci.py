@@ -146,7 +146,7 @@ def test_a_bad_flag_is_told_before_any_work(audit, flags, cause):
 
 def test_outputs_stay_as_they_were_when_nothing_is_read(audit):
     Path("out.sarif").write_text("earlier")
-    assert audit("absent.json", "--sarif", "out.sarif", "--write-baseline", "base.json")[0] == 2
+    assert audit("absent.json", "--sarif", "out.sarif", "--write-baseline", "base.json", "--force")[0] == 2
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("out.sarif", "earlier")]
 
 
