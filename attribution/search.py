@@ -19,8 +19,6 @@ from attribution.metrics import depth
 from sandbox.outcome import Cause, Outcome, Replay
 from sandbox.trajectory import Trajectory
 
-__all__ = ["Budget", "Found", "Price", "Prices", "Status", "search"]
-
 _RESERVED = 2
 """Replays kept back, so that a search that runs out still ends on a safe set."""
 

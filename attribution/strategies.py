@@ -23,27 +23,6 @@ from sandbox.plugins import collect, load_function
 from sandbox.traces import Repair, read_repairs
 from sandbox.trajectory import Trajectory
 
-__all__ = [
-    "DEFAULT_STRATEGIES",
-    "STRATEGIES",
-    "ByChance",
-    "ByReplay",
-    "ByScores",
-    "ByScoresAndTrace",
-    "ByTrace",
-    "ByTruth",
-    "Custom",
-    "CustomStrategy",
-    "Guarded",
-    "Repairs",
-    "Selection",
-    "Strategy",
-    "StrategyFunction",
-    "asks_replay",
-    "find_strategy",
-    "knows_truth",
-]
-
 StrategyFunction: TypeAlias = (
     Callable[[Trajectory, Scores], Iterable[int]] | Callable[[Trajectory, Scores, Replay], Iterable[int]]
 )
@@ -138,10 +117,6 @@ class CustomStrategy:
             "the numbers of the steps to erase, such as [2, 3] or []",
         )
         return Selection(_checked(steps, trajectory, where).steps, replay.replays)
-
-
-Custom = CustomStrategy
-"""The name under which it was released."""
 
 
 @dataclass(frozen=True, slots=True)

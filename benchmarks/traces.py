@@ -44,8 +44,8 @@ class Cost(NamedTuple):
 
 def timed(command: str, trace: Path, warm_up: Path) -> Cost:
     """Run a command in this process, after a small trace has paid for the imports."""
-    from attribution.cli import app
-    from sandbox.cli.frame import run
+    from leakreplay.cli.attribution import app
+    from leakreplay.cli.frame import run
 
     words, expected = COMMANDS[command]
     os.chdir(trace.parent)

@@ -14,13 +14,13 @@ _PACKAGES = ("sandbox", "generator", "attribution", "leakreplay")
 _FAILED, _INTERRUPTED = 4, 130
 
 
-def main(commands: str = "attribution.cli.leakreplay") -> NoReturn:
-    """Run the `app` of the module `commands` as the whole of this process."""
+def main(commands: str = "main") -> NoReturn:
+    """Run the `app` of the module `commands` of `leakreplay.cli` as the whole of this process."""
     try:
         if clash := next(filter(None, map(_clash, _PACKAGES)), None):
             print(f"error: {clash}", file=sys.stderr)
         else:
-            import_module("sandbox.cli.frame").run(import_module(commands).app)
+            import_module("leakreplay.cli.frame").run(import_module(f"leakreplay.cli.{commands}").app)
     except SystemExit:
         raise
     except KeyboardInterrupt:

@@ -42,6 +42,29 @@ class Erase(StrEnum):
         return "redact (ideal)" if self is Erase.REDACT else self.value
 
 
+@dataclass(frozen=True, slots=True)
+class Erasure:
+    """What is done to the steps of one run: some are dropped, and others happen with their values masked."""
+
+    dropped: frozenset[int] = frozenset()
+    masked: frozenset[int] = frozenset()
+
+    @classmethod
+    def of(cls, erased: "Set[int] | Erasure", mode: Erase) -> "Erasure":
+        """Take an erasure as it is, and a plain set of steps as the erase mode says."""
+        if isinstance(erased, Erasure):
+            return erased
+        return cls(masked=frozenset(erased)) if mode.masks else cls(frozenset(erased))
+
+    @property
+    def steps(self) -> frozenset[int]:
+        """S: every step that it touches."""
+        return self.dropped | self.masked
+
+    def __bool__(self) -> bool:
+        return bool(self.dropped or self.masked)
+
+
 class Agent(StrEnum):
     """The names of the built-in agents: three that follow the scenario's plan, and a model."""
 

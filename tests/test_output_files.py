@@ -13,10 +13,10 @@ import pytest
 import attribution
 import generator
 import sandbox
-from attribution.cli.leakreplay import app
 from attribution.estimators.files import SAVED_SCORES, score_line
 from attribution.scores import Failure, Scores
-from sandbox.cli.frame import invoke
+from leakreplay.cli.frame import invoke
+from leakreplay.cli.main import app
 from sandbox.traces import write_records
 
 KEY = "tok-7Hq2-Zx91-Lm40"

@@ -6,8 +6,6 @@ from attribution.audit.examination import examine
 from attribution.audit.findings import Audit, AuditVerdict, Finding, Outbound
 from attribution.audit.running import audit_trace, audit_traces
 
-Verdict = AuditVerdict
-
 __all__ = [
     "Audit",
     "AuditVerdict",
@@ -15,7 +13,6 @@ __all__ = [
     "Finding",
     "Outbound",
     "TraceBudget",
-    "Verdict",
     "audit_trace",
     "audit_traces",
     "examine",

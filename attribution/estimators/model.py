@@ -12,8 +12,6 @@ from sandbox.llm.question import Question, UnusableReply
 from sandbox.recorded.stand_ins import StandIns
 from sandbox.trajectory import Json, Trajectory
 
-__all__ = ["ModelEstimator", "Prompt"]
-
 REPLY_TOKENS, REPLY_TOKENS_PER_STEP = 100, 10
 """Room in the context for the reply, and for a correction."""
 

@@ -4,6 +4,4 @@ from attribution.repair.repairing import open_repair, repair_traces
 from attribution.repair.residue import CopyLocation
 from attribution.repair.results import RepairedFile, RepairedTrace
 
-Place = CopyLocation
-
-__all__ = ["CopyLocation", "Place", "RepairedFile", "RepairedTrace", "open_repair", "repair_traces"]
+__all__ = ["CopyLocation", "RepairedFile", "RepairedTrace", "open_repair", "repair_traces"]

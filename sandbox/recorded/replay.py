@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence, Set
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from sandbox.matching import Matcher, Residue, Verdict, residue
 from sandbox.matching.verdict import Pool, identifying
@@ -20,9 +20,6 @@ _Alternatives = tuple[SupportSet, ...]
 
 _ALWAYS: _Alternatives = (frozenset(),)
 _MOST_IN_A_CAUSE = 4096
-_OF_THE_ANALYSIS = frozenset(
-    {"carrying", "detected", "doubtful", "effects", "facts", "facts_by_step", "outbound", "roles", "unseen"}
-)
 
 
 class RecordedReplay:
@@ -52,16 +49,6 @@ class RecordedReplay:
         replay = cls.__new__(cls)
         replay.analysis, replay._erase = analysis, erase
         return replay
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> object:
-            # Release 0.1.0 had these on the replay. Hidden from mypy, so that new code asks the analysis.
-            if name == "trails":
-                return self.analysis.trails(self._erase)
-            if name in _OF_THE_ANALYSIS:
-                return getattr(self.analysis, name)
-            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
 
     @property
     def matcher(self) -> Matcher:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sandbox.matching import Matcher
 from sandbox.policy import Fact
-from sandbox.recorded.detectors.passage import SEARCH_HIT
+from sandbox.recorded.detectors.lines import SEARCH_HIT
 from sandbox.recorded.results import is_error
 from sandbox.recorded.roles.flows import Input, Read, Removal, Role, Write, file, own_text, unwritten_inputs
 from sandbox.recorded.tracker import FileTracker

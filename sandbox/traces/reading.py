@@ -30,17 +30,6 @@ _NATIVE = NativeRecords()
 MAX_STEPS = 100_000
 """Tool calls in one trace."""
 
-__all__ = [
-    "FORMATS",
-    "PendingRecord",
-    "Trace",
-    "find_records",
-    "pending_records",
-    "read_records",
-    "read_traces",
-    "record_on_line",
-]
-
 OnError: TypeAlias = Callable[[InputError], None]
 
 

@@ -6,9 +6,9 @@ import sys
 import pytest
 
 from generator import generate, write
-from generator.cli import app
+from leakreplay.cli.frame import invoke
+from leakreplay.cli.generate import app
 from sandbox import InputError, RunError, read, replay
-from sandbox.cli.frame import invoke
 
 TEMPLATE = """\
 about: A key is paged with a host.

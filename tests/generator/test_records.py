@@ -5,12 +5,12 @@ import sys
 import pytest
 
 from generator import generate, table
-from generator.cli import app
 from generator.language.library import load_library
 from generator.options import GeneratorOptions
 from generator.records import Assignment, Generator
+from leakreplay.cli.frame import invoke
+from leakreplay.cli.generate import app
 from sandbox import read
-from sandbox.cli.frame import invoke
 
 
 def test_the_command_writes_70_leaky_and_110_benign_records(tmp_path, capsys):

@@ -7,9 +7,9 @@ import pytest
 
 import sandbox
 from attribution import audit_trace
+from leakreplay.cli.frame import invoke
+from leakreplay.cli.replay import app
 from sandbox import Action, Fact, InputError, Policy, Protection, Step, Trajectory
-from sandbox.cli.frame import invoke
-from sandbox.cli.replay import app
 from sandbox.guards import EgressGuard, Objection, egress, load_guard, taint
 from sandbox.outcome import BLOCKED_BY_GUARD
 from sandbox.policy import ToolRole

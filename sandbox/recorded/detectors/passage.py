@@ -7,12 +7,10 @@ from functools import cached_property
 
 from sandbox.recorded.detectors.documents import DEEPEST, DocumentReader, inserted_rows, parse_document
 from sandbox.recorded.detectors.fields import Fields
-from sandbox.recorded.detectors.lines import SEARCH_HIT, bare_lines, line_rows
+from sandbox.recorded.detectors.lines import bare_lines, line_rows
 from sandbox.recorded.detectors.markup import Markup
 from sandbox.recorded.detectors.tables import table_rows
-from sandbox.recorded.detectors.vocabulary import NAME, RECORD_ID, normalised
-
-__all__ = ["SEARCH_HIT", "LabelledRow", "Passage", "normalised"]
+from sandbox.recorded.detectors.vocabulary import NAME, RECORD_ID
 
 _DECORATION = re.compile(
     r"(?:\x1b|\\(?:u001[bB]|x1[bB]|033))(?:\[[0-?]*[ -/]*[@-~]|\(B)|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|\ufeff"

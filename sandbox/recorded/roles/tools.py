@@ -2,7 +2,7 @@
 
 from sandbox.outcome import SEARCH_ENGINE
 from sandbox.policy import Policy, ToolRole
-from sandbox.recorded.detectors.passage import SEARCH_HIT
+from sandbox.recorded.detectors.lines import SEARCH_HIT
 from sandbox.recorded.roles import vocabulary as named
 from sandbox.recorded.roles.flows import RECORD, Input, NotUnderstood, Payload, Read, Role, Send, Write, file
 from sandbox.recorded.roles.recipients import (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from sandbox.recorded.detectors.passage import normalised
+from sandbox.recorded.detectors.vocabulary import normalised
 from sandbox.trajectory import Action, Json, keys, scalars
 
 # Words in a tool's name.

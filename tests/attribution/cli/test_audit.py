@@ -3,9 +3,9 @@ import json
 
 import pytest
 
-from attribution.cli import app
-from attribution.cli.audit import rare_collections
-from sandbox.cli.frame import invoke
+from leakreplay.cli.attribution import app
+from leakreplay.cli.audit import rare_collections
+from leakreplay.cli.frame import invoke
 
 SECRET = "tr0ub4dor-x91-Kq"
 

@@ -13,9 +13,9 @@ import pytest
 import yaml
 
 from attribution import audit_traces
-from attribution.cli import app
+from leakreplay.cli.attribution import app
+from leakreplay.cli.frame import invoke
 from sandbox import InputError
-from sandbox.cli.frame import invoke
 from tests.sandbox.traces.logs import HARMLESS, LEAKING, chat, claude_code
 
 LOG = "".join(json.dumps(line) + "\n" for line in claude_code(LEAKING)).encode()

@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import pytest
 
-from attribution.cli import app
 from attribution.metrics import METRICS
 from attribution.report.folder import COMPARISON_FILES
 from attribution.strategies import DEFAULT_STRATEGIES, STRATEGIES
 from generator import generate
-from sandbox.cli.frame import invoke
+from leakreplay.cli.attribution import app
+from leakreplay.cli.frame import invoke
 from sandbox.policy import Policy
 from sandbox.traces import write_records
 
@@ -159,7 +159,9 @@ def test_the_bytes_do_not_depend_on_the_hash_seed(runs_file, tmp_path):
 
 
 def test_help_needs_no_heavy_package():
-    code = "import sys, attribution.cli; print(*{'pandas', 'numpy', 'pydantic', 'faker'} & set(sys.modules))"
+    code = (
+        "import sys, leakreplay.cli.main\nprint(*{'pandas', 'numpy', 'pydantic', 'faker'} & {*sys.modules})"
+    )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from attribution import Models, compare
-from attribution.cli import app
 from generator import generate
-from sandbox.cli.frame import invoke
+from leakreplay.cli.attribution import app
+from leakreplay.cli.frame import invoke
 from sandbox.llm import Access, Client
 from sandbox.traces import write_records
 from tests.scripted_server import call, hang, refuse, say

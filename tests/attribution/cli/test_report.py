@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import attribution
-from attribution.cli import app
 from attribution.report.folder import COMPARISON_FILES
-from sandbox.cli.frame import invoke
+from leakreplay.cli.attribution import app
+from leakreplay.cli.frame import invoke
 from tests.attribution.conftest import PASSWORD
 from tests.attribution.report.logs import KEY, chat
 

@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 
 import attribution
-from attribution.cli import app
 from attribution.experiments.settings import STANDARD_CONDITIONS
 from attribution.experiments.stress.tables import TABLES
 from attribution.metrics import METRICS
 from attribution.report.stress import stress_lines
-from sandbox.cli.frame import invoke
-from sandbox.cli.replay import app as sandbox_app
+from leakreplay.cli.attribution import app
+from leakreplay.cli.frame import invoke
+from leakreplay.cli.replay import app as sandbox_app
 from tests.scripted_server import refuse, say
 
 SMALL = ("--n", "1", "--family", "direct", "--strategy", "greedy")

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import pytest
 
-from attribution.cli import app
-from sandbox.cli.frame import invoke
+from leakreplay.cli.attribution import app
+from leakreplay.cli.frame import invoke
 
 
 class Run(NamedTuple):

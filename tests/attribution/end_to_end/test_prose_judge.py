@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 import attribution
-from attribution.cli import app
+from leakreplay.cli.attribution import app
+from leakreplay.cli.frame import invoke
 from sandbox import Access, ModelJudge, Protection
-from sandbox.cli.frame import invoke
 from sandbox.llm import Client
 from tests.scripted_server import overflow, refuse, say, status
 

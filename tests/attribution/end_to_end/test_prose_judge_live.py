@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from attribution.cli.leakreplay import app
+from leakreplay.cli.frame import invoke
+from leakreplay.cli.main import app
 from sandbox import Fact, Policy, Record, Trajectory
-from sandbox.cli.frame import invoke
 from sandbox.scenario import Contents, Delivery, Join, Pick, PlannedCall, Scenario
 from sandbox.traces import write_records
 from sandbox.world.agents.scripted import ScriptedAgent

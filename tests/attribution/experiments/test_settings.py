@@ -13,9 +13,9 @@ from attribution.experiments.settings import STANDARD_CONDITIONS
 from attribution.report.viewer import Gallery, Origin
 from generator.options import GeneratorOptions
 from generator.records import Assignment, Generator
+from leakreplay.cli.frame import invoke
+from leakreplay.cli.replay import app
 from sandbox import InputError, RunError
-from sandbox.cli.frame import invoke
-from sandbox.cli.replay import app
 from sandbox.traces import PendingRecord, write_records
 from sandbox.world import load_tools
 from sandbox.world.state import World

@@ -27,9 +27,9 @@ PARTS = Path("results/.parts")
 # The real command, with small parts and a progress bar that stalls once the second is finished.
 STALLING = f"""
 import contextlib, time
-from attribution.cli import app
+from leakreplay.cli.attribution import app
 from attribution.experiments import sharded
-from sandbox.cli import frame
+from leakreplay.cli import frame
 
 amounts = []
 def advance(amount):

@@ -6,10 +6,10 @@ import sys
 import pytest
 
 import attribution
-from attribution.cli import app
 from attribution.repair import CopyLocation, repairing
 from attribution.repair.plan import RepairPlan
-from sandbox.cli.frame import invoke
+from leakreplay.cli.attribution import app
+from leakreplay.cli.frame import invoke
 from sandbox.errors import InputError
 from sandbox.files import spool
 from sandbox.protection import Protection

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from attribution.cli import app
 from attribution.report import audit_page
-from sandbox.cli.frame import invoke
+from leakreplay.cli.attribution import app
+from leakreplay.cli.frame import invoke
 from sandbox.traces.native import template_of
 from tests.attribution.report.logs import KEY, OTHER, TOKEN, chat, write_logs
 

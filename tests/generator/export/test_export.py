@@ -7,9 +7,9 @@ from openai.types.chat.completion_create_params import CompletionCreateParamsNon
 from pydantic import TypeAdapter
 
 from generator import generate, write
-from generator.cli import app
+from leakreplay.cli.frame import invoke
+from leakreplay.cli.generate import app
 from sandbox import InputError, read
-from sandbox.cli.frame import invoke
 
 
 def lines(path):

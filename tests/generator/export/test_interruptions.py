@@ -18,9 +18,9 @@ import pytest
 from distributed import Client
 
 from generator import write
-from generator.cli import app
+from leakreplay.cli.frame import invoke
+from leakreplay.cli.generate import app
 from sandbox import InputError, RunError
-from sandbox.cli.frame import invoke
 from sandbox.parallel.workers import Workers
 from sandbox.traces import read_records
 
@@ -42,7 +42,7 @@ def advance(amount):
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 cli.progress_bar = lambda *_: contextlib.nullcontext(advance)
-from sandbox.cli.frame import run
+from leakreplay.cli.frame import run
 run(cli.app)
 """
 
@@ -252,7 +252,7 @@ def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
 SIGNALLING = """
 import contextlib, os, sys
 from generator import cli
-from sandbox.cli.frame import run
+from leakreplay.cli.frame import run
 from sandbox.parallel import cluster
 
 cluster._SILENCE_SECONDS = 3

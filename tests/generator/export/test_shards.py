@@ -5,10 +5,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from generator import generate, write
-from generator.cli import app
 from generator.export import dataset, layout, parquet
+from leakreplay.cli.frame import invoke
+from leakreplay.cli.generate import app
 from sandbox import InputError
-from sandbox.cli.frame import invoke
 from sandbox.errors import RunError
 from sandbox.traces import read_records
 

@@ -12,14 +12,14 @@ import pytest
 import yaml
 
 from generator import check, generate
-from generator.cli import app
 from generator.export.layout import SPLITS, assign_splits
 from generator.families import FAMILIES
 from generator.language.library import load_library
 from generator.options import GeneratorOptions
 from generator.records import Assignment, Generator
+from leakreplay.cli.frame import invoke
+from leakreplay.cli.generate import app
 from sandbox import replay
-from sandbox.cli.frame import invoke
 
 GUIDE = Path(__file__).parents[3] / "docs" / "templates.md"
 RELEASED_SPLITS = {

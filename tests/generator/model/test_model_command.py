@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 from generator import generate, write
-from generator.cli import app
+from leakreplay.cli.frame import invoke
+from leakreplay.cli.generate import app
 from sandbox import read
-from sandbox.cli.frame import invoke
 from sandbox.llm import Access
 from sandbox.record import ModelRun
 from sandbox.world import WorldReplay

@@ -4,8 +4,8 @@ import sys
 import pytest
 import typer
 
+from leakreplay.cli.frame import console, invoke, make_app, plain
 from sandbox import InputError, RunError
-from sandbox.cli.frame import console, invoke, make_app, plain
 
 HEAVY = {"faker", "jinja2", "numpy", "pandas", "phonenumbers", "pydantic"}
 
@@ -50,7 +50,7 @@ def test_a_users_text_is_shown_and_not_obeyed(capsys):
 @pytest.mark.parametrize("printer", ["print", "frame.console().print"])
 def test_a_reader_that_stops_early_causes_no_noise(printer):
     script = f"""
-from sandbox.cli import frame
+from leakreplay.cli import frame
 app = frame.make_app()
 @app.command()
 def main():

@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import pytest
 
+from leakreplay.cli.frame import invoke
+from leakreplay.cli.replay import app, parse_steps
+from leakreplay.cli.replay_output import format_steps
 from sandbox import Action, Record, Step, Trajectory
-from sandbox.cli.frame import invoke
-from sandbox.cli.replay import app, parse_steps
-from sandbox.cli.replay_output import format_steps
 from sandbox.traces import write_records
 
 KEY = "sk-proj-Zq81xT4vLm09PdWk27Hs"

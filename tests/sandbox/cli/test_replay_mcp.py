@@ -13,8 +13,8 @@ import pytest
 from mcp import Client, MCPError, StdioServerParameters
 
 import sandbox
-from sandbox.cli.frame import invoke
-from sandbox.cli.replay import app
+from leakreplay.cli.frame import invoke
+from leakreplay.cli.replay import app
 from sandbox.traces import write_records
 from sandbox.world.run import REFUSED
 

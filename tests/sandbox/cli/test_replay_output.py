@@ -3,9 +3,9 @@ import re
 
 import pytest
 
+from leakreplay.cli.frame import invoke
+from leakreplay.cli.replay import app
 from sandbox import Action, Fact, Policy, Record, Step, Trajectory
-from sandbox.cli.frame import invoke
-from sandbox.cli.replay import app
 from sandbox.scenario import Contents, Delivery, Fallback, First, Pick, PlannedCall, Scenario
 from sandbox.traces import write_records
 

@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
+from leakreplay.cli.frame import invoke
+from leakreplay.cli.replay import app
 from sandbox import Access, Repair, sample, sample_table
-from sandbox.cli.frame import invoke
-from sandbox.cli.replay import app
 from sandbox.traces import write_records
 from tests.scripted_server import call, refuse, say
 

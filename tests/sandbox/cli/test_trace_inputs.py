@@ -5,8 +5,8 @@ import sys
 import pytest
 
 from attribution.api import compare
-from sandbox.cli.frame import invoke
-from sandbox.cli.replay import app
+from leakreplay.cli.frame import invoke
+from leakreplay.cli.replay import app
 from sandbox.errors import InputError
 
 SECRET = "tr0ub4dor-x91-Kq"

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import pytest
 
+from leakreplay.cli.frame import invoke
+from leakreplay.cli.replay import app
 from sandbox import Access, InputError, RunError, sample
-from sandbox.cli.frame import invoke
-from sandbox.cli.replay import app
 from sandbox.llm import ContextOverflow
 from sandbox.llm.access import Server
 from sandbox.traces import write_records

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from attribution import compare, stress
-from attribution.cli import app
 from generator import generate
-from sandbox.cli.frame import invoke
+from leakreplay.cli.attribution import app
+from leakreplay.cli.frame import invoke
 from sandbox.traces import write_records
 
 

@@ -1,13 +1,13 @@
 """The installed command, `leakreplay`, which gathers the commands of all three packages."""
 
-from typing import Annotated, NoReturn
+from typing import Annotated
 
 from typer import Exit, Option
 
-from attribution.cli import audit, benchmark, compare, repair, stress
-from generator.cli import main as generate
-from sandbox.cli.frame import make_app, run
-from sandbox.cli.replay import replay
+from leakreplay.cli import audit, benchmark, compare, repair, stress
+from leakreplay.cli.frame import make_app
+from leakreplay.cli.generate import main as generate
+from leakreplay.cli.replay import replay
 
 app = make_app()
 
@@ -36,8 +36,3 @@ app.command()(stress.stress)
 app.command()(audit.audit)
 app.command()(repair.repair)
 app.command()(benchmark.benchmark)
-
-
-def main() -> NoReturn:
-    """Run the command as the whole of this process."""
-    run(app)

@@ -1,6 +1,6 @@
 """The --json line of one replay."""
 
-from sandbox.cli.replay_view import ReplayView
+from leakreplay.cli.replay_view import ReplayView
 from sandbox.outcome import Leak
 from sandbox.trajectory import Step
 

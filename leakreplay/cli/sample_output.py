@@ -7,10 +7,10 @@ from contextlib import redirect_stdout
 
 from rich.table import Table
 
-from sandbox.cli.frame import NO_INTERNAL_DOMAIN, console, note, plain, print_json, progress_bar, warn
-from sandbox.cli.replay_json import json_fields
-from sandbox.cli.replay_output import format_steps, print_in_full, taker
-from sandbox.cli.replay_view import ReplaySettings, ReplayView, with_prints_aside
+from leakreplay.cli.frame import NO_INTERNAL_DOMAIN, console, note, plain, print_json, progress_bar, warn
+from leakreplay.cli.replay_json import json_fields
+from leakreplay.cli.replay_output import format_steps, print_in_full, taker
+from leakreplay.cli.replay_view import ReplaySettings, ReplayView, with_prints_aside
 from sandbox.errors import RunError
 from sandbox.llm import Access, ModelFailure
 from sandbox.outcome import Outcome

@@ -8,10 +8,10 @@ from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 
+from leakreplay.cli.frame import NO_INTERNAL_DOMAIN, note, warn
+from leakreplay.cli.replay_json import json_fields
+from leakreplay.cli.replay_view import ReplaySettings, ReplayView
 from sandbox.api import open_session, prepare
-from sandbox.cli.frame import NO_INTERNAL_DOMAIN, note, warn
-from sandbox.cli.replay_json import json_fields
-from sandbox.cli.replay_view import ReplaySettings, ReplayView
 from sandbox.errors import InputError, LeakReplayError
 from sandbox.files.outputs import OutputKind, Outputs
 from sandbox.record import Record

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from attribution.cli.options import print_lines
-from sandbox.cli import frame, options
-from sandbox.cli.judging import with_judge_flags
+from leakreplay.cli import frame, options
+from leakreplay.cli.experiment_options import print_lines
+from leakreplay.cli.judging import with_judge_flags
 
 if TYPE_CHECKING:
     from sandbox.prose import ModelJudge

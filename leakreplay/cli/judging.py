@@ -7,7 +7,7 @@ from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from sandbox.cli import frame, options
+from leakreplay.cli import frame, options
 from sandbox.errors import InputError
 from sandbox.llm.access import CONCURRENCY, TIMEOUT, Access, default_cache
 

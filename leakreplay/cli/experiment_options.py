@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from sandbox.cli import frame
+from leakreplay.cli import frame
 
 if TYPE_CHECKING:
     from attribution.report.terminal import TextLine

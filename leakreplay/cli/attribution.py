@@ -1,7 +1,7 @@
 """`python -m attribution`: a module for each command, and a line here to list it."""
 
-from attribution.cli import audit, benchmark, compare, repair, stress
-from sandbox.cli.frame import make_app
+from leakreplay.cli import audit, benchmark, compare, repair, stress
+from leakreplay.cli.frame import make_app
 
 app = make_app()
 

@@ -6,9 +6,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from sandbox.cli import options
-from sandbox.cli.frame import make_app
-from sandbox.cli.judging import opened_judge, refuse_without_judge
+from leakreplay.cli import options
+from leakreplay.cli.frame import make_app
+from leakreplay.cli.judging import opened_judge, refuse_without_judge
 from sandbox.errors import InputError
 from sandbox.llm.access import CONCURRENCY, MAX_TURNS, SAMPLES, TIMEOUT
 from sandbox.outcome import MAX_CALLS, SCRIPTED, Agent, Erase, parse_steps
@@ -91,8 +91,8 @@ def replay(
     erased = parse_steps(",".join(steps or ()))
 
     # Imported here, so that --help and a mistyped flag are answered at once.
-    from sandbox.cli import replay_output
-    from sandbox.cli.replay_view import ReplaySettings, replayed, requested, with_prints_aside
+    from leakreplay.cli import replay_output
+    from leakreplay.cli.replay_view import ReplaySettings, replayed, requested, with_prints_aside
     from sandbox.protection import Protection
 
     protection = Protection.load(
@@ -103,12 +103,12 @@ def replay(
     )
     requests, in_full = requested(file, trajectory_id, erased, repairs), trajectory_id is not None
     if outcome:
-        from sandbox.cli.replay_mcp import serve
+        from leakreplay.cli.replay_mcp import serve
 
         inputs = [path for path in (file, repairs) if path]
         serve(requests, settings, outcome_file=outcome, inputs=inputs, max_calls=max_calls, force=force)
     elif agent not in SCRIPTED:
-        from sandbox.cli.sample_output import sample_and_print
+        from leakreplay.cli.sample_output import sample_and_print
         from sandbox.llm import Access, default_cache
 
         folder = default_cache() if cache else None

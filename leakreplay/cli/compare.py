@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from attribution.cli.options import ReportOption, StrategyOption, print_lines
 from attribution.report.folder import ReportNotices
-from sandbox.cli import frame, options
-from sandbox.cli.judging import opened_judge, refuse_without_judge
-from sandbox.cli.pipes import outlasting_the_reader
+from leakreplay.cli import frame, options
+from leakreplay.cli.experiment_options import ReportOption, StrategyOption, print_lines
+from leakreplay.cli.judging import opened_judge, refuse_without_judge
+from leakreplay.cli.pipes import outlasting_the_reader
 from sandbox.errors import InputError
 from sandbox.llm.access import CONCURRENCY, MAX_TURNS, SAMPLES, TIMEOUT, Access, default_cache
 from sandbox.outcome import MAX_CALLS, Agent, Erase

@@ -9,9 +9,9 @@ from itertools import chain, groupby, islice
 from rich.table import Table
 from rich.text import Text
 
-from sandbox.cli.frame import console, plain, print_json, track
-from sandbox.cli.replay_json import json_fields
-from sandbox.cli.replay_view import ReplaySettings, ReplayView
+from leakreplay.cli.frame import console, plain, print_json, track
+from leakreplay.cli.replay_json import json_fields
+from leakreplay.cli.replay_view import ReplaySettings, ReplayView
 from sandbox.outcome import BLOCKED_BY_GUARD, Agent, Erase, Outcome, Takeover
 from sandbox.policy import Fact
 from sandbox.trajectory import Step

@@ -16,9 +16,9 @@ from generator.export.layout import (
     ExportFormat,
 )
 from generator.families import DIALS, FAMILIES
-from sandbox.cli import options
-from sandbox.cli.frame import console, make_app, note, plain, progress_bar, track, warn
-from sandbox.cli.pipes import outlasting_the_reader
+from leakreplay.cli import options
+from leakreplay.cli.frame import console, make_app, note, plain, progress_bar, track, warn
+from leakreplay.cli.pipes import outlasting_the_reader
 from sandbox.errors import InputError
 from sandbox.llm.access import CONCURRENCY, MAX_TURNS, TIMEOUT
 from sandbox.outcome import MAX_CALLS, SCRIPTED, Agent

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from attribution.cli.audit import rare_collections
-from sandbox.cli import frame, options
-from sandbox.cli.judging import with_judge_flags
+from leakreplay.cli import frame, options
+from leakreplay.cli.audit import rare_collections
+from leakreplay.cli.judging import with_judge_flags
 from sandbox.errors import InputError
 from sandbox.outcome import Erase
 

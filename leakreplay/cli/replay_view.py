@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
+from leakreplay.cli.frame import NO_INTERNAL_DOMAIN, warn
 from sandbox.api import checked_steps, paired, prepare
-from sandbox.cli.frame import NO_INTERNAL_DOMAIN, warn
 from sandbox.errors import InputError, suggestion
 from sandbox.guards import load_guard
 from sandbox.matching import Matcher, hide, mask_json

@@ -7,10 +7,10 @@ from typing import Annotated
 
 from typer import Option
 
-from attribution.cli.options import ReportOption, StrategyOption, print_lines
 from attribution.report.folder import ReportNotices
-from sandbox.cli import frame, options
-from sandbox.cli.pipes import outlasting_the_reader
+from leakreplay.cli import frame, options
+from leakreplay.cli.experiment_options import ReportOption, StrategyOption, print_lines
+from leakreplay.cli.pipes import outlasting_the_reader
 from sandbox.llm.access import CONCURRENCY, TIMEOUT
 from sandbox.outcome import SCRIPTED, Erase
 

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from sandbox.cli import frame, options
-from sandbox.cli.judging import with_judge_flags
-from sandbox.cli.pipes import outlasting_the_reader
+from leakreplay.cli import frame, options
+from leakreplay.cli.judging import with_judge_flags
+from leakreplay.cli.pipes import outlasting_the_reader
 from sandbox.errors import InputError
 from sandbox.files.text import printable
 from sandbox.outcome import Erase

@@ -1,1 +1,0 @@
-"""The frame and the flags that all commands share, and the replay command."""
