@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
+from attribution.audit.batch import audit_traces
 from attribution.audit.budget import DEFAULT_BUDGET
 from attribution.audit.findings import Audit, AuditVerdict
-from attribution.audit.judging import ProseAuditor
-from attribution.audit.running import audit_traces
+from attribution.audit.model_judge import ProseAuditor
 from sandbox.errors import InputError, Setting
 from sandbox.files.documents import read_documents
 from sandbox.files.validation import validate

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from attribution.audit import Audit, examine
-from attribution.audit.judging import ProseAuditor
+from attribution.audit.model_judge import ProseAuditor
 from attribution.repair.files import RepairInput, RepairPaths
 from attribution.repair.plan import RepairPlan, first_plan, wider_plan
 from attribution.repair.residue import CopyLocation, ResidueScan, count_copies, joint_facts

@@ -1,1 +1,1 @@
-"""All wording and layout of results: terminal text, HTML, figures and tables for a paper."""
+"""Results in words, and their layout as an HTML page, figures, tables for a paper and SARIF."""

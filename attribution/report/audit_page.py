@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attribution.audit import Audit, AuditVerdict
 from attribution.audit.totals import MOST_EXAMPLES, AuditTotals, LeakedSecret
-from attribution.report.audit_text import LabelledLine, audit_heading, audit_lines, counted
+from attribution.report.audit_view import LabelledLine, audit_heading, audit_lines, counted
 from attribution.report.headline import audit_headline
 from attribution.report.page import ReportPage, protection_settings, render, render_part
 from attribution.report.viewer import AuditGallery, Origin, audit_address, viewer_html

@@ -84,3 +84,24 @@ def _column(table: ResultsTable, name: str, group: str = "", title: str = "") ->
     metric = METRIC_BY_NAME[name]
     kind = "re-executed" if metric.reexecuted else "simulated"
     return ResultsColumn(group or kind, title or metric.title, metric, [row[name] for row in table.rows])
+
+
+def format_estimate(estimate: Estimate, *, share: bool = True) -> tuple[str, str]:
+    """Format a mean with its deviation, and its interval if that has any width."""
+    if estimate.mean is None:
+        return "–", ""
+    mean = _figure(estimate.mean, 3 if share else 2, share)
+    if estimate.deviation:
+        mean += "±" + f"{estimate.deviation:.2f}".removeprefix("0")
+    if estimate.low is None or estimate.high is None or estimate.low == estimate.high:
+        return mean, ""
+    digits = 2 if share else 1
+    return mean, f"{_figure(estimate.low, digits, share)}–{_figure(estimate.high, digits, share)}"
+
+
+def _figure(value: float, digits: int, share: bool) -> str:
+    """Format a number. A share always takes the same room: .819, 1.00."""
+    text = f"{value:.{digits}f}"
+    if not share:
+        return text
+    return text[1:] if text.startswith("0") else text[:-1]

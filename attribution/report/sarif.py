@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from attribution.audit.findings import Audit, Finding
 from attribution.audit.fingerprints import digest
-from attribution.report.audit_text import leak_lines
+from attribution.report.audit_view import leak_lines
 from sandbox.errors import InputError
 from sandbox.files.outputs import OutputKind
 from sandbox.files.text import STANDARD_INPUT, read_blocks

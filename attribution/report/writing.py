@@ -13,7 +13,7 @@ from attribution.experiments.statistics import Estimate
 from attribution.experiments.stress import Stress
 from attribution.experiments.stress.run import COUNTEREXAMPLES_FILE, TABLE_FILES
 from attribution.report import glossary, notes
-from attribution.report.columns import ResultsColumn, compact_columns, full_columns
+from attribution.report.columns import ResultsColumn, compact_columns, format_estimate, full_columns
 from attribution.report.figures import Chart, comparison_charts, stress_charts
 from attribution.report.folder import (
     COMPARISON_FILES,
@@ -28,7 +28,6 @@ from attribution.report.folder import (
 from attribution.report.headline import comparison_headline, stress_headline
 from attribution.report.page import HtmlColumn, HtmlRow, HtmlTable, ReportPage, protection_settings, render
 from attribution.report.paper import write_paper_tables
-from attribution.report.terminal import format_estimate
 from attribution.report.viewer import Gallery, Origin, counterexample_exhibits, policy_flags, viewer_html
 from sandbox.files.outputs import Outputs
 from sandbox.protection import Protection

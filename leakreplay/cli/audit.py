@@ -287,7 +287,7 @@ def _warning_once(warn: Callable[[str], object]) -> Callable[["Audit"], None]:
 
 
 def _print_json(audits: Iterator["Audit"], progress: _Progress) -> None:
-    from attribution.report.audit_text import audit_json
+    from leakreplay.cli.audit_output import audit_json
 
     for one in _watched(audits, [_warning_once(frame.warn)]):
         frame.print_json(progress.shown_json(one, audit_json(one)))
@@ -296,8 +296,13 @@ def _print_json(audits: Iterator["Audit"], progress: _Progress) -> None:
 
 
 def _print_for_people(audits: Iterator["Audit"], progress: _Progress, *, each: bool) -> None:
-    from attribution.report.audit_summary import skipped_lines, summary_lines
-    from attribution.report.audit_text import assumption_lines, closing_count, trace_lines
+    from leakreplay.cli.audit_output import (
+        assumption_lines,
+        closing_count,
+        skipped_lines,
+        summary_lines,
+        trace_lines,
+    )
 
     console, warnings, assumed = frame.console(), list[str](), dict[str, None]()
     audits = _watched(audits if each else frame.track(audits, "Auditing"), [_warning_once(warnings.append)])

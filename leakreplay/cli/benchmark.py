@@ -29,7 +29,7 @@ def benchmark(
 ) -> None:
     """Measure recall and false alarms on labelled traces, offline and with a model judge."""
     from attribution.audit.benchmark import benchmark as measure
-    from attribution.report.benchmark_text import benchmark_json, benchmark_lines
+    from leakreplay.cli.benchmark_output import benchmark_json, benchmark_lines
     from sandbox.protection import Protection
 
     protection = Protection.load(

@@ -104,8 +104,9 @@ def compare(
     """Compare strategies: what each claims, and what really leaks."""
     from attribution import api
     from attribution.report import notes
-    from attribution.report.terminal import TextLine, comparison_lines
     from attribution.report.viewer import policy_flags
+    from leakreplay.cli.compare_output import comparison_lines
+    from leakreplay.cli.text_table import TextLine
     from sandbox.parallel.workers import Workers
     from sandbox.protection import Protection
 

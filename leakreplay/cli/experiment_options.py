@@ -8,7 +8,7 @@ from typer import Option
 from leakreplay.cli import frame
 
 if TYPE_CHECKING:
-    from attribution.report.terminal import TextLine
+    from leakreplay.cli.text_table import TextLine
 
 _STYLES = {
     "title": "bold",

@@ -13,7 +13,7 @@ from sandbox.outcome import Erase
 
 if TYPE_CHECKING:
     from attribution.repair import RepairedFile
-    from attribution.report.repair_text import RepairText
+    from leakreplay.cli.repair_output import RepairText
     from sandbox.prose import ModelJudge
 
 _COLOURS = {"FAILED": "bold red", "UNKNOWN": "bold yellow", "MASKED": "bold"}
@@ -48,7 +48,7 @@ def repair(
         raise InputError("--out: standard output is for the report. Name a file.")
 
     from attribution.repair import open_repair
-    from attribution.report.repair_text import RepairText
+    from leakreplay.cli.repair_output import RepairText
     from sandbox.protection import Protection
 
     protection = Protection.load(

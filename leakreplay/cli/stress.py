@@ -69,7 +69,7 @@ def stress(
     from attribution import api
     from attribution.experiments.stress import DEFAULT_RECORDS, settings
     from attribution.report.notes import stress_preamble
-    from attribution.report.stress import stress_lines
+    from leakreplay.cli.stress_output import stress_lines
     from sandbox.parallel.workers import Workers
 
     n = DEFAULT_RECORDS if n is None else n

@@ -9,10 +9,10 @@ import attribution
 from attribution.experiments.settings import STANDARD_CONDITIONS
 from attribution.experiments.stress.tables import TABLES
 from attribution.metrics import METRICS
-from attribution.report.stress import stress_lines
 from leakreplay.cli.attribution import app
 from leakreplay.cli.frame import invoke
 from leakreplay.cli.replay import app as sandbox_app
+from leakreplay.cli.stress_output import stress_lines
 from tests.scripted_server import refuse, say
 
 SMALL = ("--n", "1", "--family", "direct", "--strategy", "greedy")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from attribution.audit.benchmark import Benchmark
-from attribution.report.terminal import TextLine
+from leakreplay.cli.text_table import TextLine
 from sandbox.trajectory import Json
 
 _HEADER = ("audit", "recall", "false alarms", "unknown: leaks", "harmless")

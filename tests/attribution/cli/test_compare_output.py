@@ -2,7 +2,7 @@ import pytest
 
 import generator
 from attribution import compare
-from attribution.report.terminal import compact_lines, results_lines
+from leakreplay.cli.compare_output import compact_lines, results_lines
 from tests.attribution.experiments.made_up import hits, made_up
 
 

@@ -1,4 +1,4 @@
-"""Fixed-width tables for the terminal, and what `compare` prints.
+"""Fixed-width tables for the terminal.
 
 A table that is too wide continues in a second band, as a wide data frame does. No figure is ever cut.
 """
@@ -6,22 +6,11 @@ A table that is too wide continues in a second band, as a wide data frame does. 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, zip_longest
-from pathlib import Path
 from textwrap import wrap
 from typing import Literal
 
-from attribution.experiments.comparison import Comparison
-from attribution.experiments.results import ResultsTable
-from attribution.experiments.statistics import Estimate
-from attribution.metrics import Population
-from attribution.report.columns import ResultsColumn, compact_columns, full_columns
-from attribution.report.folder import COMPARISON_FILES
-from attribution.report.headline import comparison_headline
-from attribution.report.notes import condition_label, legend, preamble, row_label
-
 _LONGEST_NAME = 12
 """A longer name wraps where it would otherwise push a column into another band."""
-_LONGEST_TITLE = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -105,64 +94,6 @@ class _Band:
         return "─" * (self.name_width + self.gap) + groups
 
 
-def comparison_lines(
-    comparison: Comparison, out: Path, width: int, *, full: bool = False
-) -> Iterator[TextLine]:
-    """What `compare` prints: what was run, the table, how to read it, the finding and the files written."""
-    results = comparison.results
-    yield from (TextLine(sentence, "prose") for sentence in preamble(comparison))
-    if full:
-        for table in results.by_condition:
-            if results.others:
-                yield TextLine(f"\nCondition: {condition_label(table)}", "title")
-            yield from results_lines(table, width)
-    else:
-        yield from compact_lines(results, width)
-    yield from (TextLine(sentence, "prose") for sentence in ("", *legend(comparison, compact=not full)))
-    if not full:
-        yield TextLine("--full prints every metric.", "prose")
-    headline = comparison_headline(results)
-    yield TextLine(f"\n{headline.title}.", "finding")
-    yield from (TextLine(sentence, "prose") for sentence in (*headline.sentences, ""))
-    yield TextLine(f"Wrote {', '.join(COMPARISON_FILES)} to {out}.", "files")
-    if saved := ", ".join(path.name for path in comparison.score_files):
-        yield TextLine(f"Saved for --scores: {saved}.", "files")
-
-
-def compact_lines(results: ResultsTable, width: int) -> Iterator[TextLine]:
-    """Lay out the columns to read first, a line for each strategy. Only the goal has its interval."""
-
-    def text_column(column: ResultsColumn) -> TextColumn:
-        figures = [format_estimate(replace(each, deviation=None)) for each in column.estimates]
-        is_goal = column.metric.name == results.goal
-        cells = tuple((f"{mean} {interval}".strip() if is_goal else mean, "") for mean, interval in figures)
-        return TextColumn(column.group, _heading(column), cells)
-
-    return _strategy_table(results, list(map(text_column, compact_columns(results))), width)
-
-
-def results_lines(results: ResultsTable, width: int) -> Iterator[TextLine]:
-    """Lay out every metric of one condition, with simulated columns beside re-executed ones."""
-
-    def text_column(column: ResultsColumn) -> TextColumn:
-        cells = tuple(format_estimate(each, share=column.metric.share) for each in column.estimates)
-        return TextColumn(
-            column.group, _heading(column), cells, column.metric.population is Population.LEAKING
-        )
-
-    return _strategy_table(results, list(map(text_column, full_columns(results))), width)
-
-
-def _heading(column: ResultsColumn) -> tuple[str, ...]:
-    """The title with a word to a line, in three lines, then the population and its size."""
-    lines = [line for word in column.title.split() for line in wrap(word, _LONGEST_TITLE)]
-    return (*["", "", *lines][-3:], column.metric.population.value, column.n)
-
-
-def _strategy_table(results: ResultsTable, columns: Sequence[TextColumn], width: int) -> Iterator[TextLine]:
-    return text_table(list(map(row_label, results.rows)), columns, width, ("strategy", "over runs"))
-
-
 def text_table(
     names: Sequence[str], columns: Sequence[TextColumn], width: int, corner: tuple[str, str]
 ) -> Iterator[TextLine]:
@@ -193,24 +124,3 @@ def _bands(whole: _Band, width: int) -> Iterator[_Band]:
                 band = wider
         if band.columns:
             yield band
-
-
-def format_estimate(estimate: Estimate, *, share: bool = True) -> tuple[str, str]:
-    """Format a mean with its deviation, and its interval if that has any width."""
-    if estimate.mean is None:
-        return "–", ""
-    mean = _figure(estimate.mean, 3 if share else 2, share)
-    if estimate.deviation:
-        mean += "±" + f"{estimate.deviation:.2f}".removeprefix("0")
-    if estimate.low is None or estimate.high is None or estimate.low == estimate.high:
-        return mean, ""
-    digits = 2 if share else 1
-    return mean, f"{_figure(estimate.low, digits, share)}–{_figure(estimate.high, digits, share)}"
-
-
-def _figure(value: float, digits: int, share: bool) -> str:
-    """Format a number. A share always takes the same room: .819, 1.00."""
-    text = f"{value:.{digits}f}"
-    if not share:
-        return text
-    return text[1:] if text.startswith("0") else text[:-1]

@@ -5,7 +5,7 @@ import pytest
 
 import attribution
 from attribution.audit import examine
-from attribution.report.audit_text import audit_json
+from leakreplay.cli.audit_output import audit_json
 from sandbox.errors import InputError
 from sandbox.protection import Protection
 from sandbox.record import Record

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from attribution.audit.budget import UNLIMITED, TraceBudget
-from attribution.audit.examination import concluded, examine
 from attribution.audit.findings import Audit
+from attribution.audit.offline import concluded, examine
 from sandbox.outcome import Erase
 from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector, TraceAnalysis

@@ -12,9 +12,10 @@ from attribution.experiments.stress.examples import SEARCH, CounterexampleKind, 
 from attribution.experiments.stress.measure import PairInteraction
 from attribution.experiments.stress.run import COUNTEREXAMPLES_FILE
 from attribution.metrics import DISAGREEMENTS, METRICS
+from attribution.report.columns import format_estimate
 from attribution.report.notes import TRUTH_MARK, TRUTH_NOTE, mark_notes, row_label, stress_preamble
-from attribution.report.terminal import TextColumn, TextLine, format_estimate, text_table
 from attribution.scores import Limits
+from leakreplay.cli.text_table import TextColumn, TextLine, text_table
 from sandbox.trajectory import steps_phrase
 
 _TITLES = {metric.name: metric.title for metric in METRICS}

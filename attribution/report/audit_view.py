@@ -1,19 +1,16 @@
-"""An audit as lines for a person, and as a JSON object for a script."""
+"""An audit in words, which the terminal, the page and SARIF all show."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from attribution.audit.findings import Audit, Finding
 from attribution.audit.fingerprints import own_id
-from attribution.audit.totals import AuditTotals
-from sandbox.trajectory import Json, steps_phrase
+from sandbox.trajectory import steps_phrase
 
 if TYPE_CHECKING:
     from attribution.search import Found
 
 _MOST_LINES = 20
-_LIMITS = "Recorded replay: it cannot see a value that no detector knows (see --secret-env)."
 _NOT_JUDGED = "Prose was not judged, so a paraphrase goes unseen (see --judge llm)."
 _DELIVERY = {"yes": "delivered", "failed": "attempted: the call failed", "unknown": "delivery unknown"}
 _STATUS = {
@@ -30,46 +27,6 @@ class LabelledLine(NamedTuple):
     text: str
 
 
-def audit_json(audit: Audit) -> dict[str, Json]:
-    """The object that `audit --json` prints for one trace."""
-    found = audit.repair
-    repair: Json = (
-        None
-        if found is None
-        else {
-            "erased": sorted(found.outcome.erased),
-            "status": found.status.value,
-            "leaked": found.outcome.leaked,
-            "residue": found.outcome.residue,
-        }
-    )
-    return {
-        "trajectory_id": audit.trajectory_id,
-        "file": audit.trace.file,
-        "format": audit.trace.format,
-        "replay": "recorded",
-        "step_count": len(audit.trace.record.trajectory.steps),
-        "verdict": audit.verdict,
-        "reason": audit.reason,
-        "leaks": [_leak_json(leak) for leak in audit.leaks],
-        "rotate": audit.rotate,
-        "repair": repair,
-        "doubts": audit.doubts,
-        "checked": [asdict(call) for call in audit.checked],
-        "internal": audit.internal,
-        "assumptions": audit.assumptions,
-        "judge_model": audit.judge_model or None,
-    }
-
-
-def _leak_json(leak: Finding) -> dict[str, Json]:
-    always = ("kind", "name", "recipient", "origins", "sources", "relays", "sink", "tool", "delivered")
-    present = [
-        name for name in ("call_id", "time", "judge_model", "about", "sent", "read") if getattr(leak, name)
-    ]
-    return {name: getattr(leak, name) for name in (*always, *present, "fingerprint", "accepted")}
-
-
 def audit_heading(audit: Audit) -> LabelledLine:
     """The line that gives a trace's verdict, name and length."""
     count = len(audit.trace.record.trajectory.steps)
@@ -77,12 +34,6 @@ def audit_heading(audit: Audit) -> LabelledLine:
     label = "accepted" if audit.leaks and audit.open_verdict == "clean" else audit.open_verdict
     unjudged = " (prose not judged)" if label == "clean" and not audit.judge_model else ""
     return LabelledLine(label.upper(), f"{name}{audit.trace.where}, {counted(count, 'step')}{unjudged}")
-
-
-def trace_lines(audit: Audit, *, in_full: bool) -> Iterator[LabelledLine]:
-    """A trace's heading, and its lines indented under it."""
-    yield audit_heading(audit)
-    yield from (LabelledLine(f"  {line.label}", line.text) for line in audit_lines(audit, in_full=in_full))
 
 
 def audit_lines(audit: Audit, *, in_full: bool, rotate: bool = True) -> Iterator[LabelledLine]:
@@ -104,37 +55,11 @@ def audit_lines(audit: Audit, *, in_full: bool, rotate: bool = True) -> Iterator
         yield from _checked_lines(audit, in_full=in_full)
 
 
-def assumption_lines(
-    internal: Sequence[str], assumptions: Iterable[str], judge_model: str = ""
-) -> Iterator[LabelledLine]:
-    """What verdicts rest on: the domains that are internal to all, `assumptions`, and the limits."""
-    inside = [f"Internal, with subdomains: {', '.join(internal)}."] if internal else []
-    for index, sentence in enumerate([*inside, *assumptions, _LIMITS, prose_note(judge_model)]):
-        yield LabelledLine("" if index else "Assumed", sentence)
-
-
 def prose_note(judge_model: str) -> str:
     """Say who judged prose, if anyone did."""
     if judge_model:
         return f"The model {judge_model} judged prose. It may miss a leak, or raise a false alarm."
     return _NOT_JUDGED
-
-
-def closing_count(totals: AuditTotals, errors: int) -> str:
-    """The sentences that count the traces by verdict, and what was not read."""
-    verdicts, settled = totals.verdicts, totals.accepted_traces
-    counts = [
-        f"{verdicts['leak']:,} with a {'new ' * bool(totals.accepted_leaks)}leak",
-        *([f"{settled:,} with accepted leaks only"] if settled else []),
-        f"{verdicts['unknown']:,} unknown",
-        f"{verdicts['clean'] - settled:,} clean",
-    ]
-    sentences = [f"{counted(verdicts.total(), 'trace')}: {', '.join(counts)}."]
-    if totals.accepted_leaks:
-        sentences.append(f"The baseline accepts {counted(totals.accepted_leaks, 'leak')}.")
-    if errors:
-        sentences.append(f"{counted(errors, 'input')} could not be read in full.")
-    return " ".join(sentences)
 
 
 def counted(count: int, noun: str) -> str:

@@ -86,6 +86,6 @@ def test_a_trace_past_its_budget_is_unknown_and_the_rest_go_on(tmp_path, waste, 
 
 def test_a_leak_stands_when_the_search_for_its_repair_is_cut_short(monkeypatch):
     audit_trace(chat(LEAKING))
-    monkeypatch.setattr("attribution.audit.examination._best_repair", lambda *_: spin())
+    monkeypatch.setattr("attribution.audit.offline._best_repair", lambda *_: spin())
     audit = audit_trace(chat(LEAKING), budget=TraceBudget(0.5))
     assert (audit.verdict, audit.repair, bool(audit.unfinished)) == ("leak", None, True)

@@ -1,18 +1,101 @@
-"""The audits of many traces as one summary for a person."""
+"""What `audit` prints: a JSON object or some lines for each trace, or one summary of many."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
+from attribution.audit.findings import Audit, Finding
 from attribution.audit.totals import MOST_EXAMPLES, AuditTotals, LeakedSecret, Occurrences
-from attribution.report.audit_text import LabelledLine, counted, what_leaked
+from attribution.report.audit_view import (
+    LabelledLine,
+    audit_heading,
+    audit_lines,
+    counted,
+    prose_note,
+    what_leaked,
+)
 from sandbox.traces import SkippedFile
+from sandbox.trajectory import Json
 
 _MOST_SECRETS = 20
 _MOST_RECIPIENTS = 5
 _MOST_REASONS = 10
 _MOST_SKIPPED = 20
+_LIMITS = "Recorded replay: it cannot see a value that no detector knows (see --secret-env)."
 _FOR_ALL = "--each lists them all"
+
+
+def audit_json(audit: Audit) -> dict[str, Json]:
+    """The object that `audit --json` prints for one trace."""
+    found = audit.repair
+    repair: Json = (
+        None
+        if found is None
+        else {
+            "erased": sorted(found.outcome.erased),
+            "status": found.status.value,
+            "leaked": found.outcome.leaked,
+            "residue": found.outcome.residue,
+        }
+    )
+    return {
+        "trajectory_id": audit.trajectory_id,
+        "file": audit.trace.file,
+        "format": audit.trace.format,
+        "replay": "recorded",
+        "step_count": len(audit.trace.record.trajectory.steps),
+        "verdict": audit.verdict,
+        "reason": audit.reason,
+        "leaks": [_leak_json(leak) for leak in audit.leaks],
+        "rotate": audit.rotate,
+        "repair": repair,
+        "doubts": audit.doubts,
+        "checked": [asdict(call) for call in audit.checked],
+        "internal": audit.internal,
+        "assumptions": audit.assumptions,
+        "judge_model": audit.judge_model or None,
+    }
+
+
+def _leak_json(leak: Finding) -> dict[str, Json]:
+    always = ("kind", "name", "recipient", "origins", "sources", "relays", "sink", "tool", "delivered")
+    present = [
+        name for name in ("call_id", "time", "judge_model", "about", "sent", "read") if getattr(leak, name)
+    ]
+    return {name: getattr(leak, name) for name in (*always, *present, "fingerprint", "accepted")}
+
+
+def trace_lines(audit: Audit, *, in_full: bool) -> Iterator[LabelledLine]:
+    """A trace's heading, and its lines indented under it."""
+    yield audit_heading(audit)
+    yield from (LabelledLine(f"  {line.label}", line.text) for line in audit_lines(audit, in_full=in_full))
+
+
+def assumption_lines(
+    internal: Sequence[str], assumptions: Iterable[str], judge_model: str = ""
+) -> Iterator[LabelledLine]:
+    """What verdicts rest on: the domains that are internal to all, `assumptions`, and the limits."""
+    inside = [f"Internal, with subdomains: {', '.join(internal)}."] if internal else []
+    for index, sentence in enumerate([*inside, *assumptions, _LIMITS, prose_note(judge_model)]):
+        yield LabelledLine("" if index else "Assumed", sentence)
+
+
+def closing_count(totals: AuditTotals, errors: int) -> str:
+    """The sentences that count the traces by verdict, and what was not read."""
+    verdicts, settled = totals.verdicts, totals.accepted_traces
+    counts = [
+        f"{verdicts['leak']:,} with a {'new ' * bool(totals.accepted_leaks)}leak",
+        *([f"{settled:,} with accepted leaks only"] if settled else []),
+        f"{verdicts['unknown']:,} unknown",
+        f"{verdicts['clean'] - settled:,} clean",
+    ]
+    sentences = [f"{counted(verdicts.total(), 'trace')}: {', '.join(counts)}."]
+    if totals.accepted_leaks:
+        sentences.append(f"The baseline accepts {counted(totals.accepted_leaks, 'leak')}.")
+    if errors:
+        sentences.append(f"{counted(errors, 'input')} could not be read in full.")
+    return " ".join(sentences)
 
 
 def summary_lines(totals: AuditTotals) -> Iterator[LabelledLine]:

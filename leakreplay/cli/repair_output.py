@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from attribution.repair import RepairedFile, RepairedTrace
-from attribution.report.audit_text import LabelledLine, prose_note
+from attribution.report.audit_view import LabelledLine, prose_note
 from sandbox.matching import MASK, Matcher
 from sandbox.matching.masking import mask_but_names
 from sandbox.policy import Fact

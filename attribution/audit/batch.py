@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from attribution.audit.baseline import Baseline
 from attribution.audit.budget import DEFAULT_BUDGET, TraceBudget
-from attribution.audit.examination import examine
 from attribution.audit.findings import Audit
-from attribution.audit.judging import ProseAuditor
+from attribution.audit.model_judge import ProseAuditor
+from attribution.audit.offline import examine
 from sandbox.errors import InputError, choice
 from sandbox.outcome import Erase
 from sandbox.parallel.workers import Workers
