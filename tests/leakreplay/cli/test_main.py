@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-TRACE = Path(__file__).parent / "fixtures" / "leaky-chat.json"
-RECORDS = Path(__file__).parent / "fixtures" / "records-v1.jsonl"
+TRACE = Path(__file__).parents[2] / "fixtures" / "leaky-chat.json"
+RECORDS = Path(__file__).parents[2] / "fixtures" / "records-v1.jsonl"
 COMMAND = str(Path(sys.executable).with_name("leakreplay"))
 
 
