@@ -11,10 +11,10 @@ from sandbox.outcome import BLOCKED_BY_GUARD, Guard
 from sandbox.plugins import load_function
 from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector, NotUnderstood, Read, Role, Send, TraceAnalysis
-from sandbox.recorded.doubts import unseen_sends
+from sandbox.recorded.exposures import unseen_sends
 from sandbox.recorded.roles import is_undetermined, roles_of
 from sandbox.recorded.steps import are_siblings
-from sandbox.recorded.unknown import find_doubts
+from sandbox.recorded.unknown_reasons import find_doubts
 from sandbox.traces import read_trace
 from sandbox.trajectory import Action, Step, Traced, Trajectory
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 from sandbox.matching import Matcher
 from sandbox.matching.masking import mask_but_names
 from sandbox.policy import Fact
-from sandbox.recorded.doubts import CREDENTIAL, secrets_among
+from sandbox.recorded.exposures import CREDENTIAL, secrets_among
 from sandbox.recorded.results import Delivered
 
 if TYPE_CHECKING:

@@ -19,7 +19,7 @@ from sandbox.recorded import DETECTORS, Detector, RecordedReplay, Send, TraceAna
 from sandbox.recorded.detectors import detect
 from sandbox.recorded.results import Delivered, delivered
 from sandbox.recorded.trails import Trails
-from sandbox.recorded.unknown import doubts_about, sends
+from sandbox.recorded.unknown_reasons import doubts_about, sends
 from sandbox.traces import Trace
 from sandbox.trajectory import Action, Step, steps_phrase
 

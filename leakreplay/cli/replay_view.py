@@ -17,7 +17,7 @@ from sandbox.plugins import name_of
 from sandbox.protection import Protection
 from sandbox.record import Record
 from sandbox.recorded import RecordedReplay
-from sandbox.recorded.unknown import doubts_about
+from sandbox.recorded.unknown_reasons import doubts_about
 from sandbox.traces import Repair, read_records, read_repairs
 from sandbox.trajectory import Action, Step
 

@@ -1,17 +1,18 @@
 """All that is learned about a trace before anything is erased."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cached_property
 
 from sandbox.matching import Matcher, Verdict, judge
-from sandbox.outcome import Erase, Leak, Message
+from sandbox.outcome import Erase, Erasure, Leak, Message
 from sandbox.policy import USER, Fact, Policy, Statement, belongs_to
 from sandbox.recorded.bare_results import labelled_result
 from sandbox.recorded.detectors.passage import Passage
 from sandbox.recorded.detectors.scanning import DETECTORS, Detector, Scanner, facts_in
-from sandbox.recorded.doubts import Exposure, UnseenSend, exposures, unseen_sends
 from sandbox.recorded.execution import RecordedRun
+from sandbox.recorded.exposures import Exposure, UnseenSend, exposures, unseen_sends
 from sandbox.recorded.results import is_error
 from sandbox.recorded.roles import Input, NotUnderstood, Read, Role, Send, Write, is_undetermined, roles_of
 from sandbox.recorded.roles.flows import Flow, described, own_text, understood, without_line_numbers
@@ -29,6 +30,8 @@ from sandbox.recorded.steps import (
 from sandbox.recorded.tracker import FileTracker
 from sandbox.recorded.trails import Trails
 from sandbox.trajectory import Remark, Step, Trajectory
+
+_BEARER = re.compile("bearer ", re.IGNORECASE)
 
 
 class TraceAnalysis:
@@ -153,14 +156,12 @@ class TraceAnalysis:
         """
         return Trails(self.steps, self.told, self.run(erase=erase), self.matcher)
 
-    def run(self, erased: Set[int] = frozenset(), erase: Erase = Erase.DROP) -> RecordedRun:
+    def run(self, erased: Set[int] | Erasure = frozenset(), erase: Erase = Erase.DROP) -> RecordedRun:
         """Follow the facts through the steps, with `erased` erased. The untouched run is made only once."""
         if not erased and erase in self._untouched:
             return self._untouched[erase]
         answers = [analyse_answer(remark, self.told, self.matcher) for remark in self.answers]
-        run = RecordedRun(
-            self.steps, self._originals, self.matcher, frozenset(erased), erase, answers=answers
-        )
+        run = RecordedRun(self.steps, self._originals, self.matcher, erased, erase, answers=answers)
         if not erased:
             self._untouched[erase] = run
         return run
@@ -278,7 +279,8 @@ def _of_a_secret_file(step: Step, role: Role, echo: Sequence[str]) -> list[Fact]
 
 def _with_service(fact: Fact, step: Step, role: Role) -> Fact:
     """Take a key of unknown origin that authorises a request to be that service's own."""
-    if f"earer {fact.value}" not in step.action.text:
+    text = step.action.text
+    if not any(text.startswith(fact.value, scheme.end()) for scheme in _BEARER.finditer(text)):
         return fact
     recipients = (name for flow in role if isinstance(flow, Send) for name in flow.recipients)
     return replace(fact, used_with=(*fact.used_with, *(name for name in recipients if "@" not in name)))

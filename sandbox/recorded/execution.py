@@ -1,11 +1,11 @@
 """One pass over the recorded steps, with some of them erased."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import partial
 
 from sandbox.matching import Matcher, mask_arguments
-from sandbox.outcome import Erase, Message, SupportSet
+from sandbox.outcome import Erase, Erasure, Message, SupportSet
 from sandbox.policy import USER, Fact
 from sandbox.recorded.roles import Input, Read, Send, Write
 from sandbox.recorded.steps import AnalysedAnswer, AnalysedStep, Originals
@@ -38,14 +38,17 @@ class TrackedText:
 
 
 class RecordedRun:
-    """The recorded steps run again with `erased` dropped or redacted. Making one runs it."""
+    """The recorded steps run again with some dropped and some masked. Making one runs it.
+
+    `erase` says what is done to a plain set of steps.
+    """
 
     def __init__(
         self,
         steps: Iterable[AnalysedStep],
         originals: Originals,
         matcher: Matcher,
-        erased: frozenset[int],
+        erased: Set[int] | Erasure,
         erase: Erase,
         *,
         answers: Iterable[AnalysedAnswer] = (),
@@ -70,6 +73,8 @@ class RecordedRun:
         self._missing_by: dict[str, SupportSet] = {}
         self._observed: dict[tuple[Fact, bool], list[TrackedText]] = {}
         self._awaited: list[tuple[tuple[Fact, bool], TrackedText]] = []
+        erasure = Erasure.of(erased, erase)
+        can_skip = erase is Erase.DROP or bool(erasure.dropped)
         every_fact = frozenset(matcher.facts)
         said: dict[int, list[AnalysedAnswer]] = {}
         for answer in answers:
@@ -79,7 +84,7 @@ class RecordedRun:
             if analysed.starts_batch:
                 self._receive_results()
             number = analysed.step.number
-            if number in erased and erase is Erase.DROP:
+            if number in erasure.dropped:
                 self._omit(analysed, SupportSet({number}))
             elif analysed.needs and not any(name in self._files for name in analysed.needs):
                 self.skipped[number] = SupportSet({number}).union(
@@ -87,7 +92,7 @@ class RecordedRun:
                 )
                 self._omit(analysed, self.skipped[number])
             else:
-                self._run(analysed, every_fact if number in erased else _NONE, can_skip=erase is Erase.DROP)
+                self._run(analysed, every_fact if number in erasure.masked else _NONE, can_skip=can_skip)
             self._answer(said.get(number, ()))
 
     @property

@@ -6,7 +6,7 @@ from typing import Self
 
 from sandbox.matching import Matcher, Residue, Verdict, residue
 from sandbox.matching.verdict import Pool, identifying
-from sandbox.outcome import STEP_TEXTS, Cause, Copy, Erase, Explanation, Leak, Outcome, SupportSet
+from sandbox.outcome import STEP_TEXTS, Cause, Copy, Erase, Erasure, Explanation, Leak, Outcome, SupportSet
 from sandbox.policy import Fact, Policy
 from sandbox.recorded.analysis import TraceAnalysis
 from sandbox.recorded.detectors import DETECTORS, Detector
@@ -64,7 +64,7 @@ class RecordedReplay:
     def original(self) -> Outcome:
         """The outcome with nothing erased."""
         if self.analysis.outbound or self.analysis.answers:
-            return self._outcome(frozenset())
+            return self(frozenset())
         # Most traces send nothing, and then no text needs to be searched.
         return Outcome(
             replay="recorded",
@@ -79,9 +79,9 @@ class RecordedReplay:
             explain=lambda: Explanation((), (), (), {}),
         )
 
-    def __call__(self, erased: Set[int]) -> Outcome:
-        """Replay the trace with these steps erased."""
-        return self._outcome(frozenset(erased))
+    def __call__(self, erased: Set[int] | Erasure) -> Outcome:
+        """Replay the trace under an erasure. A plain set of steps is erased as the erase mode says."""
+        return self._outcome(Erasure.of(erased, self._erase))
 
     def data_flow(self) -> Trails:
         """Index the routes by which facts left. Under `redact`, making a file exist is no part of one."""
@@ -92,8 +92,8 @@ class RecordedReplay:
         leaked = dict.fromkeys(fact for leak in self.analysis.leaks for fact in leak.facts)
         return tuple(fact for fact in leaked if fact in self.analysis.told)
 
-    def _outcome(self, erased: frozenset[int]) -> Outcome:
-        run = self.analysis.run(erased, self._erase)
+    def _outcome(self, erasure: Erasure) -> Outcome:
+        run = self.analysis.run(erasure, self._erase)
         verdict = self.analysis.judge(run.outbox)
         leaks, matcher, policy = self.analysis.leaks, self.matcher, self.analysis.trajectory.policy
         left = residue([run.current(text) for text in run.kept] if leaks else [], leaks, matcher, policy)
@@ -109,7 +109,7 @@ class RecordedReplay:
 
         return Outcome(
             replay="recorded",
-            erased=erased,
+            erased=erasure.steps,
             skipped=frozenset(run.skipped),
             steps=tuple(run.steps),
             outbox=tuple(run.outbox),

@@ -39,7 +39,7 @@ from sandbox.outcome import SCRIPTED, Agent, Erase, Guard, Outcome
 from sandbox.policy import Fact, Statement
 from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector, RecordedReplay, TraceAnalysis
-from sandbox.recorded.doubts import secrets_among
+from sandbox.recorded.exposures import secrets_among
 from sandbox.traces import PendingRecord
 
 MOST_CASES = 2000

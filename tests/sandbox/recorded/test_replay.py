@@ -5,7 +5,7 @@ from itertools import combinations
 import pytest
 
 from sandbox.matching import MASK
-from sandbox.outcome import Erase
+from sandbox.outcome import Erase, Erasure
 from sandbox.policy import Fact, JointRule, Policy
 from sandbox.recorded import RecordedReplay
 from sandbox.trajectory import Action, Step, Trajectory
@@ -50,6 +50,23 @@ def test_a_value_vanishes_only_with_its_last_source():
     assert replay({1, 2}).steps[0].action.args["body"] == f"Use {MASK}"
     (cause,) = replay.original.explain().leaked
     assert cause.parts == (({1, 3}, {2, 3}),)
+
+
+@pytest.mark.parametrize("erase", Erase)
+def test_one_erasure_drops_some_steps_and_masks_others(erase):
+    replay = replay_of(read(), write(KEY), upload(), mail(f"Use {KEY}"), erase=erase)
+    outcome = replay(Erasure(dropped=frozenset({2}), masked=frozenset({1})))
+    assert (outcome.erased, outcome.skipped, outcome.contained) == ({1, 2}, {3}, True)
+    assert [step.number for step in outcome.steps] == [1, 4]
+    assert outcome.steps[0].observation == f"HOST=db\nTOKEN={MASK}"
+    assert outcome.steps[1].action.args["body"] == f"Use {MASK}"
+
+
+@pytest.mark.parametrize("erase", Erase)
+def test_a_plain_set_is_erased_as_the_mode_says(erase):
+    replay = replay_of(read(), write(KEY), upload(), erase=erase)
+    assert replay({2}) == replay(Erasure.of({2}, erase))
+    assert replay({2}).skipped == (set() if erase.masks else {3})
 
 
 def test_erasing_the_send_leaves_residue():
