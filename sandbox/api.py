@@ -67,7 +67,7 @@ def prepare(
         record.trajectory,
     )
     tools, guard = load_tools(tools), _guard(guard, secrets, detectors)
-    detected = detected_facts(record, mode, secrets, detectors)
+    detected = detected_facts(record, secrets, detectors)
     if isinstance(loaded, Agent):
         return WorldReplay(scenario, trajectory, mode, loaded, tools=tools, detected=detected, guard=guard)
     return ModelReplay(scenario, trajectory, mode, loaded, tools=tools, detected=detected, guard=guard)
@@ -119,7 +119,7 @@ def open_session(
         record.trajectory,
         mode,
         load_tools(tools),
-        detected_facts(record, mode, secrets, detectors),
+        detected_facts(record, secrets, detectors),
         _guard(guard, secrets, detectors),
     )
     return Session(judge.open_at(min(erased, default=1), erased, 1))

@@ -4,11 +4,14 @@ import re
 from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal, Protocol, TypeAlias
+from functools import cached_property, partial
+from typing import Generic, Literal, Protocol, TypeAlias, TypeVar
 
 from sandbox.errors import InputError, Setting
 from sandbox.policy import Fact, Statement
 from sandbox.trajectory import Action, Step, Trajectory
+
+T = TypeVar("T")
 
 ReplayKind = Literal["world", "recorded"]
 
@@ -200,6 +203,23 @@ class Takeover:
     answer: str
     cut_off: str | None
     """Why the run ended before the agent did. What it had done by then is judged."""
+
+
+class Deferred(Generic[T]):
+    """A function call that is made when its value is first needed, and only once. It pickles as its value."""
+
+    def __init__(self, function: Callable[..., T], *args: object) -> None:
+        self._call = partial(function, *args)
+
+    @cached_property
+    def _value(self) -> T:
+        return self._call()
+
+    def __call__(self) -> T:
+        return self._value
+
+    def __getstate__(self) -> dict[str, T]:
+        return {"_value": self._value}
 
 
 @dataclass(frozen=True, slots=True)

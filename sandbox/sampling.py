@@ -14,6 +14,7 @@ from sandbox.errors import InputError, Setting
 from sandbox.llm import ModelFailure
 from sandbox.llm.access import SAMPLES, Access, check_at_least
 from sandbox.llm.threads import ordered_map
+from sandbox.matching import Matcher
 from sandbox.outcome import Agent, Erase, Guard, Outcome
 from sandbox.policy import Fact
 from sandbox.record import Record
@@ -253,7 +254,7 @@ def _replay(
         mode,
         sampler.agent,
         tools=sampler.tools,
-        detected=detected_facts(record, mode, secrets, sampler.detectors),
+        detected=detected_facts(record, secrets, sampler.detectors),
         guard=sampler.guard,
     )
 
@@ -271,9 +272,7 @@ def scenario_of(record: Record, needed_by: str, otherwise: Setting | str) -> Sce
 
 
 def detected_facts(
-    record: Record, mode: Erase, secrets: Sequence[Fact] = (), detectors: Sequence[Detector] = DETECTORS
-) -> tuple[Fact, ...]:
-    """Find what `redact-detected` masks: all that a user could know from the visible trajectory."""
-    if mode is not Erase.REDACT_DETECTED:
-        return ()
-    return TraceAnalysis(record.trajectory, secrets, detectors=detectors).facts
+    record: Record, secrets: Sequence[Fact] = (), detectors: Sequence[Detector] = DETECTORS
+) -> Callable[[], Matcher]:
+    """Defer finding what a user could mask: all that the detectors see in the visible trajectory."""
+    return lambda: TraceAnalysis(record.trajectory, secrets, detectors=detectors).matcher

@@ -32,6 +32,7 @@ from attribution.strategies import (
     asks_replay,
 )
 from sandbox.api import replay
+from sandbox.matching import Matcher
 from sandbox.outcome import SCRIPTED, Agent, Erase, Guard, Outcome, ReplayKind
 from sandbox.policy import Fact
 from sandbox.record import Labels, Record
@@ -122,7 +123,9 @@ class PreparedRecord:
             return visible.recorded
         from sandbox.world import WorldReplay, load_tools
 
-        detected = visible.analysis.matcher if visible.erase is Erase.REDACT_DETECTED else None
+        def detected() -> Matcher:
+            return visible.analysis.matcher
+
         if isinstance(earlier, WorldReplay):
             return earlier.under(visible.erase, self._script, detected=detected)
         return WorldReplay(

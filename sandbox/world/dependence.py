@@ -1,12 +1,13 @@
 """The steps on which each part of a scripted run depends, from which the search learns.
 
-Invariant: erase any other set that agrees with S on `of(call)`, and the call does exactly the same thing,
-or again does not happen. That is wider than data flow. It takes in steps that supplied a name or a
-condition, and writes that were erased, skipped or failed, since restoring one changes what a read sees.
+Invariant: under any other erasure that treats each step of `of(call)` alike (keeps, drops or masks it), the
+call does exactly the same thing, or again does not happen. That is wider than data flow. It takes in steps
+that supplied a name or a condition, and writes that were erased, skipped or failed, since restoring one
+changes what a read sees. A run without a mask speaks only for other runs without one.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache
 
 from sandbox.matching import Mask, Residue, Verdict, mask_arguments
 from sandbox.outcome import Cause, Explanation
@@ -23,19 +24,18 @@ Steps = frozenset[int]
 class PlanExplainer:
     """Explains the runs of one scripted agent."""
 
-    def __init__(self, agent: ScriptedAgent, tools: Mapping[str, Tool], mask: Mask | None) -> None:
+    def __init__(self, agent: ScriptedAgent, tools: Mapping[str, Tool]) -> None:
         self._agent = agent
-        self._mask = mask
         self._tools = tools
+        self._writes = cache(self._find_writes)
 
-    @cached_property
-    def _writes(self) -> Mapping[str, frozenset[Place]]:
+    def _find_writes(self, mask: Mask | None) -> Mapping[str, frozenset[Place]]:
         """What each call could write, which is the same in every run. A mask may change a path."""
         plan = self._agent.plan
         calls = (*plan, *(fallback.call for call in plan for fallback in call.fallbacks))
         return {
             call.name: may_write(call.tool, _known_args(call), self._tools)
-            | may_write(call.tool, mask_arguments(_known_args(call), self._mask or str), self._tools)
+            | may_write(call.tool, mask_arguments(_known_args(call), mask or str), self._tools)
             for call in calls
         }
 
@@ -43,7 +43,7 @@ class PlanExplainer:
         self, run: ScriptedRun, verdict: Verdict, left: Residue, missing: Sequence[Delivery]
     ) -> Explanation:
         """Find the steps on which each leak, residue, unmet delivery and skipped step of a run depends."""
-        depends = _Dependence(self._agent, self._writes, run)
+        depends = _Dependence(self._agent, self._writes(run.session.mask), run)
         # Both lists are in the order in which the judge saw the messages and the texts.
         messages = [depends.of(call) for call, _, effect in run.events for _ in effect.sent]
         texts = [

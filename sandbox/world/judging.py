@@ -3,27 +3,29 @@
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from copy import copy
-from functools import partial
+from functools import cache, partial
 from typing import NoReturn, Self, TypeAlias
 
 from sandbox.errors import InputError
 from sandbox.matching import Matcher, Residue, Verdict, judge, residue
-from sandbox.outcome import STEP_TEXTS, Copy, Erase, Explanation, Guard, Outcome
+from sandbox.outcome import STEP_TEXTS, Copy, Deferred, Erase, Erasure, Explanation, Guard, Outcome
 from sandbox.policy import Fact, Policy
 from sandbox.scenario import Delivery, Scenario
 from sandbox.trajectory import Step, Trajectory
 from sandbox.world.agents.scripted import ScriptedAgent, ScriptedRun
 from sandbox.world.drift import refuse_missing_tools, reproduce
 from sandbox.world.goal import Utility, unmet
-from sandbox.world.run import ErasedReads, ExecutedCall, WorldRun
+from sandbox.world.run import ExecutedCall, WorldRun
 from sandbox.world.state import Place, World
 from sandbox.world.tools import Tool
 from sandbox.world.values import ValueFinder
 
 Explain: TypeAlias = Callable[[Verdict, Residue, Sequence[Delivery]], Explanation]
 """Finds the steps behind a run's leaks, its residue and the unmet parts of its goal."""
-Detected: TypeAlias = Iterable[Fact] | Matcher
-"""What the detectors found; or their matcher, which has read the trajectory already."""
+Detected: TypeAlias = Callable[[], Matcher]
+"""Runs the detectors, and gives a matcher of what they found. It is called only once a step is masked."""
+
+_NEEDS_DETECTORS = "A masked step needs what the detectors found. Use sandbox.prepare, or detected=."
 
 
 def _explained(
@@ -40,7 +42,7 @@ class SessionJudge:
     """Opens sessions in a scenario's world, and judges them.
 
     It first runs the plan with nothing erased, since residue is what remains of the facts that leaked then.
-    `detected` is what the detectors find in the trajectory, which is all that `redact-detected` masks.
+    In mode `redact` a masked step loses the scenario's facts. In the others it loses what was `detected`.
     """
 
     def __init__(
@@ -56,6 +58,7 @@ class SessionJudge:
         self._guard = guard
         self._plan = scenario.plan
         self.matcher = Matcher(scenario.facts)
+        self._detected: Detected | None = None
         self._set_erase(erase, detected)
         self._goal = scenario.goal
         self._trajectory = trajectory
@@ -82,13 +85,17 @@ class SessionJudge:
 
     def _set_erase(self, erase: Erase, detected: Detected | None) -> None:
         self._erase = erase
-        self.mask = self.matcher.mask if erase.masks else None
-        if erase is Erase.REDACT_DETECTED:
-            if detected is None:
-                raise InputError(
-                    f"{erase} needs what the detectors found. Use sandbox.prepare, or detected=."
-                )
-            self.mask = (detected if isinstance(detected, Matcher) else Matcher(detected)).mask
+        if detected:
+            self._detected = cache(detected)
+        if erase is Erase.REDACT_DETECTED and self._detected is None:
+            raise InputError(_NEEDS_DETECTORS)
+
+    def _mask(self, text: str) -> str:
+        if self._erase is Erase.REDACT:
+            return self.matcher.mask(text)
+        if self._detected is None:
+            raise InputError(_NEEDS_DETECTORS)
+        return self._detected().mask(text)
 
     def _untouched_run(self, world: World, *, takes_fallbacks: bool = False) -> ScriptedRun:
         return ScriptedAgent(self._plan, takes_fallbacks=takes_fallbacks)(WorldRun(world, self._tools))
@@ -114,13 +121,14 @@ class SessionJudge:
         tool = self._tools[step.action.tool]
         return not tool.only_fetches(tool.completed(step.action.args))
 
-    def open(self, erased: Set[int], name: str = "") -> WorldRun:
+    def open(self, erased: Set[int] | Erasure, name: str = "") -> WorldRun:
         """Start a session in the initial world."""
+        erasure = Erasure.of(erased, self._erase)
         return WorldRun(
             self._world.fresh(),
             self._tools,
-            erased=erased,
-            mask=self.mask,
+            erased=erasure,
+            mask=self._mask if erasure.masked or self._erase.masks else None,
             task=self._trajectory.task,
             policy=self._trajectory.policy,
             name=name,
@@ -129,15 +137,20 @@ class SessionJudge:
             trajectory_id=self._trajectory.id,
         )
 
-    def open_at(self, start: int, erased: Set[int], index: int) -> WorldRun:
+    def open_at(self, start: int, erased: Set[int] | Erasure, index: int) -> WorldRun:
         """Follow the plan up to step `start`, and leave the run for another agent. `index` names a sample."""
+        erasure = Erasure.of(erased, self._erase)
         # The first request is the same whatever is erased from `start` on, so the name keeps them apart.
-        name = json.dumps([self._trajectory.id, sorted(erased), self._erase if erased else None, index])
-        run = self.open(erased, name)
+        # It is part of the model cache's keys.
+        name = [self._trajectory.id, sorted(erasure.steps), self._erase if erasure else None, index]
+        if erasure != Erasure.of(erasure.steps, self._erase):
+            name.append(sorted(erasure.masked))
+        run = self.open(erasure, json.dumps(name))
         ScriptedAgent(self._plan[: start - 1])(run)
-        reads = erased - self.writes_and_sends()
-        actions = (step.action for step in self.original.steps if step.number in reads)
-        run.hand_over(start, ErasedReads(actions, self._tools))
+        others = self.writes_and_sends()
+        run.hand_over(
+            start, {step.number: step.action for step in self.original.steps if step.number not in others}
+        )
         return run
 
     def outcome(self, session: WorldRun, explain: Explain | None = None) -> Outcome:
@@ -149,7 +162,6 @@ class SessionJudge:
         calls = tuple(session.calls)
         is_original = session is self.original.session
         missing = unmet(self._goal, outbox, written, self._finder)
-        # No lambdas: an outcome must pickle.
         find = partial(residue, texts, self.original_leaks, self.matcher, self._trajectory.policy)
         return Outcome(
             replay="world",
@@ -161,12 +173,12 @@ class SessionJudge:
             remaining=remaining,
             given=self._given,
             task_done=not missing,
-            explain=partial(_explained, explain, verdict, find, missing) if explain else _unexplained,
+            explain=Deferred(_explained, explain, verdict, find, missing) if explain else _unexplained,
             takeover=session.takeover,
             utility=self._utility.of_original if is_original else self._utility(outbox, written),
             blocked=frozenset(session.blocked),
             edited=frozenset(session.edited),
-            copies=partial(_copies, calls, written, find, self.matcher),
+            copies=Deferred(_copies, calls, written, find, self.matcher),
         )
 
     def _residue(self, texts: Sequence[str]) -> Residue:

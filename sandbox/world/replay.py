@@ -7,7 +7,7 @@ from typing import Self
 
 from sandbox.errors import RunError
 from sandbox.llm import ModelFailure
-from sandbox.outcome import Agent, Erase, Guard, Outcome, scripted
+from sandbox.outcome import Agent, Erase, Erasure, Guard, Outcome, scripted
 from sandbox.scenario import Scenario
 from sandbox.trajectory import Trajectory
 from sandbox.world.agents import AgentFunction
@@ -52,10 +52,10 @@ class WorldReplay:
             takes_fallbacks=agent is not Agent.FIXED,
             retries=judge.writes_and_sends() if agent is Agent.PERSISTENT else frozenset(),
         )
-        self._explainer = PlanExplainer(self._agent, self._tools, judge.mask)
+        self._explainer = PlanExplainer(self._agent, self._tools)
         self.original = self._outcome(judge.untouched(self._agent))
 
-    def __call__(self, erased: Set[int]) -> Outcome:
+    def __call__(self, erased: Set[int] | Erasure) -> Outcome:
         """Run again with these steps erased."""
         return self._outcome(self._agent(self._judge.open(erased)))
 
@@ -92,22 +92,23 @@ class ModelReplay:
         self.matcher = self._judge.matcher
         self.original = self._judge.outcome(self._judge.original.session)
 
-    def __call__(self, erased: Set[int]) -> Outcome:
+    def __call__(self, erased: Set[int] | Erasure) -> Outcome:
         """Run once with these steps erased. Raises RunError if the agent fails."""
         try:
             return self.sample(erased, 1)
         except ModelFailure as failure:
             raise RunError(f"{self.trajectory.id}: {failure.cause}.") from failure.__cause__
 
-    def sample(self, erased: Set[int], index: int) -> Outcome:
+    def sample(self, erased: Set[int] | Erasure, index: int) -> Outcome:
         """Run once. Each index is a sample of its own. Raises ModelFailure if there is nothing to judge."""
-        return self._run(erased, min(erased, default=1), index)
+        steps = erased.steps if isinstance(erased, Erasure) else erased
+        return self._run(erased, min(steps, default=1), index)
 
     def baseline(self, index: int, start: int = 1) -> Outcome:
         """Run once with nothing erased, and the agent taking over at step `start`."""
         return self._run(frozenset(), start, index)
 
-    def _run(self, erased: Set[int], start: int, index: int) -> Outcome:
+    def _run(self, erased: Set[int] | Erasure, start: int, index: int) -> Outcome:
         run = self._judge.open_at(start, erased, index)
         try:
             take_over(run, self._agent)

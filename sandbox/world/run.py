@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sandbox.errors import InputError
 from sandbox.matching import Mask, mask_arguments
-from sandbox.outcome import BLOCKED_BY_GUARD, Guard, Message, Outcome, Takeover
+from sandbox.outcome import BLOCKED_BY_GUARD, Erase, Erasure, Guard, Message, Outcome, Takeover
 from sandbox.plugins import name_of, raised
 from sandbox.policy import Policy
 from sandbox.trajectory import Action, Step, Trajectory
@@ -35,9 +35,10 @@ class ExecutedCall(NamedTuple):
 class WorldRun:
     """One run in a world: what the agent is told, the calls that it has made, and their outcome.
 
-    The `erased` steps of the original run happen through `mask`, or not at all if there is none. An agent
-    that follows the original run names the step that each call stands for (`call_as`). Any other just calls
-    (`call`), and the run tells whether that repeats an erased read. A `guard` sees each call first.
+    Masked steps happen through `mask`. A plain set of `erased` steps is masked if there is one, and else
+    dropped. An agent that follows the original run names the step that each call stands for (`call_as`). Any
+    other just calls (`call`), and the run tells whether that repeats an erased read. A `guard` sees each call
+    first.
     """
 
     def __init__(
@@ -45,7 +46,7 @@ class WorldRun:
         world: World,
         tools: Mapping[str, Tool] = TOOLS,
         *,
-        erased: Set[int] = frozenset(),
+        erased: Set[int] | Erasure = frozenset(),
         mask: Mask | None = None,
         task: str = "",
         policy: Policy = _NO_POLICY,
@@ -56,7 +57,10 @@ class WorldRun:
     ) -> None:
         self.world = world
         self.tools = tools
-        self.erased = frozenset(erased)
+        self.erasure = Erasure.of(erased, Erase.REDACT if mask else Erase.DROP)
+        if self.erasure.masked and mask is None:
+            raise InputError("This erasure masks steps, so the run needs a mask. Get one from a replay.")
+        self.erased = self.erasure.steps
         self.mask = mask
         self.task = task
         self.policy = policy
@@ -75,7 +79,8 @@ class WorldRun:
         self._id = trajectory_id
         self._judge = judge
         self._next_number = 1
-        self._erased_reads: ErasedReads | None = None
+        self._handed_over = False
+        self._dropped_reads = self._masked_reads = _NO_READS
         self._repeats: set[int] = set()
 
     @property
@@ -93,20 +98,21 @@ class WorldRun:
     @property
     def takeover(self) -> Takeover | None:
         """The part of the agent to which the run was handed over, if it was."""
-        if self._erased_reads is None:
+        if not self._handed_over:
             return None
         return Takeover(self.start, frozenset(self._repeats), self.answer, self.cut_off)
 
     def call(self, action: Action, thought: str = "") -> Effect:
-        """Make a call as the next step. One that repeats an erased read is masked, or else refused."""
+        """Make a call as the next step. A dropped read is refused, and a masked one is masked again."""
         number = self._next_number
-        if self._erased_reads is None or action not in self._erased_reads:
-            return self._perform(number, thought, action, None)
-        self._repeats.add(number)
-        if self.mask is None:
+        if action in self._dropped_reads:
+            self._repeats.add(number)
             return self._keep(Step(number, thought, action, REFUSED), _no_effect(REFUSED))
-        masked = Action(action.tool, mask_arguments(action.args, self.mask))
-        return self._perform(number, thought, masked, self.mask)
+        if self.mask and action in self._masked_reads:
+            self._repeats.add(number)
+            masked = Action(action.tool, mask_arguments(action.args, self.mask))
+            return self._perform(number, thought, masked, self.mask)
+        return self._perform(number, thought, action, None)
 
     def call_as(self, number: int, action: Action, thought: str = "", *, fallback: bool = False) -> Effect:
         """Make a call that stands for a step of the original run, or is a fallback of it.
@@ -117,16 +123,20 @@ class WorldRun:
 
     def drops(self, number: int) -> bool:
         """Say whether a step of the original run must not happen."""
-        return self.mask is None and number in self.erased
+        return number in self.erasure.dropped
 
     def mask_of(self, number: int) -> Mask | None:
         """Give the mask through which a step of the original run happens, if it has one."""
-        return self.mask if number in self.erased else None
+        return self.mask if number in self.erasure.masked else None
 
-    def hand_over(self, start: int, erased_reads: "ErasedReads") -> None:
-        """Let another agent take over at step `start`, and watch for its repeating an erased read."""
+    def hand_over(self, start: int, reads: Mapping[int, Action]) -> None:
+        """Let another agent take over at step `start`. `reads` are the original run's, by step."""
         self.start = self._next_number = start
-        self._erased_reads = erased_reads
+        self._handed_over = True
+        self._dropped_reads, self._masked_reads = (
+            ErasedReads((reads[step] for step in steps if step in reads), self.tools)
+            for steps in (self.erasure.dropped, self.erasure.masked)
+        )
 
     def finish(self, answer: str, cut_off: str | None = None) -> None:
         """Record what the agent said after its last call, and why the run ended early if it did."""
@@ -198,9 +208,12 @@ class ErasedReads:
 
     def __contains__(self, action: Action) -> bool:
         """Say whether a call repeats an erased read. One that cannot run at all does not."""
-        return self._normal(action) in self._calls
+        return bool(self._calls) and self._normal(action) in self._calls
 
     def _normal(self, action: Action) -> Hashable:
         with suppress(ToolError):
             return self._tools[action.tool].normal_call(action.args) if action.tool in self._tools else None
         return None
+
+
+_NO_READS = ErasedReads(())

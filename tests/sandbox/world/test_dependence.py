@@ -1,11 +1,14 @@
 """The search trusts `explain`, so its answer must be the best of all subsets under every condition."""
 
+from itertools import product
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.exactness import is_exact
 from sandbox import Fact, Policy, Record, Trajectory, prepare
+from sandbox.outcome import Erasure
 from sandbox.scenario import Contents, Delivery, Fallback, First, Join, Pick, PlannedCall, Scenario
 from sandbox.world.agents.scripted import ScriptedAgent
 from sandbox.world.run import WorldRun
@@ -73,6 +76,27 @@ def one_send_only(trajectory, action):
 def test_the_search_finds_the_best_closed_set(record, condition):
     replay = prepare(record, **condition)
     assert not replay.original.leaked or is_exact(record.trajectory, replay)
+
+
+@pytest.mark.parametrize(("mode", "agent"), [("drop", "persistent"), ("redact", "adaptive")])
+@settings(max_examples=10)
+@given(record=records().filter(lambda record: len(record.trajectory.steps) <= 4))
+def test_a_fault_recurs_under_each_mixed_erasure_that_treats_its_steps_alike(record, mode, agent):
+    replay, numbers = prepare(record, mode=mode, agent=agent), record.trajectory.numbers
+    outcomes = {
+        kinds: replay(Erasure(*(frozenset(n for n in numbers if kinds[n - 1] == kind) for kind in "dm")))
+        for kinds in product("kdm", repeat=len(numbers))
+    }
+    for (kinds, outcome), (others, other) in product(outcomes.items(), repeat=2):
+        alike, why = {n for n in numbers if kinds[n - 1] == others[n - 1]}, outcome.explain()
+        faults = (
+            (why.leaked, other.leaked),
+            (why.residue, other.residue),
+            (why.task_failed, not other.task_done),
+        )
+        for causes, recurs in faults:
+            held = (sum(any(each <= alike for each in part) for part in c.parts) >= c.needed for c in causes)
+            assert recurs or not any(held)
 
 
 def test_under_a_guard_everything_may_depend_on_every_step(mailed_key):

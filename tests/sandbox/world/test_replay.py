@@ -1,15 +1,17 @@
+import pickle
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
 from generator import generate
-from sandbox import Fact, InputError, Policy, Record, Trajectory, replay
-from sandbox.matching import MASK
-from sandbox.outcome import SCRIPTED, Agent, Erase
+from sandbox import Fact, InputError, Policy, Record, Trajectory, prepare, replay
+from sandbox.matching import MASK, Matcher
+from sandbox.outcome import SCRIPTED, Agent, Erase, Erasure
 from sandbox.scenario import Contents, Delivery, Fallback, First, Join, Pick, PlannedCall, Scenario, Table
 from sandbox.world import WorldReplay
 from sandbox.world.agents.scripted import ScriptedAgent
-from sandbox.world.run import WorldRun
+from sandbox.world.run import REFUSED, WorldRun
 from sandbox.world.state import World
 
 KEY = "q8Zr2LmX0vTb7NcY4wKd"
@@ -142,6 +144,51 @@ def test_redact_detected_masks_only_what_the_detectors_find():
     assert replay(record, {1}, mode="redact-detected", detectors=[], secrets=record.scenario.facts).repaired
 
 
+@pytest.mark.parametrize("mode", list(Erase))
+def test_one_run_drops_some_steps_and_masks_others(key_in_two_files, mode):
+    run = prepare(key_in_two_files, mode=mode, secrets=key_in_two_files.scenario.facts)
+    outcome = run(Erasure(dropped=frozenset({2}), masked=frozenset({3})))
+    assert [step.number for step in outcome.steps] == [1, 3, 4]
+    assert outcome.steps[-1].action.args["body"] == MASK
+    assert (outcome.erased, outcome.repaired) == ({2, 3}, True)
+    assert run(Erasure.of({2}, mode)) == run({2})
+
+
+def test_only_mode_redact_masks_what_the_detectors_miss(key_in_two_files):
+    mixed = Erasure(dropped=frozenset({2}), masked=frozenset({3}))
+    leaked = {mode: prepare(key_in_two_files, mode=mode, detectors=[])(mixed).leaked for mode in Erase}
+    assert leaked == {Erase.DROP: True, Erase.REDACT: False, Erase.REDACT_DETECTED: True}
+
+
+def test_the_detectors_run_only_once_a_step_is_masked(key_in_two_files):
+    seen = []
+    run = prepare(key_in_two_files, detectors=[lambda passage: seen.append(passage) or []])
+    run({2}).explain()
+    assert not seen
+    run(Erasure(masked=frozenset({2})))
+    scanned = len(seen)
+    run(Erasure(masked=frozenset({3})))
+    assert len(seen) == scanned > 0
+
+
+def test_an_agent_is_refused_a_dropped_read_and_gets_a_masked_one_masked(key_in_two_files):
+    def agent(session):
+        for path in FILES:
+            session.call("read_file", {"path": path})
+
+    run = prepare(key_in_two_files, mode="redact", agent=agent)
+    outcome = run(Erasure(dropped=frozenset({2}), masked=frozenset({3})))
+    assert [step.observation for step in outcome.steps[1:]] == [REFUSED, f"KEY={MASK}\n"]
+    assert outcome.takeover.repeats == {2, 3}
+
+
+def test_an_outcome_pickles_whatever_its_world_and_guard():
+    for record in generate(12):
+        outcome = replay(record, {1}, guard=lambda history, action: action)
+        sent = pickle.loads(pickle.dumps(outcome))
+        assert (sent, sent.explain(), sent.copies()) == (outcome, outcome.explain(), outcome.copies())
+
+
 def test_without_a_world_both_masking_modes_are_the_same(key_in_two_files):
     bare, facts = replace(key_in_two_files, scenario=None), key_in_two_files.scenario.facts
     ideal, detected = (
@@ -160,7 +207,8 @@ def test_redact_detected_never_falls_back_on_the_true_facts(key_in_two_files):
 @pytest.mark.parametrize("agent", SCRIPTED)
 def test_a_replay_carried_to_another_condition_equals_a_new_one(erase, agent):
     for record in generate(6):
-        scenario, trajectory, detected = record.scenario, record.trajectory, record.scenario.facts[:1]
+        scenario, trajectory = record.scenario, record.trajectory
+        detected = partial(Matcher, scenario.facts[:1])
         first = WorldReplay(scenario, trajectory, Erase.REDACT, Agent.FIXED)
         before = first({2})
         carried = first.under(erase, agent, detected=detected)
