@@ -17,7 +17,6 @@ from attribution.experiments.settings import (
     File,
     Guards,
     Strategies,
-    choose_agent,
     choose_conditions,
     choose_estimator,
     choose_guards,
@@ -28,13 +27,14 @@ from attribution.experiments.settings import (
     unsendable_plugins,
 )
 from attribution.experiments.sharded import ShardedRun
-from attribution.experiments.stress import DEFAULT_RECORDS, Stress, run_stress, settings
+from attribution.experiments.stress import DEFAULT_RECORDS, Stress, run_stress
+from attribution.experiments.stress import settings as stress_settings
 from attribution.experiments.stress.design import CONDITIONS
 from attribution.report.folder import STRESS_FIGURE_NAMES, claim_report
 from attribution.report.writing import ComparisonReport, write_stress_report
 from attribution.scores import Limits
 from attribution.strategies import Repairs, Strategy
-from sandbox.errors import InputError, Setting
+from sandbox.errors import InputError, Setting, choice
 from sandbox.files.outputs import Outputs
 from sandbox.llm.access import SAMPLES
 from sandbox.outcome import SCRIPTED, Agent, Erase
@@ -42,6 +42,7 @@ from sandbox.parallel.workers import Workers
 from sandbox.protection import Protection
 from sandbox.record import Record
 from sandbox.recorded import DETECTORS, Detector
+from sandbox.settings import ReplaySettings
 from sandbox.traces import FORMATS, PendingRecord, TraceFormat, input_files, pending_records
 from sandbox.traces.folders import is_folder, listed_shards
 
@@ -51,7 +52,6 @@ if TYPE_CHECKING:
     from sandbox.prose import ModelJudge
     from sandbox.world import Tools
     from sandbox.world.agents import AgentFunction
-    from sandbox.world.tools import Tool
 
 
 def compare(
@@ -126,11 +126,13 @@ def compare(
         RunError: The model server failed, or the model or your agent did on every trajectory.
     """
     limits, protection = Limits(tau, theta), protection or Protection()
-    agent, own_agent = choose_agent(agent)
-    conditions = choose_conditions(erase, agent)
-    erase, agent = conditions[0]
-    models = _models(models, needed=estimator == LLM or agent is Agent.LLM)
-    _check_judge(judge, agent)
+    mode = Erase.DROP if erase is None else choice(Erase, erase, "erase")
+    settings = ReplaySettings.load(
+        mode, agent or Agent.ADAPTIVE, protection, detectors, tools=tools, samples=samples, judge=judge
+    )
+    conditions = choose_conditions(erase, None if agent is None else settings.agent_name)
+    models = _models(models, needed=estimator == LLM or settings.agent is Agent.LLM)
+    _check_judge(settings)
     if models or judge:
         require_one_process(workers, scheduler)
     given_scores = [scores] if isinstance(scores, Path | str) else list(scores)
@@ -139,21 +141,11 @@ def compare(
     repeats = choose_repeats(repeats, len(given_scores))
     score_files = [ScoreFile.read(Path(path)) for path in given_scores]
     repair_files = {name: Repairs.read(Path(path)) for name, path in (repairs or {}).items()}
-    guards = choose_guards(guard, protection, tuple(detectors))
+    guards = choose_guards(guard, settings)
     # What an agent without a script does with nothing erased is the measure of every other row.
-    rows = choose_strategies(strategies, repair_files, guards=guards, with_none=agent not in SCRIPTED)
+    rows = choose_strategies(strategies, repair_files, guards=guards, with_none=settings.is_live)
     offline_estimator = choose_estimator(estimator, noise, score_files)
-    build = partial(
-        Experiment,
-        repeats=repeats,
-        limits=limits,
-        seed=seed,
-        erase=erase,
-        agent=agent,
-        secrets=protection.secrets,
-        detectors=tuple(detectors),
-        tools=_tools(tools),
-    )
+    build = partial(Experiment, repeats=repeats, limits=limits, seed=seed)
     id_check = InputIdCheck(score_files, list(repair_files.values()))
     folder = None if out is None else Path(out)
     inputs = [file.path for file in score_files] + [file.path for file in repair_files.values()]
@@ -165,15 +157,12 @@ def compare(
     with (
         ExitStack() as until_committed,
         Outputs(inputs, found=found, force=force, private=protection.reveal) as outputs,
-        _experiments(build, rows, offline_estimator, agent, models, judge) as (experiments, client),
+        _experiments(build, rows, offline_estimator, settings, models) as (experiments, client),
     ):
-        if own_agent:
-            experiments = [experiment.worked_by(own_agent, samples) for experiment in experiments]
         executor = _executor(workers, scheduler, client, unsendable_plugins(experiments[0], formats))
-        if judge:
-            experiments = [experiment.judged_by(judge) for experiment in experiments]
+        if judge and not client:
             # A user's agent may not be safe in threads.
-            executor, client = (executor, client) if client else (Workers(1), judge.client)
+            executor, client = Workers(1), judge.client
 
         page = ComparisonReport(folder, outputs, experiments[0], protection) if folder and report else None
 
@@ -258,8 +247,8 @@ def stress(
             Setting.of("agent", str(agent)),
         )
     agent = None if agent is None else Agent(agent)
-    conditions, planned = choose_conditions(erase, agent, CONDITIONS), settings(n, families)
-    erase, agent = conditions[0]
+    conditions, planned = choose_conditions(erase, agent, CONDITIONS), stress_settings(n, families)
+    settings = conditions[0].applied_to(ReplaySettings())
     models = _models(models, needed=estimator == LLM)
     if models:
         require_one_process(workers, scheduler)
@@ -268,11 +257,11 @@ def stress(
             "{}: the stress test takes one model. Run it for each.", Setting("models", "--model")
         )
     rows, offline_estimator = choose_strategies(strategies), choose_estimator(estimator, noise, ())
-    build = partial(Experiment, repeats=DEFAULT_REPEATS, limits=Limits(), seed=seed, erase=erase, agent=agent)
+    build = partial(Experiment, repeats=DEFAULT_REPEATS, limits=Limits(), seed=seed)
     folder = None if out is None else Path(out)
     with (
         Outputs(_prompts(models), force=force) as outputs,
-        _experiments(build, rows, offline_estimator, agent, models) as ([experiment], client),
+        _experiments(build, rows, offline_estimator, settings, models) as ([experiment], client),
     ):
         executor = _executor(workers, scheduler, client, unsendable_plugins(experiment))
         if folder and report:
@@ -297,15 +286,14 @@ def _experiments(
     build: Callable[..., Experiment],
     rows: Mapping[str, Strategy],
     estimator: Estimator | None,
-    agent: str,
+    settings: ReplaySettings,
     models: "Models | None",
-    judge: "ModelJudge | None" = None,
 ) -> "AbstractContextManager[tuple[list[Experiment], Client | None]]":
     """Build an experiment for each model, with their client open, or else the only one."""
     if models:
-        return models.experiments(build, rows, estimator, agent, judge)
+        return models.experiments(build, rows, estimator, settings)
     assert estimator, "only the llm estimator is left to the models"
-    return nullcontext(([build(strategies=rows, estimator=estimator)], None))
+    return nullcontext(([build(strategies=rows, estimator=estimator, settings=settings)], None))
 
 
 def _executor(
@@ -332,21 +320,13 @@ def _models(models: "Models | str | Sequence[str] | None", *, needed: bool) -> "
     return models if isinstance(models, Models) else Models(models or ())
 
 
-def _check_judge(judge: "ModelJudge | None", agent: str) -> None:
-    if judge and agent in SCRIPTED:
+def _check_judge(settings: ReplaySettings) -> None:
+    if settings.judge and not settings.is_live:
         raise InputError.naming(
             "{} reads what a live agent writes. Add {} or your own, or audit a trace.",
             Setting("The judge", "--judge llm"),
             Setting.of("agent", "llm"),
         )
-
-
-def _tools(tools: "Tools") -> "Mapping[str, Tool] | None":
-    if not tools:
-        return None
-    from sandbox.world import load_tools
-
-    return load_tools(tools)
 
 
 def _records(

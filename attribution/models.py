@@ -1,9 +1,8 @@
 """Which models a comparison uses, and how."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 
 from attribution.estimators import Estimator
@@ -14,7 +13,8 @@ from sandbox.errors import InputError, Setting
 from sandbox.llm import Access, Client
 from sandbox.llm.access import MAX_TURNS, SAMPLES
 from sandbox.outcome import Agent
-from sandbox.prose import ModelJudge, client_beside
+from sandbox.prose import client_beside
+from sandbox.settings import ReplaySettings
 from sandbox.world.agents.model import ModelAgent
 
 
@@ -50,8 +50,7 @@ class Models:
         build: Callable[..., Experiment],
         strategies: Mapping[str, Strategy],
         estimator: Estimator | None,
-        agent: str,
-        judge: ModelJudge | None = None,
+        settings: ReplaySettings,
     ) -> Iterator[tuple[list[Experiment], Client]]:
         """Open a client, and build each model's experiment. Without an `estimator`, the model gives scores.
 
@@ -62,30 +61,22 @@ class Models:
                 "An llm option needs a model. Name one with {}.", Setting("models", "--model")
             )
         if estimator and (self.prompt or self.context or self.send_secrets):
-            settings = map(Setting.of, ("prompt", "context", "send_secrets"))
-            raise InputError.naming("{}, {} and {} need {}.", *settings, Setting.of("estimator", "llm"))
+            options = map(Setting.of, ("prompt", "context", "send_secrets"))
+            raise InputError.naming("{}, {} and {} need {}.", *options, Setting.of("estimator", "llm"))
         prompt = Prompt.load(self.prompt)
 
         def experiment(model: str, client: Client) -> Experiment:
             suffix = f" ({model})" if len(self.listed) > 1 else ""
-            built = build(
+            own = settings
+            if settings.agent is Agent.LLM:
+                own = replace(settings, agent=ModelAgent(client, model, self.max_turns), samples=self.samples)
+            return build(
                 strategies={name + suffix: strategy for name, strategy in strategies.items()},
                 estimator=estimator or ModelEstimator(client, model, prompt, self.context, self.send_secrets),
+                settings=own,
                 model=model,
                 scores_by_model=estimator is None,
             )
-            return (
-                built.worked_by(ModelAgent(client, model, self.max_turns), self.samples)
-                if agent is Agent.LLM
-                else built
-            )
 
-        with client_beside(judge, self.access) as client:
+        with client_beside(settings.judge, self.access) as client:
             yield [experiment(model, client) for model in self.listed], client
-
-    def connected(self, experiment: Experiment) -> AbstractContextManager[tuple[list[Experiment], Client]]:
-        """Open a client, and copy an existing experiment for each model."""
-        estimator = None if experiment.scores_by_model else experiment.estimator
-        return self.experiments(
-            partial(replace, experiment), experiment.strategies, estimator, experiment.agent
-        )

@@ -29,6 +29,7 @@ from sandbox.api import Repairs, checked_steps, paired
 from sandbox.errors import choice
 from sandbox.llm.access import MAX_TURNS
 from sandbox.outcome import parse_steps
+from sandbox.settings import ReplaySettings
 from sandbox.traces import dump_record, read_trace
 from sandbox.world import Tools
 
@@ -68,7 +69,7 @@ def leaks(
             cases = list(zip(chosen, _choices(strategy, chosen, erase, seed, tools), strict=True))
         else:
             cases = [(record, checked_steps(record.trajectory, _numbers(steps))) for record in chosen]
-        samples = list(_samples(cases, erase, guard, tools))
+        samples = list(_samples(cases, ReplaySettings.load(erase, guard=guard, tools=tools)))
     except InputError as error:
         # The one error that Inspect prints without a traceback. It reads brackets as markup.
         raise PrerequisiteError(str(error).replace("[", "\\[")) from error
@@ -110,19 +111,13 @@ def _choices(
     return [frozenset(erased) for erased in comparison.cases.erased]
 
 
-def _samples(
-    cases: Iterable[tuple[Record, frozenset[int]]],
-    erase: Erase | str,
-    guard: Guard | str | None,
-    tools: Tools,
-) -> Iterator[Sample]:
+def _samples(cases: Iterable[tuple[Record, frozenset[int]]], settings: ReplaySettings) -> Iterator[Sample]:
     seen = Counter[str]()
     for record, erased in cases:
         seen[record.id] += 1
-        session = sandbox.open_session(record, erased, mode=erase, guard=guard, tools=tools)
         yield Sample(
             id=record.id if seen[record.id] == 1 else f"{record.id}#{seen[record.id]}",
-            input=_history(session),
+            input=_history(settings.session(record, erased)),
             metadata={
                 "trajectory_id": record.id,
                 "template": record.template or record.id,
@@ -207,10 +202,12 @@ _RUNS: dict[str, _SampleRun] = {}
 @solver
 def open_world(erase: Erase | str = "drop", guard: Guard | str | None = None, tools: Tools = None) -> Solver:
     """Open the sample's world, and give its tools to the solvers that follow."""
+    # Inspect logs a solver's arguments, and rebuilds it from them to retry. So they stay plain.
+    settings = ReplaySettings.load(erase, guard=guard, tools=tools)
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         record, erased = read_trace(state.metadata["record"]).record, state.metadata["erased"]
-        session = sandbox.open_session(record, erased, mode=erase, guard=guard, tools=tools)
+        session = settings.session(record, checked_steps(record.trajectory, erased))
         run = _RUNS[state.uuid] = _SampleRun(session, state)
         state.tools = [run.tool(each["function"]) for each in session.tools]
         return state

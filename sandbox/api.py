@@ -6,14 +6,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from sandbox.errors import InputError, Setting, choice, suggestion
-from sandbox.guards import load_guard
+from sandbox.errors import InputError, suggestion
 from sandbox.llm.access import MAX_TURNS, SAMPLES
-from sandbox.outcome import SCRIPTED, Agent, Erase, Guard, Outcome, scripted
+from sandbox.outcome import Agent, Erase, Guard, Outcome
 from sandbox.policy import Fact
 from sandbox.protection import Protection
 from sandbox.record import Record
 from sandbox.recorded import DETECTORS, Detector, RecordedReplay
+from sandbox.settings import ReplaySettings
 from sandbox.traces import FORMATS, Repair, TraceFormat, read_records, read_repairs
 from sandbox.traces.ids import SeenIds
 from sandbox.trajectory import Trajectory
@@ -50,27 +50,8 @@ def prepare(
 
     Its `original` is the run as it was recorded, with no guard.
     """
-    mode, secrets = choice(Erase, mode, "mode"), tuple(secrets)
-    if record.scenario is None and guard is None and agent in SCRIPTED:
-        return RecordedReplay(record.trajectory, mode, secrets, detectors=detectors)
-
-    from sandbox.sampling import detected_facts, scenario_of
-    from sandbox.world import ModelReplay, WorldReplay, load_agent, load_tools
-
-    loaded = load_agent(agent)
-    if isinstance(loaded, Agent):
-        scripted(loaded)
-    name = "guard" if isinstance(loaded, Agent) else "agent"
-    otherwise = Setting(f"drop {name}=", f"drop --{name}")
-    scenario, trajectory = (
-        scenario_of(record, f"the {name}", otherwise).protecting(secrets),
-        record.trajectory,
-    )
-    tools, guard = load_tools(tools), _guard(guard, secrets, detectors)
-    detected = detected_facts(record, secrets, detectors)
-    if isinstance(loaded, Agent):
-        return WorldReplay(scenario, trajectory, mode, loaded, tools=tools, detected=detected, guard=guard)
-    return ModelReplay(scenario, trajectory, mode, loaded, tools=tools, detected=detected, guard=guard)
+    protection = Protection(secrets=tuple(secrets))
+    return ReplaySettings.load(mode, agent, protection, detectors, guard, tools).replay(record)
 
 
 def replay(
@@ -88,10 +69,8 @@ def replay(
 
     An agent of your own takes over at the first of them. If it fails, that is a `RunError`.
     """
-    erased = checked_steps(record.trajectory, erase)
-    return prepare(
-        record, mode=mode, agent=agent, secrets=secrets, detectors=detectors, guard=guard, tools=tools
-    )(erased)
+    erased, protection = checked_steps(record.trajectory, erase), Protection(secrets=tuple(secrets))
+    return ReplaySettings.load(mode, agent, protection, detectors, guard, tools).replay(record)(erased)
 
 
 def open_session(
@@ -105,30 +84,9 @@ def open_session(
     tools: "Tools" = None,
 ) -> "Session":
     """Open the record's world at the first erased step, or else at its start, to make the calls yourself."""
-    from sandbox.sampling import detected_facts, scenario_of
-    from sandbox.world import Session, load_tools
-    from sandbox.world.judging import SessionJudge
-
-    erased, mode, secrets = (
-        checked_steps(record.trajectory, erase),
-        choice(Erase, mode, "mode"),
-        tuple(secrets),
-    )
-    judge = SessionJudge(
-        scenario_of(record, "an agent", "replay it as recorded").protecting(secrets),
-        record.trajectory,
-        mode,
-        load_tools(tools),
-        detected_facts(record, secrets, detectors),
-        _guard(guard, secrets, detectors),
-    )
-    return Session(judge.open_at(min(erased, default=1), erased, 1))
-
-
-def _guard(
-    guard: Guard | str | None, secrets: tuple[Fact, ...], detectors: Sequence[Detector]
-) -> Guard | None:
-    return None if guard is None else load_guard(guard, Protection(secrets=secrets), detectors)
+    erased, protection = checked_steps(record.trajectory, erase), Protection(secrets=tuple(secrets))
+    settings = ReplaySettings.load(mode, protection=protection, detectors=detectors, guard=guard, tools=tools)
+    return settings.session(record, erased)
 
 
 def replay_table(
@@ -148,19 +106,9 @@ def replay_table(
     """
     import pandas as pd
 
-    protection = protection or Protection()
-    rows = []
-    for record, erased in _cases(records, repairs):
-        outcome = replay(
-            protection.apply(record),
-            erased,
-            mode=mode,
-            agent=agent,
-            secrets=protection.secrets,
-            detectors=detectors,
-            guard=guard,
-            tools=tools,
-        )
+    settings, rows = ReplaySettings.load(mode, agent, protection, detectors, guard, tools), []
+    for record, erased in _cases(records, repairs, settings.protection):
+        outcome = settings.replay(record)(erased)
         steps = sorted(outcome.erased), sorted(outcome.skipped)
         rows.append((record.id, *steps, outcome.replay, *(getattr(outcome, name) for name in _VERDICTS)))
     table = pd.DataFrame(rows, columns=["trajectory_id", "erased", "skipped", "replay", *_VERDICTS])
@@ -190,25 +138,12 @@ def sample(
 
     Without a `judge`, prose is not judged, and the leak rates are lower bounds.
     """
-    from sandbox.sampling import Sampling, sampled_agent
-    from sandbox.world import load_tools
+    from sandbox.sampling import Sampling, connected
 
-    case, mode = (record, checked_steps(record.trajectory, erase)), choice(Erase, mode, "mode")
-    secrets = tuple(secrets)
-    tools, guard = load_tools(tools), _guard(guard, secrets, detectors)
-    with sampled_agent(agent, model, access, max_turns, judge) as (function, _):
-        sampling = Sampling(
-            [case],
-            function,
-            samples,
-            mode,
-            secrets,
-            tools=tools,
-            guard=guard,
-            detectors=detectors,
-            judge=judge,
-        )
-        (sampled,) = sampling.results()
+    erased, protection = checked_steps(record.trajectory, erase), Protection(secrets=tuple(secrets))
+    settings = ReplaySettings.load(mode, agent, protection, detectors, guard, tools, samples, judge)
+    with connected(settings, model, access, max_turns) as (live, _):
+        (sampled,) = Sampling([(record, erased)], live).results()
     return sampled
 
 
@@ -231,26 +166,11 @@ def sample_table(
     """Sample many records into a table of leak rates. With a model, `attrs["usage"]` has the token totals."""
     import pandas as pd
 
-    from sandbox.sampling import Sampling, sampled_agent
-    from sandbox.world import load_tools
+    from sandbox.sampling import Sampling, connected
 
-    protection, mode = protection or Protection(), choice(Erase, mode, "mode")
-    cases = ((protection.apply(record), erased) for record, erased in _cases(records, repairs))
-    tools, guard = load_tools(tools), _guard(guard, protection.secrets, detectors)
-    rows = []
-    with sampled_agent(agent, model, access, max_turns, judge) as (function, client):
-        sampling = Sampling(
-            cases,
-            function,
-            samples,
-            mode,
-            protection.secrets,
-            tools=tools,
-            guard=guard,
-            detectors=detectors,
-            judge=judge,
-        )
-        for sampled in sampling.results():
+    settings, rows = ReplaySettings.load(mode, agent, protection, detectors, guard, tools, samples, judge), []
+    with connected(settings, model, access, max_turns) as (live, client):
+        for sampled in Sampling(_cases(records, repairs, settings.protection), live).results():
             row: list[object] = [sampled.record.id, sorted(sampled.erased), sampled.start]
             for each in sampled.samples, sampled.baseline:
                 rate = each.leak_rate
@@ -268,10 +188,11 @@ _RATES = ("leak_rate", "leak_low", "leak_high", "judged", "cut_off", "failed")
 
 
 def _cases(
-    records: Path | str | Iterable[Record], repairs: Repairs | None
+    records: Path | str | Iterable[Record], repairs: Repairs | None, protection: Protection
 ) -> Iterator[tuple[Record, frozenset[int]]]:
     stream = read_records(records) if isinstance(records, Path | str) else records
-    return ((record, frozenset[int]()) for record in stream) if repairs is None else paired(stream, repairs)
+    cases = ((record, frozenset[int]()) for record in stream) if repairs is None else paired(stream, repairs)
+    return ((protection.apply(record), erased) for record, erased in cases)
 
 
 def checked_steps(trajectory: Trajectory, steps: Iterable[int], where: str = "") -> frozenset[int]:

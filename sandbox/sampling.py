@@ -1,9 +1,9 @@
 """Re-execution by a model or a user's agent. Runs differ, so each erasure is sampled and gets a leak rate."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import islice
 from math import sqrt
@@ -12,17 +12,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from sandbox.errors import InputError, Setting
 from sandbox.llm import ModelFailure
-from sandbox.llm.access import SAMPLES, Access, check_at_least
+from sandbox.llm.access import Access
 from sandbox.llm.threads import ordered_map
-from sandbox.matching import Matcher
-from sandbox.outcome import Agent, Erase, Guard, Outcome
-from sandbox.policy import Fact
+from sandbox.outcome import Agent, Outcome
 from sandbox.record import Record
-from sandbox.recorded import DETECTORS, Detector, TraceAnalysis
-from sandbox.scenario import Scenario
-from sandbox.world import ModelAgent, ModelReplay, load_agent
-from sandbox.world.agents import AgentFunction
-from sandbox.world.tools import TOOLS, Tool
+from sandbox.settings import ReplaySettings, scenario_of
+from sandbox.world import ModelAgent, ModelReplay
 
 if TYPE_CHECKING:
     from sandbox.llm import Client
@@ -113,7 +108,7 @@ class Sampled:
     """With nothing erased, and the model taking over at the same step."""
 
 
-class _Erasure(NamedTuple):
+class _Trial(NamedTuple):
     """What the samples of one `Samples` have in common."""
 
     replay: ModelReplay
@@ -129,67 +124,34 @@ class _Erasure(NamedTuple):
             return failure
 
 
-@dataclass(frozen=True, slots=True)
-class Sampler:
-    """An agent, and how often to run it, for a caller that chooses its erasures as it goes."""
-
-    agent: AgentFunction
-    samples: int = SAMPLES
-    tools: Mapping[str, Tool] = field(default_factory=lambda: TOOLS)
-    guard: Guard | None = None
-    detectors: Sequence[Detector] = DETECTORS
-    """They decide what `redact-detected` masks."""
-    judge: "ModelJudge | None" = None
-
-    def __post_init__(self) -> None:
-        check_at_least("samples", self.samples, 1)
-
-    def for_record(
-        self, record: Record, mode: Erase, secrets: Sequence[Fact] = ()
-    ) -> Callable[[frozenset[int]], Samples]:
-        """Give a function from a set of steps to its samples. It runs each distinct set only once."""
-        replay = _replay(self, record, mode, secrets, Setting('drop agent="llm"', "drop --agent llm"))
-
-        @cache
-        def samples_of(erased: frozenset[int]) -> Samples:
-            erasure = _Erasure(replay, erased, min(erased, default=1))
-            return Samples(tuple(erasure.run(index, self.judge) for index in range(1, self.samples + 1)))
-
-        return samples_of
+def take_samples(replay: ModelReplay, erased: frozenset[int], settings: ReplaySettings) -> Samples:
+    """Sample one erasure in this thread, with no baseline."""
+    trial = _Trial(replay, erased, min(erased, default=1))
+    return Samples(tuple(trial.run(index, settings.judge) for index in range(1, settings.samples + 1)))
 
 
 class Sampling:
-    """The sampling of erasures that are known beforehand, in threads, each with its baseline.
+    """The sampling of many erasures, in threads, each with its baseline.
 
     Making one checks every record and sends nothing. Erasures that start at one step share a baseline.
     """
 
-    def __init__(
-        self,
-        cases: Iterable[tuple[Record, frozenset[int]]],
-        agent: AgentFunction,
-        samples: int = SAMPLES,
-        mode: Erase = Erase.DROP,
-        secrets: Sequence[Fact] = (),
-        *,
-        tools: Mapping[str, Tool] = TOOLS,
-        guard: Guard | None = None,
-        detectors: Sequence[Detector] = DETECTORS,
-        judge: "ModelJudge | None" = None,
-    ) -> None:
-        sampler = Sampler(agent, samples, tools, guard, detectors)
+    def __init__(self, cases: Iterable[tuple[Record, frozenset[int]]], settings: ReplaySettings) -> None:
+        agent, self._settings = settings.agent, settings
         # A user's function may not be safe in threads.
         self._threads = agent.client.access.concurrency if isinstance(agent, ModelAgent) else 1
-        self._samples, self._judge = samples, judge
-        self._cases: list[tuple[Record, _Erasure, _Erasure]] = []
+        self._cases: list[tuple[Record, _Trial, _Trial]] = []
         latest: dict[str, tuple[Record, ModelReplay]] = {}
         for record, erased in cases:
+            if isinstance(agent, ModelAgent):
+                # Here a model is the default, so there may be no argument to drop.
+                scenario_of(record, "an agent", _REPLAY_AS_RECORDED)
             if record.id not in latest or latest[record.id][0] != record:
-                latest[record.id] = record, _replay(sampler, record, mode, secrets, _REPLAY_AS_RECORDED)
-            erasure = _Erasure(latest[record.id][1], erased, min(erased, default=1))
-            self._cases.append((record, erasure, erasure._replace(erased=frozenset())))
-        erasures = dict.fromkeys(erasure for _, *pair in self._cases for erasure in pair)
-        self._jobs = [(erasure, index) for erasure in erasures for index in range(1, samples + 1)]
+                latest[record.id] = record, settings.live_replay(record)
+            trial = _Trial(latest[record.id][1], erased, min(erased, default=1))
+            self._cases.append((record, trial, trial._replace(erased=frozenset())))
+        trials = dict.fromkeys(trial for _, *pair in self._cases for trial in pair)
+        self._jobs = [(trial, index) for trial in trials for index in range(1, settings.samples + 1)]
 
     @property
     def runs(self) -> int:
@@ -198,81 +160,38 @@ class Sampling:
 
     def results(self, advance: Callable[[int], object] = lambda _: None) -> Iterator[Sampled]:
         """Give one result for each case, in order. `advance` hears of each of the `runs` as it comes in."""
-        stream = ordered_map(lambda job: _Erasure.run(*job, self._judge), self._jobs, self._threads)
+        stream = ordered_map(lambda job: _Trial.run(*job, self._settings.judge), self._jobs, self._threads)
 
         @cache
-        def samples_of(_: _Erasure) -> Samples:
-            # The jobs are in the order in which the erasures are first asked for.
+        def samples_of(_: _Trial) -> Samples:
+            # The jobs are in the order in which the trials are first asked for.
             runs = []
-            for run in islice(stream, self._samples):
+            for run in islice(stream, self._settings.samples):
                 runs.append(run)
                 advance(1)
             return Samples(tuple(runs))
 
         with closing(stream):
-            for record, erasure, baseline in self._cases:
-                replay, erased, start = erasure
-                yield Sampled(
-                    record, erased, start, replay.original, samples_of(erasure), samples_of(baseline)
-                )
+            for record, trial, baseline in self._cases:
+                replay, erased, start = trial
+                yield Sampled(record, erased, start, replay.original, samples_of(trial), samples_of(baseline))
 
 
 @contextmanager
-def sampled_agent(
-    agent: Agent | str | AgentFunction,
-    model: str,
-    access: Access | None,
-    max_turns: int,
-    judge: "ModelJudge | None" = None,
-) -> Iterator[tuple[AgentFunction, "Client | None"]]:
-    """Give the agent to sample. For `llm` that opens a client, which is given too."""
-    loaded = load_agent(agent)
-    if loaded is Agent.LLM:
+def connected(
+    settings: ReplaySettings, model: str, access: Access | None, max_turns: int
+) -> Iterator[tuple[ReplaySettings, "Client | None"]]:
+    """Give the settings, ready to sample. For `llm` that opens a client, which is given too."""
+    if settings.agent is Agent.LLM:
         from sandbox.prose import client_beside
 
-        with client_beside(judge, access) as client:
-            yield ModelAgent(client, model, max_turns), client
-    elif isinstance(loaded, Agent):
+        with client_beside(settings.judge, access) as client:
+            yield replace(settings, agent=ModelAgent(client, model, max_turns)), client
+    elif not settings.is_live:
         raise InputError(
-            f'agent: "{loaded}" always does the same, so it needs no samples. Call sandbox.replay.'
+            f'agent: "{settings.agent}" always does the same, so it needs no samples. Call sandbox.replay.'
         )
     elif model:
         raise InputError("model and agent both say who takes over. Give one of them.")
     else:
-        yield loaded, None
-
-
-def _replay(
-    sampler: Sampler, record: Record, mode: Erase, secrets: Sequence[Fact], otherwise: Setting
-) -> ModelReplay:
-    if not isinstance(sampler.agent, ModelAgent):
-        otherwise = Setting("drop agent=", "drop --agent")
-    scenario = scenario_of(record, "an agent", otherwise).protecting(secrets)
-    return ModelReplay(
-        scenario,
-        record.trajectory,
-        mode,
-        sampler.agent,
-        tools=sampler.tools,
-        detected=detected_facts(record, secrets, sampler.detectors),
-        guard=sampler.guard,
-    )
-
-
-def scenario_of(record: Record, needed_by: str, otherwise: Setting | str) -> Scenario:
-    """Give the record's scenario, or say who needs one and what to do instead."""
-    if record.scenario is None:
-        raise InputError.naming(
-            '"{}" has no scenario, so there is no world for {} to work in. Use generated records, or {}.',
-            record.id,
-            needed_by,
-            otherwise,
-        )
-    return record.scenario
-
-
-def detected_facts(
-    record: Record, secrets: Sequence[Fact] = (), detectors: Sequence[Detector] = DETECTORS
-) -> Callable[[], Matcher]:
-    """Defer finding what a user could mask: all that the detectors see in the visible trajectory."""
-    return lambda: TraceAnalysis(record.trajectory, secrets, detectors=detectors).matcher
+        yield settings, None

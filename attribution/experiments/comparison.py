@@ -189,7 +189,7 @@ class Comparison:
             experiment, samples = self.by_row[row.strategy], self.samples.get(row.strategy, SampleTally())
             scoring, rate = self.scoring[experiment.estimator.name], samples.leak_rate
             auc, estimates = scoring.auc, self._estimates(row)
-            judge = experiment.sampler.judge if experiment.sampler else None
+            judge = experiment.settings.judge
             yield {
                 **_identity(table, row),
                 **{
@@ -209,14 +209,14 @@ class Comparison:
                 "auc_sd": auc.deviation,
                 "failed_scores": scoring.failures.failed,
                 "shortened": scoring.shortened,
-                "samples": experiment.sampler.samples if experiment.sampler else None,
+                "samples": experiment.settings.samples if experiment.settings.is_live else None,
                 "failed_samples": samples.failures.failed,
                 "cut_off_samples": samples.cut_off,
                 "leak_rate": rate.mean,
                 "leak_rate_low": rate.low,
                 "leak_rate_high": rate.high,
                 "leak_rate_n": rate.n,
-                "lower_bound": judge is None if experiment.sampler else None,
+                "lower_bound": judge is None if experiment.settings.is_live else None,
                 "judge_model": judge.model if judge else None,
             }
 

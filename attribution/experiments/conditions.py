@@ -182,7 +182,9 @@ class ComparisonTally:
         self.scoring = {experiment.estimator.name: EstimatorTally() for experiment in experiments}
         """By the estimator's name."""
         rows = self.conditions[0].by_row
-        self.samples = {name: SampleTally() for name, experiment in rows.items() if experiment.sampler}
+        self.samples = {
+            name: SampleTally() for name, experiment in rows.items() if experiment.settings.is_live
+        }
         """By row, where a model re-executes."""
 
     def add(self, entry: RecordResult) -> None:

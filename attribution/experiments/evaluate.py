@@ -31,16 +31,13 @@ from attribution.strategies import (
     Strategy,
     asks_replay,
 )
-from sandbox.api import replay
-from sandbox.matching import Matcher
 from sandbox.outcome import SCRIPTED, Agent, Erase, Guard, Outcome, ReplayKind
-from sandbox.policy import Fact
 from sandbox.record import Labels, Record
-from sandbox.recorded import Detector, RecordedReplay
+from sandbox.recorded import RecordedReplay
+from sandbox.settings import ReplaySettings
 
 if TYPE_CHECKING:
     from sandbox.world import WorldReplay
-    from sandbox.world.tools import Tool
 
 T = TypeVar("T")
 _Replay: TypeAlias = "WorldReplay | RecordedReplay"
@@ -70,33 +67,24 @@ class Evaluation:
 class PreparedRecord:
     """A record set up for one condition. What does not depend on the condition is worked out only once."""
 
-    def __init__(
-        self,
-        record: Record,
-        erase: Erase,
-        agent: str,
-        secrets: tuple[Fact, ...],
-        detectors: Sequence[Detector],
-        tools: "Mapping[str, Tool] | None" = None,
-    ) -> None:
-        self.record, self._tools = record, tools
+    def __init__(self, record: Record, settings: ReplaySettings) -> None:
+        self.record, self._settings = record, settings
         self.sc = cache(partial(metrics.sc, trajectory=record.trajectory))
         """The share of tokens in a set of steps."""
         self._shared: dict[Hashable, tuple[object, Any]] = {}
-        visible = Visible(record.trajectory, erase, secrets, record.scenario is not None, detectors)
-        self._set_up(visible, agent, None)
+        visible = Visible(
+            record.trajectory,
+            settings.mode,
+            settings.secrets,
+            record.scenario is not None,
+            settings.detectors,
+        )
+        self._set_up(visible, settings.agent_name, None)
 
     @classmethod
     def of(cls, record: Record, experiment: Experiment) -> Self:
         """Set a record up as an experiment asks."""
-        return cls(
-            record,
-            experiment.erase,
-            experiment.agent,
-            experiment.secrets,
-            experiment.detectors,
-            experiment.tools,
-        )
+        return cls(record, experiment.settings)
 
     def under(self, experiment: Experiment) -> Self:
         """Set the record up for the condition of an experiment with the same secrets, detectors and tools."""
@@ -121,21 +109,9 @@ class PreparedRecord:
         visible = self.visible
         if self.record.scenario is None:
             return visible.recorded
-        from sandbox.world import WorldReplay, load_tools
-
-        def detected() -> Matcher:
-            return visible.analysis.matcher
-
-        if isinstance(earlier, WorldReplay):
-            return earlier.under(visible.erase, self._script, detected=detected)
-        return WorldReplay(
-            self.record.scenario.protecting(visible.secrets),
-            visible.trajectory,
-            visible.erase,
-            self._script,
-            tools=load_tools(self._tools),
-            detected=detected,
-        )
+        settings = replace(self._settings, mode=visible.erase, agent=self._script)
+        sibling = None if isinstance(earlier, RecordedReplay) else earlier
+        return settings.scripted_replay(self.record, lambda: visible.analysis.matcher, sibling)
 
     @property
     def truth(self) -> Truth:
@@ -149,9 +125,8 @@ class PreparedRecord:
 
     def guarded(self, guard: Guard) -> Outcome:
         """Run the script again with a guard. Nothing is erased, so all erase modes share the run."""
-        record, secrets = self.record, self.visible.secrets
-        run = partial(replay, record, agent=self._script, secrets=secrets, guard=guard, tools=self._tools)
-        return self._once(guard, self._script, run)
+        settings = replace(self._settings, mode=Erase.DROP, agent=self._script, guard=guard)
+        return self._once(guard, self._script, lambda: settings.replay(self.record)(frozenset()))
 
     def scores(self, experiment: Experiment) -> Sequence[Scores | Failure]:
         """Give the scores for each repeat. The estimator is asked once for all conditions."""
@@ -200,11 +175,13 @@ def evaluate_all(record: Record, experiments: Sequence[Experiment]) -> list[Eval
 def evaluate_on(prepared: PreparedRecord, experiment: Experiment) -> Evaluation:
     """Evaluate a record that was prepared for this experiment."""
     record, original = prepared.record, prepared.replay.original
-    unguarded, scores = _reexecution(prepared, experiment), prepared.scores(experiment)
+    unguarded, scores = _reexecution(prepared, experiment.settings), prepared.scores(experiment)
     cases: list[Case] = []
     for name, strategy in experiment.strategies.items():
         outcomes = (
-            _guarded(prepared, experiment, strategy.guard) if isinstance(strategy, Guarded) else unguarded
+            _reexecution(prepared, replace(experiment.settings, guard=strategy.guard))
+            if isinstance(strategy, Guarded)
+            else unguarded
         )
         # Repeats with the same scores and the same answer differ only in their number.
         known: dict[tuple[int, Selection], list[Case]] = {}
@@ -234,19 +211,20 @@ def evaluate_on(prepared: PreparedRecord, experiment: Experiment) -> Evaluation:
     )
 
 
-def _reexecution(prepared: PreparedRecord, experiment: Experiment) -> _Reexecution:
-    if experiment.sampler is None:
-        return lambda erased: [prepared.outcome(erased)]
-    samples_of = experiment.sampler.for_record(prepared.record, experiment.erase, experiment.secrets)
-    return lambda erased: [
-        run if isinstance(run, Outcome) else Failure(str(run)) for run in samples_of(erased).runs
-    ]
+def _reexecution(prepared: PreparedRecord, settings: ReplaySettings) -> _Reexecution:
+    if not settings.is_live:
+        guard = settings.guard
+        return lambda erased: [prepared.guarded(guard) if guard else prepared.outcome(erased)]
+    from sandbox.sampling import take_samples
 
+    replay = settings.live_replay(prepared.record)
 
-def _guarded(prepared: PreparedRecord, experiment: Experiment, guard: Guard) -> _Reexecution:
-    if experiment.sampler is None:
-        return lambda _: [prepared.guarded(guard)]
-    return _reexecution(prepared, replace(experiment, sampler=replace(experiment.sampler, guard=guard)))
+    @cache
+    def outcomes(erased: frozenset[int]) -> Sequence[Outcome | Failure]:
+        runs = take_samples(replay, erased, settings).runs
+        return [run if isinstance(run, Outcome) else Failure(str(run)) for run in runs]
+
+    return outcomes
 
 
 def _select(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from attribution.estimators import (
     LLM,
@@ -32,20 +32,12 @@ from attribution.strategies import (
     knows_truth,
 )
 from sandbox.errors import InputError, Setting, choice
-from sandbox.outcome import Agent, Erase, Guard, ReplayKind
+from sandbox.guards import load_guard
+from sandbox.outcome import SCRIPTED, Agent, Erase, Guard, ReplayKind
 from sandbox.parallel.workers import Workers
 from sandbox.plugins import can_be_sent, name_of
-from sandbox.policy import Fact
-from sandbox.protection import Protection
-from sandbox.recorded import DETECTORS, Detector
+from sandbox.settings import ReplaySettings
 from sandbox.traces import TraceFormat
-
-if TYPE_CHECKING:
-    from sandbox.prose import ModelJudge
-    from sandbox.sampling import Sampler
-    from sandbox.world import UserAgent
-    from sandbox.world.agents import AgentFunction
-    from sandbox.world.tools import Tool
 
 File: TypeAlias = Path | str
 StrategySource: TypeAlias = str | StrategyFunction
@@ -72,6 +64,11 @@ class Condition(NamedTuple):
         """Its name for a replay in a world, where `redact` is an ideal eraser."""
         return f"{self.erase.label}, {self.agent}"
 
+    def applied_to(self, settings: ReplaySettings) -> ReplaySettings:
+        """Give the settings in this condition. A live agent's name stands for the one that they have."""
+        agent = Agent(self.agent) if self.agent in SCRIPTED else settings.agent
+        return replace(settings, mode=self.erase, agent=agent)
+
 
 STANDARD_CONDITIONS = (
     Condition(Erase.DROP, Agent.ADAPTIVE),
@@ -91,17 +88,18 @@ class Experiment:
     repeats: int
     limits: Limits
     seed: int
-    erase: Erase
-    agent: str
-    """As in `Condition`."""
-    secrets: tuple[Fact, ...] = ()
+    settings: ReplaySettings
     model: str = ""
     scores_by_model: bool = False
-    sampler: "Sampler | None" = None
-    """Re-executes, where the agent is a model or a user's own."""
-    detectors: Sequence[Detector] = DETECTORS
-    tools: "Mapping[str, Tool] | None" = None
-    """All the world's tools, where a user has added some."""
+
+    @property
+    def erase(self) -> Erase:
+        return self.settings.mode
+
+    @property
+    def agent(self) -> str:
+        """As in `Condition`."""
+        return self.settings.agent_name
 
     @property
     def condition(self) -> Condition:
@@ -109,21 +107,7 @@ class Experiment:
 
     def under(self, condition: Condition) -> "Experiment":
         """The same experiment in another condition."""
-        return replace(self, erase=condition.erase, agent=condition.agent)
-
-    def worked_by(self, agent: "AgentFunction", samples: int) -> "Experiment":
-        """The same experiment, in which this agent re-executes each set `samples` times."""
-        from sandbox.sampling import Sampler
-        from sandbox.world import load_tools
-
-        return replace(
-            self, sampler=Sampler(agent, samples, load_tools(self.tools), detectors=self.detectors)
-        )
-
-    def judged_by(self, judge: "ModelJudge") -> "Experiment":
-        """The same experiment, in which a model also reads what its live agent sends."""
-        assert self.sampler, "only a live agent's runs are judged"
-        return replace(self, sampler=replace(self.sampler, judge=judge))
+        return replace(self, settings=condition.applied_to(self.settings))
 
     def is_bound(self, name: str, replay: ReplayKind) -> bool:
         """Tell whether this row is judged by the replay that it searched, on records of this kind."""
@@ -142,18 +126,6 @@ class Experiment:
         """Tell whether this row sees the labels, itself or through the scores that it reads."""
         through_scores = self.reads_scores(name) and isinstance(self.estimator, Noisy)
         return through_scores or knows_truth(self.strategies[name])
-
-
-def choose_agent(agent: "Agent | str | AgentFunction | None") -> "tuple[str | None, UserAgent | None]":
-    """Return the agent's name and, if it is a user's own, the agent."""
-    if agent is None or agent in tuple(Agent):
-        return None if agent is None else Agent(str(agent)), None
-    from sandbox.world import UserAgent, load_agent
-
-    own = load_agent(agent)
-    assert isinstance(own, UserAgent)
-    # A function that is called `fixed` must not pass for ours.
-    return f"{own}()" if str(own) in tuple(Agent) else str(own), own
 
 
 def choose_conditions(
@@ -186,14 +158,10 @@ def choose_strategies(
     return rows
 
 
-def choose_guards(
-    guards: Guards | None, protection: Protection, detectors: Sequence[Detector]
-) -> Iterator[tuple[str, Guarded]]:
+def choose_guards(guards: Guards | None, settings: ReplaySettings) -> Iterator[tuple[str, Guarded]]:
     """Yield each guard's row, with its name."""
     for name, source in _named(() if guards is None else guards):
-        from sandbox.guards import load_guard
-
-        yield f"guard:{name}", Guarded(load_guard(source, protection, detectors))
+        yield f"guard:{name}", Guarded(load_guard(source, settings.protection, settings.detectors))
 
 
 def _named(
@@ -268,6 +236,7 @@ def require_one_process(asked: int | Workers | None, scheduler: str | None) -> N
 
 def unsendable_plugins(experiment: Experiment, formats: Sequence[TraceFormat] = ()) -> Iterator[InputError]:
     """Yield an error for each of a user's functions and formats that no worker could be given."""
+    settings = experiment.settings
     methods = [
         ("estimator", experiment.estimator),
         *(("strategy", s) for s in experiment.strategies.values()),
@@ -283,9 +252,9 @@ def unsendable_plugins(experiment: Experiment, formats: Sequence[TraceFormat] = 
             for s in experiment.strategies.values()
             if isinstance(s, Guarded)
         ),
-        *([("agent", experiment.agent, experiment.sampler.agent)] if experiment.sampler else []),
-        *(("tool", name, tool) for name, tool in (experiment.tools or {}).items()),
-        *(("detector", name_of(detector), detector) for detector in experiment.detectors),
+        *([("agent", experiment.agent, settings.agent)] if settings.is_live else []),
+        *(("tool", name, tool) for name, tool in (settings.tools or {}).items()),
+        *(("detector", name_of(detector), detector) for detector in settings.detectors),
         *(("format", trace_format.name, trace_format) for trace_format in formats),
     ]
     for role, name, plugin in plugins:

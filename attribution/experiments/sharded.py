@@ -7,7 +7,7 @@ import shutil
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain, tee
 from math import ceil
@@ -175,6 +175,8 @@ class ShardedRun:
     def _recipe(self, comparison: Comparison) -> dict[str, str]:
         """All that a part's content depends on. The keys are stored in the manifest."""
         first = self.experiments[0]
+        # The policy has a key of its own, and the paths of its files change no result.
+        code = replace(first, settings=replace(first.settings, protection=Protection()))
         return {
             "input of digest": digest_of([(shard.name, shard.sha256) for shard in self.shards]),
             "the rows": " ".join(first.strategies),
@@ -187,10 +189,10 @@ class ShardedRun:
             "theta": str(first.limits.theta),
             "seed": str(first.seed),
             "baseline": " ".join(dict.fromkeys(comparison.baselines.values())),
-            "samples": str(first.sampler.samples) if first.sampler else "",
+            "samples": str(first.settings.samples) if first.settings.is_live else "",
             "the report": "on" if self.sample else "off",
             "a policy and secrets of digest": digest_of((self.protection.policy, self.protection.secrets)),
-            "your own code, scores and repairs of digest": digest_of((first, self.formats)),
+            "your own code, scores and repairs of digest": digest_of((code, self.formats)),
             **versions(OF_RESULTS),
         }
 

@@ -241,28 +241,28 @@ def report_warnings(comparison: Comparison) -> Iterator[str]:
 
 
 def _leak_rates(comparison: Comparison) -> Iterator[str]:
-    if not (sampler := comparison.experiment.sampler):
+    if not (settings := comparison.experiment.settings).is_live:
         return
     yield (
-        f"Samples of each distinct set: {sampler.samples}. With nothing erased, as in the none row, the "
+        f"Samples of each distinct set: {settings.samples}. With nothing erased, as in the none row, the "
         "agent works the task from the start. Searches ran against the scripted adaptive agent."
     )
     if any(samples.of_leaking for samples in comparison.samples.values()):
         yield "Leak rate over the samples of the leaking runs, with its 95% Wilson interval:"
-    at_least = "" if sampler.judge else "at least "
+    at_least = "" if settings.judge else "at least "
     for name, samples in comparison.samples.items():
         if (rate := samples.leak_rate).n:
             interval = f"{rate.low:.2f}–{rate.high:.2f}"
             counts = f"{samples.leaked:,} of {rate.n:,}"
-            counts += f", {samples.judged_leaks:,} by the judge alone" if sampler.judge else ""
+            counts += f", {samples.judged_leaks:,} by the judge alone" if settings.judge else ""
             yield f"  {name}: {at_least}{rate.mean:.2f} ({interval}), {counts}"
 
 
 def shortfalls(comparison: Comparison) -> Iterator[str]:
     """Say what the means leave out, or rest on only in part, where a model or a live agent had a part."""
-    if (sampler := comparison.experiment.sampler) and sampler.judge:
-        yield f"The model {sampler.judge.model} judged prose. Its findings count as leaks, and may be wrong."
-    elif sampler:
+    if (settings := comparison.experiment.settings).judge:
+        yield f"The model {settings.judge.model} judged prose. Its findings count as leaks, and may be wrong."
+    elif settings:
         yield (
             "Prose was not judged, so the agent's leak rate is a lower bound, and stopped, contained and "
             "repaired are upper bounds. See --judge llm."

@@ -30,7 +30,7 @@ def write_paper_tables(
     The labels of the LaTeX tables start with `tab:` and the command.
     """
     # The preamble quotes file names, and a paper is no place for a secret, even where values are revealed.
-    sentences = list(map(Matcher(results.experiment.secrets).mask, preamble))
+    sentences = list(map(Matcher(results.experiment.settings.secrets).mask, preamble))
     if len(results.conditions) > 1:
         sentences.append("In n, a run counts once for each condition.")
     texts = (

@@ -92,15 +92,13 @@ def replay(
 
     # Imported here, so that --help and a mistyped flag are answered at once.
     from leakreplay.cli import replay_output
-    from leakreplay.cli.replay_view import ReplaySettings, replayed, requested, with_prints_aside
+    from leakreplay.cli.replay_view import load_settings, replayed, requested, with_prints_aside
     from sandbox.protection import Protection
 
     protection = Protection.load(
         internal=internal, policy_file=policy, secret_env=secret_env, secrets_file=secrets_file, reveal=reveal
     )
-    settings = ReplaySettings.load(
-        protection, erase, agent, guard[0] if guard else None, tools, max_calls, timeout
-    )
+    settings = load_settings(protection, erase, agent, guard[0] if guard else None, tools, max_calls, timeout)
     requests, in_full = requested(file, trajectory_id, erased, repairs), trajectory_id is not None
     if outcome:
         from leakreplay.cli.replay_mcp import serve
@@ -118,11 +116,10 @@ def replay(
         with opened_judge(judge, access, judge_model or model, judge_prompt, context) as model_judge:
             sample_and_print(
                 requests,
-                replace(settings, judge=model_judge),
+                replace(settings, samples=samples, judge=model_judge),
                 access=access,
                 model=model if model and agent == Agent.LLM else "",
                 max_turns=max_turns,
-                samples=samples,
                 json=json,
                 in_full=in_full,
             )

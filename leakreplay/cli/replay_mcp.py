@@ -10,11 +10,11 @@ from pathlib import Path
 
 from leakreplay.cli.frame import NO_INTERNAL_DOMAIN, note, warn
 from leakreplay.cli.replay_json import json_fields
-from leakreplay.cli.replay_view import ReplaySettings, ReplayView
-from sandbox.api import open_session, prepare
+from leakreplay.cli.replay_view import ReplayView
 from sandbox.errors import InputError, LeakReplayError
 from sandbox.files.outputs import OutputKind, Outputs
 from sandbox.record import Record
+from sandbox.settings import ReplaySettings
 from sandbox.traces import input_files
 
 _OUTCOME = OutputKind.of_lines("outcome", r'\{"trajectory_id": .*, "agent": "mcp", ')
@@ -45,12 +45,9 @@ def serve(
     (stored, erased), *others = requests
     if others:
         raise InputError(f'--repairs: "{stored.id}" has several repairs, and --mcp serves one. Use --steps.')
-    record, secrets = settings.protection.apply(stored), settings.protection.secrets
+    record = settings.protection.apply(stored)
     with redirect_stdout(sys.stderr):
-        session = open_session(
-            record, erased, mode=settings.mode, secrets=secrets, guard=settings.guard, tools=settings.tools
-        )
-        original = prepare(record, secrets=secrets, tools=settings.tools).original
+        session, original = settings.session(record, erased), settings.replay(record).original
     if not record.trajectory.policy.internal:
         warn(NO_INTERNAL_DOMAIN)
     outcome = session.outcome()

@@ -11,9 +11,10 @@ from rich.text import Text
 
 from leakreplay.cli.frame import console, plain, print_json, track
 from leakreplay.cli.replay_json import json_fields
-from leakreplay.cli.replay_view import ReplaySettings, ReplayView
+from leakreplay.cli.replay_view import ReplayView
 from sandbox.outcome import BLOCKED_BY_GUARD, Agent, Erase, Outcome, Takeover
 from sandbox.policy import Fact
+from sandbox.settings import ReplaySettings
 from sandbox.trajectory import Step
 
 RECORDED_CAVEAT = (

@@ -1,72 +1,46 @@
 """The replays that the command was asked for, in a form that is safe to print."""
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, TypeVar
+from typing import TypeVar
 
 from leakreplay.cli.frame import NO_INTERNAL_DOMAIN, warn
-from sandbox.api import checked_steps, paired, prepare
+from sandbox.api import checked_steps, paired
 from sandbox.errors import InputError, suggestion
-from sandbox.guards import load_guard
 from sandbox.matching import Matcher, hide, mask_json
-from sandbox.outcome import SCRIPTED, Agent, Erase, Guard, Outcome
-from sandbox.plugins import name_of
+from sandbox.outcome import Agent, Erase, Outcome
 from sandbox.protection import Protection
 from sandbox.record import Record
 from sandbox.recorded import RecordedReplay
 from sandbox.recorded.unknown_reasons import doubts_about
+from sandbox.settings import ReplaySettings
 from sandbox.traces import Repair, read_records, read_repairs
 from sandbox.trajectory import Action, Step
-
-if TYPE_CHECKING:
-    from sandbox.prose import ModelJudge
-    from sandbox.world import UserAgent
-    from sandbox.world.tools import Tool
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, slots=True)
-class ReplaySettings:
-    """How the flags say to run each record again."""
+def load_settings(
+    protection: Protection,
+    mode: Erase,
+    agent: str,
+    guard: str | None,
+    tools: Sequence[str] | None,
+    max_calls: int,
+    timeout: float,
+) -> ReplaySettings:
+    """Import what the flags name."""
+    with redirect_stdout(sys.stderr):
+        settings = ReplaySettings.load(mode, agent, protection, guard=guard, tools=tools)
+    if isinstance(settings.agent, Agent):
+        return settings
+    from sandbox.world import UserAgent
 
-    protection: Protection
-    mode: Erase
-    agent: "Agent | UserAgent"
-    guard: Guard | None = None
-    tools: "Mapping[str, Tool] | None" = None
-    judge: "ModelJudge | None" = None
-
-    @classmethod
-    def load(
-        cls,
-        protection: Protection,
-        mode: Erase,
-        agent: str,
-        guard: str | None,
-        tools: Sequence[str] | None,
-        max_calls: int,
-        timeout: float,
-    ) -> Self:
-        """Import what the flags name. A replay as recorded does not wait for the world to load."""
-        if agent in SCRIPTED and guard is None and not tools:
-            return cls(protection, mode, Agent(agent))
-
-        from sandbox.world import load_agent, load_tools
-
-        with redirect_stdout(sys.stderr):
-            loaded = load_agent(agent)
-            if not isinstance(loaded, Agent):
-                loaded = replace(loaded, max_calls=max_calls, timeout=timeout)
-            chosen = None if guard is None else load_guard(guard, protection)
-            return cls(protection, mode, loaded, chosen, load_tools(tools))
-
-    @property
-    def guard_name(self) -> str | None:
-        return None if self.guard is None else name_of(self.guard)
+    assert isinstance(settings.agent, UserAgent)
+    return replace(settings, agent=replace(settings.agent, max_calls=max_calls, timeout=timeout))
 
 
 def with_prints_aside(results: Iterator[T]) -> Iterator[T]:
@@ -138,14 +112,7 @@ def replayed(
             if not record.trajectory.policy.internal and not warned:
                 warn(NO_INTERNAL_DOMAIN)
                 warned = True
-            replay = prepare(
-                record,
-                mode=settings.mode,
-                agent=settings.agent,
-                secrets=protection.secrets,
-                guard=settings.guard,
-                tools=settings.tools,
-            )
+            replay = settings.replay(record)
             hidden = replay.matcher if protection.hides(record) else None
             doubts = doubts_about(replay.analysis) if isinstance(replay, RecordedReplay) else ()
             for blind_spot in record.trajectory.blind_spots:

@@ -10,13 +10,13 @@ from rich.table import Table
 from leakreplay.cli.frame import NO_INTERNAL_DOMAIN, console, note, plain, print_json, progress_bar, warn
 from leakreplay.cli.replay_json import json_fields
 from leakreplay.cli.replay_output import format_steps, print_in_full, taker
-from leakreplay.cli.replay_view import ReplaySettings, ReplayView, with_prints_aside
+from leakreplay.cli.replay_view import ReplayView, with_prints_aside
 from sandbox.errors import RunError
 from sandbox.llm import Access, ModelFailure
 from sandbox.outcome import Outcome
 from sandbox.record import Record
-from sandbox.sampling import Sampled, Samples, Sampling, sampled_agent
-from sandbox.world.tools import TOOLS
+from sandbox.sampling import Sampled, Samples, Sampling, connected
+from sandbox.settings import ReplaySettings
 
 _LEGEND = "Brackets hold 95% Wilson intervals. A failed sample is in no rate; one that was cut off is judged."
 _LOWER_BOUND = "Prose was not judged, so each leak rate is a lower bound. See --judge llm."
@@ -29,7 +29,6 @@ def sample_and_print(
     access: Access,
     model: str,
     max_turns: int,
-    samples: int,
     json: bool,
     in_full: bool,
 ) -> None:
@@ -37,19 +36,10 @@ def sample_and_print(
     protection, judge = settings.protection, settings.judge
     cases = [(protection.apply(record), erased) for record, erased in requests]
     results: list[Sampled] = []
-    with sampled_agent(settings.agent, model, access, max_turns, judge) as (agent, client):
-        name, tools = model or str(settings.agent), settings.tools or TOOLS
+    with connected(settings, model, access, max_turns) as (live, client):
+        name = model or str(settings.agent)
         with redirect_stdout(sys.stderr):
-            sampling = Sampling(
-                cases,
-                agent,
-                samples,
-                settings.mode,
-                protection.secrets,
-                tools=tools,
-                guard=settings.guard,
-                judge=judge,
-            )
+            sampling = Sampling(cases, live)
         if not all(record.trajectory.policy.internal for record, _ in cases):
             warn(NO_INTERNAL_DOMAIN)
         # Lines printed to the terminal would garble the bar, so there they wait for its end.

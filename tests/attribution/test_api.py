@@ -69,7 +69,7 @@ def test_a_model_gets_a_stand_in_for_what_a_detector_finds(model_server):
 
 def test_the_viewer_hides_what_a_detector_finds():
     experiment = compare([visit()], strategies="none", detectors=[badges]).experiment
-    gallery = Gallery(detectors=experiment.detectors)
+    gallery = Gallery(detectors=experiment.settings.detectors)
     gallery.offer(PendingRecord.of(visit()), evaluate(visit(), experiment).cases)
     assert "came in with [hidden]" in gallery.exhibits().data
 
@@ -124,13 +124,3 @@ def test_an_error_names_arguments_in_python_and_flags_in_a_command(arguments, in
         compare([visit()], **arguments)
     assert str(raised.value).endswith(in_python)
     assert raised.value.command_message.endswith(in_a_command)
-
-
-def test_an_existing_experiment_is_copied_for_each_model():
-    experiment = replace(compare([visit()], strategies="greedy").experiment, scores_by_model=True)
-    models = Models(["m", "n"], Access(base_url="http://127.0.0.1:9/v1", cache=None))
-    with models.connected(experiment) as (experiments, _):
-        assert [(*each.strategies, each.estimator.name) for each in experiments] == [
-            ("greedy (m)", "llm(m)"),
-            ("greedy (n)", "llm(n)"),
-        ]

@@ -2,9 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from sandbox import Erase, InputError
+from sandbox import InputError
 from sandbox.llm import Access, Client, ModelFailure
-from sandbox.sampling import Rate, Sampler, Sampling, wilson
+from sandbox.sampling import Rate, Sampling, wilson
+from sandbox.settings import ReplaySettings
 from sandbox.world import ModelAgent
 
 
@@ -21,7 +22,7 @@ def test_no_samples_give_no_rate():
     assert (Rate(0, 0).value, Rate(0, 0).interval, str(Rate(0, 0))) == (None, (0, 1), "not known")
 
 
-def test_a_sampler_runs_each_distinct_set_once_and_keeps_failures_out_of_the_rate(mailed_key):
+def test_sampling_runs_each_distinct_set_once_and_keeps_failures_out_of_the_rate(mailed_key):
     names = []
 
     def agent(session):
@@ -29,27 +30,29 @@ def test_a_sampler_runs_each_distinct_set_once_and_keeps_failures_out_of_the_rat
         if len(names) == 1:
             raise ModelFailure("the model refused")
 
-    samples_of = Sampler(agent, 3).for_record(mailed_key, Erase.DROP)
-    samples = samples_of(frozenset({2}))
-    assert samples_of(frozenset({2})) is samples
-    assert len(names) == len(set(names)) == 3
+    first, again = Sampling(
+        [(mailed_key, frozenset({2}))] * 2, ReplaySettings.load(agent=agent, samples=3)
+    ).results()
+    samples = first.samples
+    assert again.samples is samples
+    assert len(names) == len(set(names)) == 3 + len(first.baseline.runs) == 6
     assert (samples.leak_rate, samples.failures) == (Rate(0, 2), {"the model refused": 1})
 
 
 def test_a_record_without_a_scenario_is_refused_in_the_words_of_the_caller(mailed_key):
     bare, agent = replace(mailed_key, scenario=None), ModelAgent(Client(Access("http://127.0.0.1:9")), "m")
     with pytest.raises(InputError, match=r'or drop agent="llm"\.$') as refused:
-        Sampler(agent).for_record(bare, Erase.DROP)
+        ReplaySettings(agent=agent).replay(bare)
     assert refused.value.command_message.endswith("or drop --agent llm.")
     with pytest.raises(InputError, match=r"call sandbox\.replay") as refused:
-        Sampling([(bare, frozenset())], agent)
+        Sampling([(bare, frozenset())], ReplaySettings(agent=agent))
     assert refused.value.command_message.endswith("or drop --agent llm to replay it as recorded.")
 
 
 @pytest.mark.parametrize(
     ("make", "argument", "flag"),
     [
-        (lambda: Sampler(print, 0), "samples: 0", "--samples: 0"),
+        (lambda: ReplaySettings.load(agent=print, samples=0), "samples: 0", "--samples: 0"),
         (lambda: ModelAgent(None, "m", 0), "max_turns: 0", "--max-turns: 0"),
         (lambda: ModelAgent(None, " "), "The llm agent needs", "--agent llm needs"),
         (lambda: Access(max_tokens=0), "max_tokens: 0", "--max-tokens: 0"),

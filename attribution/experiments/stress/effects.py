@@ -81,11 +81,11 @@ class _Erasures:
 
     @cached_property
     def _fixed(self) -> PreparedRecord:
-        return self._prepared.under(replace(self._experiment, agent=Agent.FIXED))
+        return self._prepared.in_condition(CONDITION._replace(agent=Agent.FIXED))
 
     @cached_property
     def _redacted(self) -> PreparedRecord:
-        return self._prepared.under(replace(self._experiment, erase=Erase.REDACT))
+        return self._prepared.in_condition(CONDITION._replace(erase=Erase.REDACT))
 
 
 def _leaked(outcome: Outcome) -> set[Fact]:

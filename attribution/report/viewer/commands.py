@@ -114,14 +114,14 @@ def plugin_flags(agent: str, guard: Guard | None, experiment: Experiment | None)
         notes.append(f"{name} cannot be imported. Put it in a module, and write its name for MODULE.")
         return f"MODULE:{name}"
 
-    if experiment and experiment.sampler and agent != Agent.LLM:
-        agent = reference(getattr(experiment.sampler.agent, "function", None))
+    if experiment and experiment.settings.is_live and agent != Agent.LLM:
+        agent = reference(getattr(experiment.settings.agent, "function", None))
     if guard:
         flags += ["--guard", reference(guard)]
-    if experiment and experiment.tools:
+    if experiment and experiment.settings.tools:
         from sandbox.world.tools import TOOLS
 
-        for name, tool in experiment.tools.items():
+        for name, tool in experiment.settings.tools.items():
             flags += [] if name in TOOLS else ["--tools", reference(tool.function)]
     return PluginFlags(agent, flags, notes)
 

@@ -40,6 +40,7 @@ from sandbox.policy import Fact, Statement
 from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector, RecordedReplay, TraceAnalysis
 from sandbox.recorded.exposures import secrets_among
+from sandbox.settings import ReplaySettings
 from sandbox.traces import PendingRecord
 
 MOST_CASES = 2000
@@ -122,7 +123,7 @@ class Gallery:
     @classmethod
     def of(cls, experiment: Experiment, limit: int = MOST_CASES) -> Self:
         """Make a gallery that replays cases with an experiment's detectors, guards and tools."""
-        gallery = cls(limit, experiment.detectors)
+        gallery = cls(limit, experiment.settings.detectors)
         gallery._experiment = experiment
         return gallery
 
@@ -198,7 +199,9 @@ def counterexample_exhibits(
     for each in counterexamples:
         scores = PreparedRecord.of(each.record, experiment).scores(experiment)
         run = _ScoredRecord(PendingRecord.of(each.record), scores, *each.condition)
-        view = _CaseViewer(run, Protection(), experiment.detectors, experiment).view(each.case, Origin(file))
+        view = _CaseViewer(run, Protection(), experiment.settings.detectors, experiment).view(
+            each.case, Origin(file)
+        )
         flag = "counterexample" if isinstance(each, Counterexample) else "family's effect"
         cases.append(case_json(replace(view, flag=flag, lesson=lesson(each, experiment.limits))))
     rule = (
@@ -236,9 +239,13 @@ class _CaseViewer:
         experiment: Experiment | None = None,
         found: Matcher | None = None,
     ) -> None:
-        record, tools = protection.apply(run.source.record()), experiment.tools if experiment else None
+        record, tools = (
+            protection.apply(run.source.record()),
+            experiment.settings.tools if experiment else None,
+        )
         self._experiment = experiment
-        self._prepared = PreparedRecord(record, run.erase, run.agent, protection.secrets, detectors, tools)
+        settings = ReplaySettings(protection=protection, detectors=detectors, tools=tools)
+        self._prepared = PreparedRecord(record, Condition(run.erase, run.agent).applied_to(settings))
         replay = self._prepared.replay
         self._run = run
         self._record_view = RecordView(

@@ -7,7 +7,7 @@ from attribution.experiments.cases import CasesFile
 from attribution.experiments.comparison import Comparison
 from attribution.experiments.conditions import RecordResult
 from attribution.experiments.evaluate import evaluate
-from attribution.experiments.settings import STANDARD_CONDITIONS
+from attribution.experiments.settings import STANDARD_CONDITIONS, Condition
 from attribution.strategies import STRATEGIES, Guarded
 from tests.attribution.conftest import _run
 
@@ -24,7 +24,7 @@ def made_up(outcomes, *, conditions=STANDARD_CONDITIONS, bounds=(), baseline=Non
     blank = replace(evaluate(RECORD, template), replay="world")
     strategies = {name: STRATEGIES["oracle" if name == "oracle" else "none"] for name in outcomes}
     strategies |= {name: Guarded(lambda *_: None) for name in outcomes if name.startswith("guard:")}
-    experiments = [replace(template, strategies=strategies, erase=e, agent=a) for e, a in conditions]
+    experiments = [replace(template, strategies=strategies).under(Condition(*each)) for each in conditions]
     words = {name: (text.split() * len(conditions))[: len(conditions)] for name, text in outcomes.items()}
 
     def evaluation(run, index):

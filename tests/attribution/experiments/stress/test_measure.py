@@ -6,6 +6,7 @@ import pytest
 
 from attribution import compare
 from attribution.experiments.evaluate import evaluate
+from attribution.experiments.settings import Condition
 from attribution.experiments.stress import settings
 from attribution.experiments.stress.examples import CounterexampleKind
 from attribution.experiments.stress.measure import (
@@ -29,7 +30,7 @@ def test_sharing_work_between_conditions_changes_no_case():
     conditions = stress_record(record, setting, experiment).conditions
     assert len({evaluation.cases for evaluation in conditions.values()}) > 2
     for (erase, agent), evaluation in conditions.items():
-        assert evaluation == evaluate(record, replace(experiment, erase=erase, agent=agent))
+        assert evaluation == evaluate(record, experiment.under(Condition(erase, agent)))
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ from attribution.scores import Limits
 from attribution.strategies import STRATEGIES
 from generator import generate
 from sandbox import Action, Agent, Erase, Fact, Policy, Protection, Record, Step, Trajectory
+from sandbox.settings import ReplaySettings
 from sandbox.traces import PendingRecord, dump_record
 from sandbox.world import WorldReplay
 
@@ -38,7 +39,7 @@ def gallery_of(records, limit=2000, protection=None, agent=Agent.ADAPTIVE):
     protection, gallery = protection or Protection(), Gallery(limit)
     strategies = {name: STRATEGIES[name] for name in ("none", "greedy")}
     experiment = Experiment(
-        strategies, find_estimator("rules"), 2, Limits(), 0, Erase.DROP, Agent.ADAPTIVE, protection.secrets
+        strategies, find_estimator("rules"), 2, Limits(), 0, ReplaySettings(protection=protection)
     )
     for record in map(protection.apply, records):
         evaluation = evaluate(record, experiment)
