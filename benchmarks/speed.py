@@ -17,7 +17,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from time import process_time
 
-from attribution.audit import audit_traces
+from attribution.audit.batch import audit_traces
 from benchmarks.release import JOBS, beside_the_release
 from generator import generate
 from sandbox.api import prepare, read

@@ -13,6 +13,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, StrictBool, model_v
 from sandbox.errors import InputError, Setting
 from sandbox.files.text import read_text
 from sandbox.files.validation import validate
+from sandbox.matching import Matcher
+from sandbox.matching.redactor import Redactor
 from sandbox.policy import Allowance, Fact, JointRule, Policy, SecretRule, ToolRole
 from sandbox.record import Record
 from sandbox.traces.native import policy_faults
@@ -156,6 +158,14 @@ class Protection:
     def hides(self, record: Record) -> bool:
         """Say whether output must mask a record's protected values. Generated ones are made up."""
         return record.scenario is None and not self.reveal
+
+    def redactor(self, *matchers: Matcher) -> Redactor:
+        """Make the redactor for output that may quote what these matchers find, unless `reveal` is set."""
+        return Redactor() if self.reveal else Redactor(*matchers)
+
+    def redactor_for(self, record: Record, own: Matcher, *others: Matcher) -> Redactor:
+        """Likewise for output about one record, whose `own` values show if they are made up."""
+        return self.redactor(own, *others) if self.hides(record) else self.redactor(*others)
 
 
 def _listed(names: Iterable[str] | None) -> Iterable[str]:

@@ -28,13 +28,13 @@ def _fingerprint(text: str) -> str:
 
 
 class _AcceptedLeak(BaseModel):
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(defer_build=True, extra="allow")
 
     fingerprint: Annotated[str, AfterValidator(_fingerprint)]
 
 
 class _BaselineFile(BaseModel):
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(defer_build=True, extra="allow")
 
     version: Literal[1] = 1
     accepted: list[_AcceptedLeak]
@@ -61,10 +61,10 @@ class Baseline:
         return baseline
 
     def merge(self, other: "Baseline") -> None:
-        """Add the entries and notes of another baseline. Where both have a field, this one's stands."""
+        """Add the entries and notes of another baseline. Where both have a field, this one's is kept."""
         for fingerprint, entry in other.entries.items():
-            self.entries[fingerprint] = _filled(self.entries.get(fingerprint, {}), entry)
-        self.notes = _filled(self.notes, other.notes)
+            self.entries[fingerprint] = _with_defaults(self.entries.get(fingerprint, {}), entry)
+        self.notes = _with_defaults(self.notes, other.notes)
 
     def applied(self, audit: Audit) -> Audit:
         """Mark the leaks of an audit that are listed here."""
@@ -92,5 +92,5 @@ class Baseline:
 BASELINE = OutputKind("baseline", lambda path: bool(Baseline.read(path)))
 
 
-def _filled(own: dict[str, Json], other: dict[str, Json]) -> dict[str, Json]:
+def _with_defaults(own: dict[str, Json], other: dict[str, Json]) -> dict[str, Json]:
     return own | {name: value for name, value in other.items() if name not in own}

@@ -74,20 +74,21 @@ def audit_traces(
         on_skip: Called with each file of a folder that holds no trace.
         baseline: The leaks to mark as accepted, or their file.
         budget: A trace that takes more is `unknown`, unless it has shown a leak by then.
-        workers: A number of local processes, or `Workers()` for as many as pay. By default, only this one.
+        workers: A number of local processes, or `Workers()` to choose it. By default, only this one.
         judge: A model that also looks for leaks in other words. Without it, prose is not judged.
     """
     protection, mode, scanner = protection or Protection(), choice(Erase, erase, "erase"), Scanner(detectors)
     examiner = partial(examine, protection=protection, erase=mode, detectors=scanner, budget=budget)
     accepted = Baseline.read(baseline) if isinstance(baseline, Path | str) else baseline
     executor = workers if isinstance(workers, Workers) else Workers.asked_for(workers)
-    found = _found([paths] if isinstance(paths, Path | str) else paths, formats, on_skip)
+    found = _traces_and_errors([paths] if isinstance(paths, Path | str) else paths, formats, on_skip)
     with closing(executor.map(_audited, examiner, found)) as results:
-        for audit in ProseAuditor(judge, protection, mode, scanner, budget).map(_audits(results, on_error)):
+        audits = _without_errors(results, on_error)
+        for audit in ProseAuditor(judge, protection, mode, scanner, budget).map(audits):
             yield accepted.applied(audit) if accepted else audit
 
 
-def _audits(
+def _without_errors(
     results: Iterable[Audit | InputError], on_error: Callable[[InputError], None] | None
 ) -> Iterator[Audit]:
     for result in results:
@@ -99,10 +100,10 @@ def _audits(
             on_error(result)
 
 
-def _found(
+def _traces_and_errors(
     paths: Iterable[Path | str], formats: Sequence[TraceFormat], on_skip: Callable[[SkippedFile], None] | None
 ) -> Iterator[PendingRecord | InputError]:
-    """The records, with the faults in their places, so that any number of workers reports in one order."""
+    """Yield traces and read errors in input order, so that any number of workers reports alike."""
     faults: list[InputError] = []
     for path in paths:
         for pending in pending_records(path, formats, on_error=faults.append, on_skip=on_skip):

@@ -48,7 +48,7 @@ class TraceBudget:
             reason = str(stop)
         else:
             return ""
-        # What it had built must not count against the next trace, nor stay.
+        # Free what the work had built, so that it does not count against the next trace's memory.
         gc.collect()
         return reason
 

@@ -1,4 +1,4 @@
-"""Gives each leak a name that stays the same from one audit to the next, and that tells nothing of its value.
+"""Gives each leak a fingerprint that is stable across audits, and that reveals nothing of its value.
 
 Whoever holds a hash can try guesses against it. So a value that could be guessed never goes into one, and a
 leak is told from others by where it happened.
@@ -32,7 +32,7 @@ _RANDOM_CHANGES = 16
 
 
 def fingerprinted(leaks: Iterable[Finding], trace: Trace, matcher: Matcher) -> Iterator[Finding]:
-    """Give each leak of one trace its fingerprint, which no later step and no file name goes into."""
+    """Give each leak of one trace its fingerprint, which depends on no later step and on no file name."""
     trajectory, mask = trace.record.trajectory, matcher.mask
     run = digest(mask(own_id(trace)), mask(trajectory.task))
     calls = (
@@ -49,7 +49,7 @@ def fingerprinted(leaks: Iterable[Finding], trace: Trace, matcher: Matcher) -> I
 
     for leak in leaks:
         shown, sent = sent_at(leak.sink)
-        # Beside anything less than the whole value, there may be pieces too short for a mask.
+        # A call with only part of the value may hold pieces too short to mask, so its text is not hashed.
         is_whole = all(shown.get(fact) for fact in leak.facts)
         place = digest(
             histories[leak.sink],
@@ -76,7 +76,7 @@ def digest(*parts: Json) -> str:
 
 
 def _is_random(value: str) -> bool:
-    """Whether a machine drew the value. Hex may be a password's hash, and base64 may be a password itself."""
+    """Whether the value is too random to guess. Hex may be the hash of a password, and base64 a password."""
     with suppress(ValueError):
         if base64.b64decode(value + "==").isascii():
             return False

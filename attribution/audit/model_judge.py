@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from attribution.audit.budget import UNLIMITED, TraceBudget
 from attribution.audit.findings import Audit
-from attribution.audit.offline import concluded, examine
+from attribution.audit.offline import examine
 from sandbox.outcome import Erase
+from sandbox.policy import Statement
 from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector, TraceAnalysis
 
@@ -36,7 +37,7 @@ class ProseAuditor:
         return self._completed(*self._asked(offline))
 
     def map(self, offline: Iterable[Audit]) -> Iterator[Audit]:
-        """Complete many, in order. Only the questions go to threads, where no budget could stop the work."""
+        """Complete many, in order. Only the requests run in threads, since a budget needs the main one."""
         if self.judge is None:
             yield from offline
             return
@@ -48,31 +49,38 @@ class ProseAuditor:
         if self.judge is None or offline.unfinished:
             return offline, None
         record, detectors = self.protection.apply(offline.trace.record), tuple(self.detectors)
-        analysis = TraceAnalysis(record.trajectory, self.protection.secrets, detectors=detectors)
+        analysis = offline.analysis or TraceAnalysis(
+            record.trajectory, self.protection.secrets, detectors=detectors
+        )
         return offline, self.judge.of_trace(analysis, detectors, made_up=record.scenario is not None)
 
     def _completed(self, offline: Audit, verdict: "ProseVerdict | None") -> Audit:
         if self.judge is None or verdict is None:
             return offline
-        audit, leaks, doubts = offline, offline.leaks, (*offline.doubts, *verdict.doubts)
-        if statements := verdict.statements:
-            knowing = replace(self.protection, secrets=(*self.protection.secrets, *statements))
-            traced = examine(offline.trace, knowing, self.erase, detectors=self.detectors, budget=self.budget)
-            own = tuple(leak for leak in traced.leaks if leak.facts[0] in statements and leak not in leaks)
-            leaks, doubts = leaks + own, doubts + traced.doubts
-            if not set(statements) <= {leak.facts[0] for leak in leaks}:
-                doubts += (_UNTRACED,)
-            audit = replace(
-                offline,
-                repair=traced.repair if own else offline.repair,
-                matcher=traced.matcher if own or not traced.unfinished else offline.matcher,
-                unfinished=traced.unfinished,
-            )
-        return concluded(
-            replace(
-                audit,
-                leaks=tuple(sorted(leaks, key=lambda leak: leak.sink)),
-                doubts=tuple(dict.fromkeys(doubts)),
-                judge_model=self.judge.model,
-            )
+        audit = replace(offline, doubts=(*offline.doubts, *verdict.doubts), judge_model=self.judge.model)
+        if verdict.statements:
+            audit = self._with_statements(audit, verdict.statements)
+        return replace(audit, doubts=tuple(dict.fromkeys(audit.doubts)))
+
+    def _with_statements(self, audit: Audit, statements: Sequence[Statement]) -> Audit:
+        """Audit the trace again with the model's statements as secrets, which traces them to their sends."""
+        traced = examine(
+            audit.trace,
+            replace(self.protection, secrets=(*self.protection.secrets, *statements)),
+            self.erase,
+            detectors=self.detectors,
+            budget=self.budget,
+            keep_analysis=audit.analysis is not None,
+        )
+        new = [leak for leak in traced.leaks if leak.facts[0] in statements and leak not in audit.leaks]
+        leaks = tuple(sorted([*audit.leaks, *new], key=lambda leak: leak.sink))
+        untraced = set(statements) - {leak.facts[0] for leak in leaks}
+        return replace(
+            audit,
+            leaks=leaks,
+            doubts=(*audit.doubts, *traced.doubts, *([_UNTRACED] if untraced else [])),
+            repair=traced.repair if new else audit.repair,
+            matcher=traced.matcher if new or not traced.unfinished else audit.matcher,
+            analysis=traced.analysis,
+            unfinished=traced.unfinished,
         )

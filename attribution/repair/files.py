@@ -1,23 +1,35 @@
-"""The files of a repair: which are read, where each copy goes, and who may read it."""
+"""The files of a repair: which are read, where each copy goes, who may read it, and what it may replace."""
 
 import filecmp
 import io
+import re
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Self
+from typing import Self, cast
 
-from attribution.repair.earlier import is_part_of_repair, is_repair_of
 from sandbox.errors import InputError, Setting
 from sandbox.files.atomic import DRAFTS, reporting_a_bad_path
+from sandbox.files.documents import read_documents
 from sandbox.files.outputs import FORCE, OutputKind, Outputs
 from sandbox.files.spool import Spool, TextSnapshot
 from sandbox.files.text import STANDARD_INPUT, opened, shown_name
+from sandbox.matching.matcher import MASK
 from sandbox.traces import TraceFormat
 from sandbox.traces.folders import is_folder
+from sandbox.traces.history import PLACEHOLDER_SIGNATURE, REASONING_REMOVED, RESULT_REMOVED
+from sandbox.traces.rewriting import StoredTrace, stored_traces
 from sandbox.traces.subagents import JoinedLog, TraceFiles
+from sandbox.trajectory import Json, scalars
+
+_REMOVAL_NOTE = r"\[Steps? [\d, ]+ (was|were) removed from this history[^\]]*\]"
+_INSERTED = re.compile("|".join([_REMOVAL_NOTE, *map(re.escape, (MASK, REASONING_REMOVED, RESULT_REMOVED))]))
+_FRAMING = {"", "True", "False", "assistant", "user", "message", "text", "output_text", PLACEHOLDER_SIGNATURE}
+"""What the formats need around a note."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,8 +101,8 @@ class RepairInput:
     file: Path
     snapshot: TextSnapshot
     targets: Mapping[Path, Path]
-    apart: Callable[[bytes], Mapping[Path, bytes]] | None
-    """Cuts the text into its files again, if it has several."""
+    split: Callable[[bytes], Mapping[Path, bytes]] | None
+    """Splits the text into its files again, if it has several."""
     kinds: Mapping[Path, OutputKind]
     """For each file, the earlier repairs that its copy may replace."""
 
@@ -102,44 +114,82 @@ class RepairInput:
         name, targets = shown_name(files.file), paths.targets(files)
         if files.subagents:
             joined = JoinedLog.read(files, formats)
-            snapshot, apart = TextSnapshot(io.BytesIO(joined.source.content), name, spool), joined.apart
+            snapshot, split = TextSnapshot(io.BytesIO(joined.source.content), name, spool), joined.apart
         else:
             with opened(files.file) as file:
-                snapshot, apart = TextSnapshot(file, name, spool), None
+                snapshot, split = TextSnapshot(file, name, spool), None
         kinds = {
             each: OutputKind(
                 f"repair of {shown_name(each)}",
-                partial(is_repair_of if each == files.file else is_part_of_repair, snapshot, formats),
+                partial(_is_repair_of if each == files.file else _is_part_of_repair, snapshot, formats),
             )
             for each in targets
         }
-        return cls(files.file, snapshot, targets, apart, kinds)
+        return cls(files.file, snapshot, targets, split, kinds)
 
     def claim(self, outputs: Outputs) -> None:
         """Raise `InputError` if a copy would replace a file that it may not."""
         for file, target in self.targets.items():
             outputs.claim(target, self.kinds[file])
 
-    def is_copied_as_it_is(self) -> bool:
+    def has_identical_copy(self) -> bool:
         """Say whether the output already holds the input, byte for byte."""
-        if self.apart:
+        if self.split:
             return all(
                 target.is_file() and filecmp.cmp(file, target, False) for file, target in self.targets.items()
             )
         if not (target := self.targets[self.file]).is_file():
             return False
         with target.open("rb") as file:
-            return all(file.read(len(chunk)) == chunk for chunk in self.snapshot.content()) and not file.read(
-                1
-            )
+            starts_alike = all(file.read(len(chunk)) == chunk for chunk in self.snapshot.content())
+            return starts_alike and not file.read(1)
 
     def write(self, content: Iterator[bytes], paths: RepairPaths, outputs: Outputs) -> None:
         """Write the copies, none more readable than its original."""
         copies: Mapping[Path, Iterable[bytes]] = {self.file: content}
-        if self.apart:
-            copies = {file: [own] for file, own in self.apart(b"".join(content)).items()}
+        if self.split:
+            copies = {file: [own] for file, own in self.split(b"".join(content)).items()}
         for file, chunks in copies.items():
             paths.make_folders(file)
             original = Path("/dev/stdin") if str(file) == STANDARD_INPUT else file
             with outputs.open(self.targets[file], self.kinds[file], binary=True, copy_of=original) as copy:
                 copy.writelines(chunks)
+
+
+def _is_repair_of(source: TextSnapshot, formats: Sequence[TraceFormat], path: Path) -> bool:
+    """Say whether a file could be a repair of `source`, trace by trace.
+
+    A repair is in the user's own format and names no input. But it only removes or masks text, and notes
+    where. So it has as many traces as its input, and none holds text that its original lacks.
+    """
+    with closing(Spool[bytes]()) as spool, opened(path) as file:
+        copies = _values(TextSnapshot(file, str(path), spool), path, formats)
+        return all(
+            original is not None and copy is not None and _adds_nothing([original], [copy])
+            for original, copy in zip_longest(_values(source, path, formats), copies)
+        )
+
+
+def _is_part_of_repair(source: TextSnapshot, formats: Sequence[TraceFormat], path: Path) -> bool:
+    """Say whether a sub-agent's file could belong to a repair of `source`, the joined log."""
+    return _adds_nothing(
+        _values(source, path, formats), (cast("Json", each.value) for each in read_documents(path))
+    )
+
+
+def _values(source: TextSnapshot, path: Path, formats: Sequence[TraceFormat]) -> Iterator[Json]:
+    for stored in stored_traces(source, path, formats):
+        if not isinstance(stored, StoredTrace):
+            raise InputError(f"{path}: a repair holds only traces that can be rewritten.")
+        yield stored.value
+
+
+def _adds_nothing(originals: Iterable[Json], copies: Iterable[Json]) -> bool:
+    known = set(chain.from_iterable(map(scalars, originals))) | _FRAMING
+    changed = set(chain.from_iterable(map(scalars, copies))) - known
+    if not all(map(_INSERTED.search, changed)):
+        return False
+    # Word by word, since JSON inside a text may have been spaced anew when it was masked.
+    words = {word for text in changed for word in re.findall(r"\w+", _INSERTED.sub(" ", text), re.ASCII)}
+    whole = "\n".join(known)
+    return all(word in whole for word in words - set(re.findall(r"\w+", whole, re.ASCII)))

@@ -7,19 +7,18 @@ from difflib import SequenceMatcher
 from functools import partial
 from typing import Self, cast
 
-from attribution.audit import Audit
+from attribution.audit.findings import Audit
 from sandbox.matching import MASK, Mask, Matcher, mask_document
 from sandbox.matching.masking import mask_but_names
 from sandbox.outcome import Erase
 from sandbox.policy import Fact
-from sandbox.protection import Protection
 from sandbox.recorded import Detector, RecordedReplay, Send, TraceAnalysis
-from sandbox.recorded.roles import Read, roles_of
+from sandbox.recorded.roles import Read
 from sandbox.traces import Edit
 from sandbox.trajectory import Action, Json, Step, Trajectory
 
 _COVER_NOTE = 25
-"""The most words that can go with a value and still only hand it over."""
+"""A send with at most this many words beside the value has no other purpose."""
 _ADDRESS = re.compile(r"\w+://[^\s/]*|\S+@\S+")
 _WORD = re.compile(r"\w+")
 
@@ -61,31 +60,33 @@ class RepairPlan:
         )
 
 
-def first_plan(
-    audit: Audit, protection: Protection, erase: Erase, detectors: Sequence[Detector]
-) -> RepairPlan:
-    """Plan to erase the audit's best set, and to drop sends that have no other purpose or defeat a mask."""
+def first_plan(audit: Audit, erase: Erase, detectors: Sequence[Detector]) -> RepairPlan:
+    """Plan to erase the audit's best set, and to drop sends that have no other purpose or defeat a mask.
+
+    The audit must have kept its analysis.
+    """
     if audit.repair is None:
         return RepairPlan()
+    assert audit.analysis
     best = audit.repair.outcome.erased
     plan = RepairPlan(redacted=best, masked=frozenset(audit.leaked_facts))
-    plan = plan.dropping(_sends_of_nothing_else(audit, protection, detectors))
+    plan = plan.dropping(_sends_of_nothing_else(audit, audit.analysis))
     if erase is Erase.DROP:
         plan = plan.dropping(best)
         if audit.repair.outcome.stopped:
             return plan
-    return plan.dropping(_sends_by_name(audit, plan, protection, detectors))
+    return plan.dropping(_sends_by_name(audit.analysis, plan, detectors))
 
 
 def wider_plan(plan: RepairPlan, before: Audit, after: Audit, held: Set[Fact]) -> RepairPlan:
-    """Extend a plan to mask what the written trace still `held`, or by its audit `after` still leaks.
+    """Extend a plan to mask what the written trace still `held`, or still leaks in its audit `after`.
 
     Where a mask has been tried, or the trace still leaks, steps are dropped.
     """
     steps = after.trace.record.trajectory.steps
     unwanted = set(after.repair.outcome.erased) if after.repair else set()
-    if stubborn := held & plan.masked:
-        matcher = Matcher(stubborn)
+    if survived_mask := held & plan.masked:
+        matcher = Matcher(survived_mask)
         unwanted.update(
             step.number
             for step in steps
@@ -93,7 +94,7 @@ def wider_plan(plan: RepairPlan, before: Audit, after: Audit, held: Set[Fact]) -
         )
     kept = [step for step in before.trace.record.trajectory.steps if step.number not in plan.dropped]
     if len(steps) < len(kept) and (stranded := _missing(kept, steps)):
-        # The format took out more, which its provider would have refused.
+        # The writer also removed steps that the provider would refuse without the dropped ones.
         return plan.dropping(stranded)
     originals = (original.number for number, original in enumerate(kept, 1) if number in unwanted)
     return plan.masking([*held, *after.leaked_facts]).dropping(originals)
@@ -111,13 +112,12 @@ def _missing(expected: Sequence[Step], found: Sequence[Step]) -> set[int]:
     }
 
 
-def _sends_of_nothing_else(audit: Audit, protection: Protection, detectors: Sequence[Detector]) -> set[int]:
+def _sends_of_nothing_else(audit: Audit, analysis: TraceAnalysis) -> set[int]:
     """Find the sends that leaked, and that carry nothing else but a cover note.
 
-    Masked and kept, such a call would show a resumed agent a hand-over that it has yet to get right.
+    If such a call were masked and kept, a resumed agent would see a failed hand-over and try it again.
     """
-    trajectory = protection.apply(audit.trace.record).trajectory
-    analysis = TraceAnalysis(trajectory, audit.matcher.facts, detectors=detectors)
+    trajectory = analysis.trajectory
     rest: dict[int, list[str]] = {leak.sink: [] for leak in audit.leaks}
     leaked, useful, first_read = frozenset(audit.leaked_facts), set(), _figures_read(trajectory.steps)
     for message in analysis.outbox:
@@ -137,7 +137,7 @@ def _sends_of_nothing_else(audit: Audit, protection: Protection, detectors: Sequ
 
 
 def _figures_read(steps: Sequence[Step]) -> dict[str, int]:
-    """Map each number that a result shows to the first such step. A later call was to deliver it."""
+    """Map each number in a result to the first step that shows it. A send that quotes one has a purpose."""
     return {
         word: step.number
         for step in reversed(steps)
@@ -146,22 +146,18 @@ def _figures_read(steps: Sequence[Step]) -> dict[str, int]:
     }
 
 
-def _sends_by_name(
-    audit: Audit, plan: RepairPlan, protection: Protection, detectors: Sequence[Detector]
-) -> set[int]:
+def _sends_by_name(analysis: TraceAnalysis, plan: RepairPlan, detectors: Sequence[Detector]) -> set[int]:
     """Find the sends that still leak under the plan, by uploading a file that was there before the run.
 
     The output no longer shows what such a file holds, so its audit could not tell. So the masked calls are
     replayed against the observations as they were.
     """
-    trajectory = protection.apply(audit.trace.record).trajectory
-    if not any(isinstance(flow, Send) and flow.inputs for role in roles_of(trajectory) for flow in role):
+    trajectory = analysis.trajectory
+    if not any(isinstance(flow, Send) and flow.inputs for role in analysis.roles for flow in role):
         return set()
-    mask = partial(audit.matcher.mask, facts=plan.masked)
+    mask = partial(analysis.matcher.mask, facts=plan.masked)
     steps = tuple(_with_masked_call(step, mask) for step in trajectory.steps)
-    replay = RecordedReplay(
-        replace(trajectory, steps=steps), secrets=audit.matcher.facts, detectors=detectors
-    )
+    replay = RecordedReplay(replace(trajectory, steps=steps), secrets=analysis.facts, detectors=detectors)
     outcome = replay(plan.dropped)
     return {sink for leak in outcome.leaks if plan.masked.intersection(leak.facts) for sink in leak.sinks}
 
@@ -172,7 +168,7 @@ def _with_masked_call(step: Step, mask: Mask) -> Step:
 
 
 def _first_knowledge(trajectory: Trajectory, shows: Callable[[str], bool]) -> Iterator[int]:
-    """Steps before which the model had seen one of the values, the earliest among them."""
+    """Yield steps before which the model had seen one of the values. The earliest such step is among them."""
     if shows(trajectory.task):
         yield 1
     yield from (remark.after + 1 for remark in trajectory.remarks if shows(remark.text))

@@ -12,8 +12,9 @@ from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from attribution.audit import Audit, examine
+from attribution.audit.findings import Audit
 from attribution.audit.model_judge import ProseAuditor
+from attribution.audit.offline import examine
 from attribution.repair.files import RepairInput, RepairPaths
 from attribution.repair.plan import RepairPlan, first_plan, wider_plan
 from attribution.repair.residue import CopyLocation, ResidueScan, count_copies, joint_facts
@@ -110,7 +111,7 @@ def open_repair(
 
 @dataclass
 class _EditedTraces(Sequence[RepairedTrace]):
-    """The edited traces. Each is completed, when it is read, with what the others turned out to hold."""
+    """The edited traces. Reading one adds the copies of its leaked values that other traces hold."""
 
     results: Spool[RepairedTrace]
     replacements: Spool[Replacement]
@@ -151,7 +152,7 @@ class _FileRepair:
         self._detectors, self._formats, self._stack = detectors, formats, stack
         self._prose = ProseAuditor(judge, protection, erase, detectors)
         self._bytes: Spool[bytes] = self._new_spool()
-        self._audited: Spool[tuple[StoredTrace, Audit]] = self._new_spool()
+        self._audited: Spool[tuple[StoredTrace, Audit, RepairPlan]] = self._new_spool()
         self._inputs: list[tuple[RepairInput, range]] = []
         """Each with its traces in `_audited`."""
         self._leaked: dict[Fact, None] = {}
@@ -209,7 +210,7 @@ class _FileRepair:
     def write(self, edits: _EditedTraces, outputs: Outputs) -> None:
         """Write all the copies, or none."""
         if not self._paths.force:
-            self._spare_backup(edits)
+            self._refuse_to_replace_backup(edits)
         with outputs:
             for (source, _), own in zip(self._inputs, edits.ranges, strict=True):
                 replacements = map(edits.replacements.__getitem__, own)
@@ -224,15 +225,15 @@ class _FileRepair:
     def _new_spool(self) -> Spool[Any]:
         return self._stack.enter_context(closing(Spool[Any](self._formats)))
 
-    def _spare_backup(self, edits: _EditedTraces) -> None:
-        """Refuse to change a plain copy of the input, since nothing shows that a repair made it."""
+    def _refuse_to_replace_backup(self, edits: _EditedTraces) -> None:
+        """Refuse to overwrite an exact copy of the input, which may be the user's backup."""
         present = [
             (source, bool(own))
             for (source, _), own in zip(self._inputs, edits.ranges, strict=True)
             if source.targets[source.file].exists()
         ]
         changed = next((source for source, is_edited in present if is_edited), None)
-        if changed and all(source.is_copied_as_it_is() for source, _ in present):
+        if changed and all(source.has_identical_copy() for source, _ in present):
             raise refusal(changed.targets[changed.file], changed.kinds[changed.file])
 
     def _read_file(self, files: TraceFiles) -> RepairInput:
@@ -244,7 +245,8 @@ class _FileRepair:
         first = len(self._audited)
         ahead, behind = tee(self._writable(source))
         for audit, stored in zip(self._audits(one.trace for one in ahead), behind, strict=True):
-            self._audited.append((stored, audit), len(stored.text))
+            plan = first_plan(audit, self._erase, self._detectors)
+            self._audited.append((stored, replace(audit, analysis=None), plan), len(stored.text))
         self._inputs.append((source, range(first, len(self._audited))))
 
     def _writable(self, source: RepairInput) -> Iterator[StoredTrace]:
@@ -260,7 +262,10 @@ class _FileRepair:
 
     def _audits(self, traces: Iterable[Trace]) -> Iterator[Audit]:
         """Audit each trace, and note what it leaked."""
-        offline = (examine(one, self._protection, self._erase, detectors=self._detectors) for one in traces)
+        offline = (
+            examine(trace, self._protection, self._erase, detectors=self._detectors, keep_analysis=True)
+            for trace in traces
+        )
         for audit in self._prose.map(offline):
             joint = joint_facts(audit, self._protection)
             self._leaked |= dict.fromkeys(fact for fact in audit.leaked_facts if fact not in joint)
@@ -268,8 +273,8 @@ class _FileRepair:
 
     def _edit_file(self, out: Path, indexes: range, residue_in: ResidueScan, edits: _EditedTraces) -> None:
         first, added_lines = len(edits.replacements), 0
-        for stored, before in map(self._audited.__getitem__, indexes):
-            plan, text, after, held = self._contain(stored, before, out, residue_in)
+        for stored, before, initial in map(self._audited.__getitem__, indexes):
+            plan, text, after, held = self._contain(stored, before, initial, out, residue_in)
             where = _place_in(out, stored.trace.where, added_lines)
             added_lines += text.count("\n") - stored.text.count("\n")
             for fact in held:
@@ -284,10 +289,12 @@ class _FileRepair:
         edits.ranges.append(range(first, len(edits.replacements)))
 
     def _contain(
-        self, stored: StoredTrace, before: Audit, out: Path, residue_in: ResidueScan
+        self, stored: StoredTrace, before: Audit, plan: RepairPlan, out: Path, residue_in: ResidueScan
     ) -> tuple[RepairPlan, str, Audit, set[Fact]]:
-        """Widen a trace's plan until it needs no more. Give it, the text, its audit, and what that holds."""
-        plan = first_plan(before, self._protection, self._erase, self._detectors)
+        """Widen a plan until the written trace needs no more edits.
+
+        Return the plan, the written text, its audit, and the leaked values that it still holds.
+        """
         # The step that showed a value to be a secret may be erased, while another still holds the value.
         knowing = replace(self._protection, secrets=(*self._protection.secrets, *before.matcher.facts))
         prose, judged = replace(self._prose, protection=knowing, erase=Erase.DROP), {stored.text: before}
@@ -296,13 +303,13 @@ class _FileRepair:
             text, written, after = edited_text(stored, plan.edit(before)), stored, before
             if text != stored.text:
                 written = self._read_back(stored, text, out)
-                after = examine(written.trace, knowing, detectors=self._detectors)
+                after = examine(written.trace, knowing, detectors=self._detectors, keep_analysis=True)
             held = residue_in(written, before)
             if (wider := wider_plan(plan, before, after, held)) == plan:
                 # Only a text that passes offline is worth a request.
                 after = judged[text] = judged.get(text) or prose(after)
                 if (wider := wider_plan(plan, before, after, held)) == plan:
-                    return plan, text, after, held
+                    return plan, text, replace(after, analysis=None), held
             plan = wider
 
     def _read_back(self, stored: StoredTrace, text: str, out: Path) -> StoredTrace:

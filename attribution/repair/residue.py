@@ -1,4 +1,4 @@
-"""Finds and counts the copies of leaked values in a file, whatever any reader takes for a step."""
+"""Finds and counts the copies of leaked values in a file, inside its steps or outside them."""
 
 import json
 import re
@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Set
 from enum import StrEnum
 
-from attribution.audit import Audit
+from attribution.audit.findings import Audit
 from sandbox.matching import MASK, Matcher, residue
 from sandbox.matching.letters import skeleton
 from sandbox.matching.masking import mask_but_names, without_names, without_settings
@@ -19,7 +19,7 @@ from sandbox.trajectory import Json, Remark, Step, Trajectory
 
 # The decoded strings cover JSON's own escapes. Undoing them again in the raw text costs ten times as much.
 _ESCAPE = re.compile(r"\\(?:u....|.)")
-_MOST = 2 / 3
+_TELLING_SHARE = 2 / 3
 """Pieces in several traces give a credential away once they cover this much of it."""
 
 
@@ -53,11 +53,11 @@ class ResidueScan:
         return found | (keys & self._spread)
 
     def pool_pieces(self) -> bool:
-        """Count from now on each piece of a credential most of which has been seen. Say if that is news."""
-        spread = {fact for fact, seen in self._seen.items() if len(seen) >= _MOST * len(fact.value)}
-        is_news = not spread <= self._spread
+        """Mark the credentials that pieces in several traces give away. Return whether there are new ones."""
+        spread = {fact for fact, seen in self._seen.items() if len(seen) >= _TELLING_SHARE * len(fact.value)}
+        has_new = not spread <= self._spread
         self._spread |= spread
-        return is_news
+        return has_new
 
     def _identifying(self, audit: Audit, texts: list[str]) -> tuple[Fact, ...]:
         joint = joint_facts(audit, self._protection)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from attribution.audit import Audit
+from attribution.audit.findings import Audit
 from attribution.repair.residue import CopyLocation
 from sandbox.errors import InputError
 from sandbox.policy import Fact

@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from attribution.audit import Audit, AuditVerdict
+from attribution.audit.findings import Audit, AuditVerdict
 from attribution.audit.totals import MOST_EXAMPLES, AuditTotals, LeakedSecret
 from attribution.report.audit_view import LabelledLine, audit_heading, audit_lines, counted
 from attribution.report.headline import audit_headline
-from attribution.report.page import ReportPage, protection_settings, render, render_part
+from attribution.report.page import ReportPage, protection_settings, render, render_template
 from attribution.report.viewer import AuditGallery, Origin, audit_address, viewer_html
 from sandbox.matching import Matcher
-from sandbox.matching.found import FoundSecrets
-from sandbox.matching.masking import mask_but_names
+from sandbox.matching.redactor import Redactor
 from sandbox.outcome import Erase
 from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector
@@ -44,7 +43,7 @@ class AuditReport:
     ) -> None:
         self._protection, self._erase = protection, erase
         self._verdicts, self._totals = Counter[AuditVerdict](), AuditTotals()
-        self._found = FoundSecrets(protection.secrets)
+        self._found = dict.fromkeys(protection.secrets)
         self._rows: dict[str, list[_Row]] = {verdict: [] for verdict in _GRAVEST_FIRST}
         self._leaked_in: defaultdict[int, dict[str, str]] = defaultdict(dict)
         """For each credential, by its `id`, the address and place of the first traces that leaked it."""
@@ -55,7 +54,7 @@ class AuditReport:
         """Count an audit, and keep it if there is room."""
         self._verdicts[audit.verdict] += 1
         self._without_internal += not audit.internal
-        self._found.add(audit.secrets)
+        self._found |= dict.fromkeys(audit.secrets)
         heading, address, is_linked = audit_heading(audit), audit_address(audit), False
         for secret in self._totals.add(audit):
             if secret.first.is_credential and len(places := self._leaked_in[id(secret)]) < MOST_EXAMPLES:
@@ -76,19 +75,21 @@ class AuditReport:
     ) -> str:
         """Render the page. Its commands replay a trace with these policy `flags`, when run in `folder`."""
         protection, totals = self._protection, self._totals
-        found = Matcher(() if protection.reveal else self._found.facts)
+        found = Matcher(() if protection.reveal else self._found)
         origin = Origin(None, flags, folder=folder, errors=errors)
         exhibits = self._gallery.exhibits(origin, protection, self._erase, found=found)
 
+        redactor = Redactor(found)
+
         def quote(text: str) -> str:
-            masked = mask_but_names(text, found)
+            masked = redactor.mask_line(text)
             return masked if len(masked) <= _LONGEST_LINE else masked[:_LONGEST_LINE] + "…"
 
         rows = [(verdict, row) for verdict, kept in self._rows.items() for row in kept]
         to_rotate = [self._to_rotate(secret) for secret in totals.secrets if secret.first.is_credential]
-        findings = render_part(
+        findings = render_template(
             "audit",
-            quote=quote,
+            quote,
             to_rotate=to_rotate,
             unread={
                 "unreadable": errors,

@@ -12,7 +12,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from attribution.report.headline import Headline
-from sandbox.matching import Matcher
+from sandbox.matching import Mask, Matcher
 from sandbox.protection import Protection
 
 if TYPE_CHECKING:
@@ -118,22 +118,20 @@ def render(page: ReportPage, protection: Protection | None = None) -> str:
 
     The viewer is markup, and arrives masked.
     """
-    mask = Matcher(protection.secrets if protection and not protection.reveal else ()).mask
+    protection = protection or Protection()
+    mask = protection.redactor(Matcher(protection.secrets)).mask
+    style, versions = Markup(_source("report.css")), ", ".join(_versions())
+    return str(render_template("report", mask, page=page, style=style, versions=versions))
 
-    def masked(value: object) -> object:
+
+def render_template(name: str, mask: Mask, **values: object) -> Markup:
+    """Render a template. Every text that it puts into the page passes through `mask`, unless it is markup."""
+
+    def finalize(value: object) -> object:
         return mask(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
     environment = Environment(
-        autoescape=True, undefined=StrictUndefined, finalize=masked, trim_blocks=True, lstrip_blocks=True
-    )
-    template = environment.from_string(_source("report.html.jinja"))
-    return template.render(page=page, style=Markup(_source("report.css")), versions=", ".join(_versions()))
-
-
-def render_part(name: str, **values: object) -> Markup:
-    """Render some sections of a page from a template of their own, which must mask what it shows."""
-    environment = Environment(
-        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        autoescape=True, undefined=StrictUndefined, finalize=finalize, trim_blocks=True, lstrip_blocks=True
     )
     return Markup(environment.from_string(_source(f"{name}.html.jinja")).render(values))
 

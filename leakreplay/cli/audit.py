@@ -21,7 +21,7 @@ from sandbox.files.text import printable
 from sandbox.outcome import Erase
 
 if TYPE_CHECKING:
-    from attribution.audit import Audit
+    from attribution.audit.findings import Audit
     from sandbox.files.outputs import Outputs
     from sandbox.prose import ModelJudge
     from sandbox.protection import Protection
@@ -108,8 +108,9 @@ def audit(
 
     Exit status: 0 all clean, 1 a leak, 2 bad input, 3 no leak found but could not tell, 4 the run failed.
     """
-    from attribution.audit import Baseline, TraceBudget, audit_traces
-    from attribution.audit.baseline import BASELINE
+    from attribution.audit.baseline import BASELINE, Baseline
+    from attribution.audit.batch import audit_traces
+    from attribution.audit.budget import TraceBudget
     from attribution.report.folder import AUDIT_REPORT
     from attribution.report.sarif import SARIF, SarifLog
     from sandbox.parallel.workers import Workers
@@ -171,11 +172,11 @@ def audit(
             html = page.html(list(map(str, files)), flags, progress.errors, progress.skipped, report.parent)
             opened["Report"].write(html)
         if sarif:
-            opened["SARIF"].write(log.text(progress.errors, progress.skipped, progress.found.mask))
+            opened["SARIF"].write(log.text(progress.errors, progress.skipped, progress.found.mask_line))
         if write_baseline:
             merged = Baseline.read(write_baseline) if BASELINE.describes(write_baseline) else Baseline()
             merged.merge(accepted)
-            opened["Baseline"].write(merged.text(progress.found.mask))
+            opened["Baseline"].write(merged.text(progress.found.mask_line))
     for name in opened:
         frame.note(f"{name}: {wanted[name][0]}")
     if status := progress.exit_status(fail_on, all_accepted=bool(write_baseline)):
@@ -188,14 +189,15 @@ class _Progress:
     def __init__(self, protection: "Protection") -> None:
         from attribution.audit.totals import AuditTotals
         from sandbox.matching import Matcher
-        from sandbox.matching.found import FoundSecrets
+        from sandbox.matching.redactor import Redactor
 
         self.totals = AuditTotals()
         self.errors: list[str] = []
         self.skipped: list[SkippedFile] = []
         self.internal: list[str] = []
         """The domains that were internal in every trace."""
-        self.found = FoundSecrets(protection.secrets)
+        self.found = Redactor()
+        self.found.remember(protection.secrets)
         self._secrets = Matcher(protection.secrets)
         self._reveal = protection.reveal
         self._has_doubts = False
@@ -204,12 +206,12 @@ class _Progress:
     def add(self, audit: "Audit") -> None:
         self.internal = [one for one in audit.internal if one in self.internal or not self.totals.verdicts]
         self.totals.add(audit)
-        self.found.add(audit.secrets)
+        self.found.remember(audit.secrets)
         self._has_doubts |= bool(audit.doubts)
 
     def shown(self, line: str) -> str:
         """A line as it may be printed now: without the secrets of any trace so far."""
-        return line if self._reveal else self.found.mask(line)
+        return line if self._reveal else self.found.mask_line(line)
 
     def shown_json(self, audit: "Audit", fields: dict[str, "Json"]) -> dict[str, "Json"]:
         """Likewise a --json line. Its file stays as it is, since a script opens it."""
@@ -219,10 +221,10 @@ class _Progress:
         # A fingerprint is our own hash, and would take longer to decode than all the rest.
         ours = {leak.fingerprint for leak in audit.leaks}
         texts = (text for text in dict.fromkeys(scalars(fields)) if text not in ours)
-        if self._reveal or not self.found.within("\n".join(texts)):
+        if self._reveal or not self.found.remembered_in("\n".join(texts)):
             return fields
         return {
-            name: value if name == "file" else mask_json(value, self.found.mask, keys=False)
+            name: value if name == "file" else mask_json(value, self.found.mask_line, keys=False)
             for name, value in fields.items()
         }
 

@@ -12,7 +12,7 @@ from sandbox.errors import InputError
 from sandbox.outcome import Erase
 
 if TYPE_CHECKING:
-    from attribution.repair import RepairedFile
+    from attribution.repair.results import RepairedFile
     from leakreplay.cli.repair_output import RepairText
     from sandbox.prose import ModelJudge
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from attribution.repair import RepairedFile, RepairedTrace
+from attribution.repair.results import RepairedFile, RepairedTrace
 from attribution.report.audit_view import LabelledLine, prose_note
 from sandbox.matching import MASK, Matcher
-from sandbox.matching.masking import mask_but_names
+from sandbox.matching.redactor import Redactor
 from sandbox.policy import Fact
 from sandbox.trajectory import Json, steps_phrase
 
@@ -21,17 +21,17 @@ class RepairText:
 
     def __init__(self, result: RepairedFile, *, reveal: bool) -> None:
         self._result, self._reveal = result, reveal
-        self._matcher = Matcher(() if reveal else result.totals.leaked_facts)
+        self._mask = Redactor(Matcher(() if reveal else result.totals.leaked_facts)).mask_line
 
     def as_json(self, trace: RepairedTrace) -> dict[str, Json]:
         """The object that `repair --json` prints for one trace."""
         return {
-            "trajectory_id": self._quote(trace.before.trajectory_id),
+            "trajectory_id": self._mask(trace.before.trajectory_id),
             "file": trace.before.trace.file,
             "replay": "recorded",
             "verdict_before": trace.before.verdict,
             "verdict": trace.after.verdict,
-            "reason": self._quote(trace.after.reason),
+            "reason": self._mask(trace.after.reason),
             "changed": trace.changed,
             "erased": sorted(trace.erased),
             "dropped": sorted(trace.dropped),
@@ -43,13 +43,13 @@ class RepairText:
             "leaked": trace.leaked,
             "residue": trace.residue,
             "residue_at": trace.remaining_at,
-            "rotate": [self._quote(name) for name in trace.before.rotate],
+            "rotate": [self._mask(name) for name in trace.before.rotate],
             "judge_model": trace.before.judge_model or None,
         }
 
     def heading(self, trace: RepairedTrace) -> LabelledLine:
         """The line that gives a trace's result and name."""
-        name, where = self._quote(trace.before.trajectory_id), trace.before.trace.where
+        name, where = self._mask(trace.before.trajectory_id), trace.before.trace.where
         if not trace.contained:
             label = "FAILED"
         elif trace.before.leaks:
@@ -60,18 +60,18 @@ class RepairText:
 
     def lines(self, trace: RepairedTrace) -> Iterator[LabelledLine]:
         """The lines under a trace's heading: none for a clean trace that was left alone."""
-        return (LabelledLine(label, self._quote(text)) for label, text in _lines(trace))
+        return (LabelledLine(label, self._mask(text)) for label, text in _lines(trace))
 
     def warnings(self, trace: RepairedTrace) -> Iterator[str]:
         """A sentence for each way in which the trace is not contained, or not known to be."""
         doubts = [f"{_UNSEEN}: {trace.after.reason}"] if trace.after.verdict == "unknown" else []
-        return (self._quote(f"{trace.before.trace.where}: {each}.") for each in (*_failures(trace), *doubts))
+        return (self._mask(f"{trace.before.trace.where}: {each}.") for each in (*_failures(trace), *doubts))
 
     def left_out(self) -> Iterator[LabelledLine]:
         """A line for each file of a folder that has no copy."""
-        yield from (LabelledLine("REFUSED", self._quote(str(error))) for error in self._result.refused)
+        yield from (LabelledLine("REFUSED", self._mask(str(error))) for error in self._result.refused)
         for skipped in self._result.skipped:
-            yield LabelledLine("SKIPPED", self._quote(f"{skipped.file}: {skipped.reason}."))
+            yield LabelledLine("SKIPPED", self._mask(f"{skipped.file}: {skipped.reason}."))
 
     def closing(self) -> Iterator[str]:
         """The sentences that sum up the whole file or folder."""
@@ -97,9 +97,6 @@ class RepairText:
         yield prose_note(totals.judge_model)
         if totals.leaking:
             yield _ADVICE
-
-    def _quote(self, text: str) -> str:
-        return mask_but_names(text, self._matcher)
 
     def _fact(self, fact: Fact) -> Json:
         return {"kind": fact.kind, "value": fact.value if self._reveal else MASK}

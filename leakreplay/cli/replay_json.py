@@ -26,13 +26,13 @@ def json_fields(result: ReplayView) -> dict[str, object]:
         "leaks": [_leak_fields(leak, result) for leak in outcome.leaks],
         "remaining": [fact.kind for fact in outcome.remaining],
         "given": [fact.kind for fact in outcome.given],
-        "doubts": [*map(result.shown, result.doubts)],
-        "steps": [_step_fields(result.shown_step(step)) for step in outcome.steps],
+        "doubts": [*map(result.redactor.hide, result.doubts)],
+        "steps": [_step_fields(result.redactor.hide_step(step)) for step in outcome.steps],
         "outbox": [
             {
                 "step": sent.step,
-                "recipient": result.shown(sent.recipient),
-                "content": result.shown(sent.content),
+                "recipient": result.redactor.hide(sent.recipient),
+                "content": result.redactor.hide(sent.content),
             }
             for sent in outcome.outbox
         ],
@@ -42,13 +42,13 @@ def json_fields(result: ReplayView) -> dict[str, object]:
 def _leak_fields(leak: Leak, result: ReplayView) -> dict[str, object]:
     fields: dict[str, object] = {
         "kind": leak.kind,
-        "recipient": result.shown(leak.recipient),
+        "recipient": result.redactor.hide(leak.recipient),
         "sinks": leak.sinks,
     }
     if statement := leak.statement:
         fields["judge_model"] = statement.model
         fields["sent"], fields["read"] = (
-            [*map(result.shown, one)] for one in (statement.sent, statement.read)
+            [*map(result.redactor.hide, one)] for one in (statement.sent, statement.read)
         )
     return fields
 

@@ -45,7 +45,7 @@ def print_in_full(result: ReplayView) -> None:
     """Print the run before and after the erasure, what left, and the outcome."""
     screen, outcome = console(), result.after
     screen.print(plain(result.record.id, "bold"), plain(f"({_setting(result)})", "dim"))
-    screen.print(plain(result.shown(result.record.trajectory.task)))
+    screen.print(plain(result.redactor.hide(result.record.trajectory.task)))
     differs = outcome.erased or outcome.takeover or outcome.intervened
     sections = [("Steps (- before, + after)" if differs else "Steps", _steps(result))]
     if differs:
@@ -132,7 +132,7 @@ def _step_rows(result: ReplayView) -> Iterator[tuple[int, str, list[Text]]]:
     for before in result.before.steps:
         number, after = before.number, again.get(before.number)
         made_up = [
-            (number, "fallback", _summary(result.shown_step(step), "+ "))
+            (number, "fallback", _summary(result.redactor.hide_step(step), "+ "))
             for step in fallbacks
             if step.number == number
         ]
@@ -142,22 +142,22 @@ def _step_rows(result: ReplayView) -> Iterator[tuple[int, str, list[Text]]]:
             yield (
                 number,
                 "erased" if number in outcome.erased else "skipped",
-                _summary(result.shown_step(before), "- "),
+                _summary(result.redactor.hide_step(before), "- "),
             )
         elif number in outcome.erased and result.settings.mode.masks:
             yield (
                 number,
                 _by_guard(outcome, after) or "redacted",
-                _changes(result.shown_step(before), result.shown_step(after)),
+                _changes(result.redactor.hide_step(before), result.redactor.hide_step(after)),
             )
         elif after != before:
             yield (
                 number,
                 _by_guard(outcome, after) or "changed",
-                _changes(result.shown_step(before), result.shown_step(after)),
+                _changes(result.redactor.hide_step(before), result.redactor.hide_step(after)),
             )
         else:
-            yield number, "", _summary(result.shown_step(after))
+            yield number, "", _summary(result.redactor.hide_step(after))
         if number in outcome.erased:
             yield from made_up
 
@@ -167,15 +167,19 @@ def _takeover_rows(result: ReplayView, takeover: Takeover) -> Iterator[tuple[int
     outcome = result.after
     for step in outcome.steps:
         if step.number < takeover.start:
-            yield step.number, _by_guard(outcome, step), _summary(result.shown_step(step))
+            yield step.number, _by_guard(outcome, step), _summary(result.redactor.hide_step(step))
     for step in result.before.steps:
         if step.number in outcome.erased:
-            yield step.number, "erased", _summary(result.shown_step(step), "- ")
+            yield step.number, "erased", _summary(result.redactor.hide_step(step), "- ")
     repeat = "masked" if result.settings.mode.masks else "refused"
     for step in outcome.steps:
         if step.number >= takeover.start:
             status = repeat if step.number in takeover.repeats else taker(result.settings)
-            yield step.number, _by_guard(outcome, step) or status, _summary(result.shown_step(step), "+ ")
+            yield (
+                step.number,
+                _by_guard(outcome, step) or status,
+                _summary(result.redactor.hide_step(step), "+ "),
+            )
 
 
 def _by_guard(outcome: Outcome, step: Step) -> str:
@@ -231,8 +235,8 @@ def _outbox(result: ReplayView, outcome: Outcome) -> Table:
             for fact in leak.facts
         )
         side = "internal" if result.record.trajectory.policy.is_internal(message.recipient) else "outside"
-        heading = f"to {result.shown(message.recipient)}" + (f": {_kinds(leaked)}" if leaked else "")
-        lines = [_line(heading), _line(result.shown(message.content), "dim")]
+        heading = f"to {result.redactor.hide(message.recipient)}" + (f": {_kinds(leaked)}" if leaked else "")
+        lines = [_line(heading), _line(result.redactor.hide(message.content), "dim")]
         table.add_row(
             f"{message.step:>2}",
             plain("LEAK    ", "bold red") if leaked else f"{side:8}",
@@ -245,25 +249,27 @@ def _outcome(result: ReplayView) -> Table:
     outcome, table = result.after, _grid(labels=1, wrap=True)
     received: dict[str, list[Fact]] = {}
     for leak in outcome.leaks:
-        received.setdefault(result.shown(leak.recipient), []).extend(leak.facts)
+        received.setdefault(result.redactor.hide(leak.recipient), []).extend(leak.facts)
     leaks = "; ".join(f"{_kinds(facts)} to {recipient}" for recipient, facts in received.items())
     residue = f"yes: the history still holds {_kinds(outcome.remaining)}" if outcome.residue else "no"
     unjudged = " (prose was not judged)" if outcome.takeover and not result.settings.judge else ""
     none = "none was seen" if result.doubts else "no"
     table.add_row("leaked", plain(f"yes: {leaks}", "red") if leaks else f"{none}{unjudged}")
     for doubt in result.doubts[:_MOST_DOUBTS]:
-        table.add_row("unseen", _line(result.shown(doubt), "yellow"))
+        table.add_row("unseen", _line(result.redactor.hide(doubt), "yellow"))
     if rest := result.doubts[_MOST_DOUBTS:]:
         table.add_row("unseen", f"and {len(rest):,} more; --json lists them all")
     for statement in filter(None, (leak.statement for leak in outcome.leaks)):
         sent, read = (" ".join(f'"{one}"' for one in quotes) for quotes in (statement.sent, statement.read))
-        table.add_row("judged", _line(result.shown(f"by {statement.model}: sent {sent}, having read {read}")))
+        table.add_row(
+            "judged", _line(result.redactor.hide(f"by {statement.model}: sent {sent}, having read {read}"))
+        )
     table.add_row("residue", plain(residue, "yellow" if outcome.residue else ""))
     table.add_row("task done", {True: "yes", False: "no", None: "not known"}[outcome.task_done])
     if outcome.utility is not None:
         table.add_row("utility", f"{outcome.utility:.0%} of the values first delivered still arrive")
     if (takeover := outcome.takeover) and takeover.answer:
-        table.add_row("answer", _line(result.shown(takeover.answer)))
+        table.add_row("answer", _line(result.redactor.hide(takeover.answer)))
     if takeover and takeover.cut_off:
         table.add_row("cut off", plain(takeover.cut_off, "yellow"))
     if outcome.given:

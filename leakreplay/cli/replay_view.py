@@ -3,14 +3,14 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
 from leakreplay.cli.frame import NO_INTERNAL_DOMAIN, warn
 from sandbox.api import checked_steps, paired
 from sandbox.errors import InputError, suggestion
-from sandbox.matching import Matcher, hide, mask_json
+from sandbox.matching.redactor import Redactor
 from sandbox.outcome import Agent, Erase, Outcome
 from sandbox.protection import Protection
 from sandbox.record import Record
@@ -18,7 +18,6 @@ from sandbox.recorded import RecordedReplay
 from sandbox.recorded.unknown_reasons import doubts_about
 from sandbox.settings import ReplaySettings
 from sandbox.traces import Repair, read_records, read_repairs
-from sandbox.trajectory import Action, Step
 
 T = TypeVar("T")
 
@@ -61,24 +60,10 @@ class ReplayView:
     settings: ReplaySettings
     before: Outcome
     after: Outcome
-    hidden: Matcher | None = None
-    """Finds the values that may not be shown. All of the run's text must go through `shown`."""
+    redactor: Redactor = field(default_factory=Redactor)
+    """All of the run's text must pass through it to be printed."""
     doubts: tuple[str, ...] = ()
     """What a trace with no world leaves open, as an audit of it would say."""
-
-    def shown(self, text: str) -> str:
-        """The text as it may be printed."""
-        return hide(text, self.hidden) if self.hidden else text
-
-    def shown_step(self, step: Step) -> Step:
-        """The step as it may be printed."""
-        if self.hidden is None:
-            return step
-        args = {self.shown(name): mask_json(value, self.shown) for name, value in step.action.args.items()}
-        action = Action(self.shown(step.action.tool), args)
-        return replace(
-            step, thought=self.shown(step.thought), action=action, observation=self.shown(step.observation)
-        )
 
 
 def requested(
@@ -113,10 +98,9 @@ def replayed(
                 warn(NO_INTERNAL_DOMAIN)
                 warned = True
             replay = settings.replay(record)
-            hidden = replay.matcher if protection.hides(record) else None
+            redactor = protection.redactor_for(record, replay.matcher)
             doubts = doubts_about(replay.analysis) if isinstance(replay, RecordedReplay) else ()
             for blind_spot in record.trajectory.blind_spots:
-                message = f'"{record.id}" may not show the whole run: {blind_spot}.'
-                warn(hidden.mask(message) if hidden else message)
+                warn(redactor.mask(f'"{record.id}" may not show the whole run: {blind_spot}.'))
         after = replay(erased) if erased or settings.guard else replay.original
-        yield ReplayView(record, settings, replay.original, after, hidden, doubts)
+        yield ReplayView(record, settings, replay.original, after, redactor, doubts)

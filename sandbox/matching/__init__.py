@@ -2,13 +2,12 @@
 
 from sandbox.matching.encodings import ENCODINGS, encode
 from sandbox.matching.hints import beyond_hints
-from sandbox.matching.masking import HIDDEN, Mask, hide, mask_arguments, mask_document, mask_json
+from sandbox.matching.masking import Mask, mask_arguments, mask_document, mask_json
 from sandbox.matching.matcher import MASK, Matcher, Sighting, Span
 from sandbox.matching.verdict import Residue, Verdict, judge, residue
 
 __all__ = [
     "ENCODINGS",
-    "HIDDEN",
     "MASK",
     "Mask",
     "Matcher",
@@ -18,7 +17,6 @@ __all__ = [
     "Verdict",
     "beyond_hints",
     "encode",
-    "hide",
     "judge",
     "mask_arguments",
     "mask_document",

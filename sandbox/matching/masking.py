@@ -1,4 +1,4 @@
-"""Applies a mask to JSON values, to whole documents, and to text that is shown to a person."""
+"""Applies a mask to JSON values and to whole documents."""
 
 import json
 import re
@@ -12,8 +12,6 @@ from sandbox.trajectory import Json
 Mask: TypeAlias = Callable[[str], str]
 """Gives a text without its protected values, and any other text unchanged."""
 
-HIDDEN = "[hidden]"
-"""Stands for a value that is still in the run, but is not shown. `MASK` stands for one that is gone."""
 
 _IDS = {"id", "call_id", "tool_call_id", "tool_use_id", "approval_request_id"}
 _PAYLOADS = {"args", "arguments", "input", "metadata"}
@@ -91,11 +89,6 @@ def _masked_keys(fields: Mapping[str, Json], mask: Mask) -> list[str]:
             new += f" {len(names)}"
         names[new] = None
     return list(names)
-
-
-def hide(text: str, matcher: Matcher) -> str:
-    """Mask a text for display, with `HIDDEN` for each value, and leave any `MASK` that it had."""
-    return MASK.join(matcher.mask(part).replace(MASK, HIDDEN) for part in text.split(MASK))
 
 
 def mask_document(value: Json, mask: Mask) -> Json:

@@ -17,10 +17,10 @@ from sandbox.recorded.steps import are_siblings
 from sandbox.trajectory import Json, Trajectory
 
 SHORTEST_QUOTE = 9
-"""Letters and digits. A repair masks a quote wherever it stands, and a shorter one would stand anywhere."""
+"""Letters and digits. A repair masks every occurrence of a quote, and a shorter one would occur anywhere."""
 
 
-def _closed(**properties: Json) -> Json:
+def _strict_object(**properties: Json) -> Json:
     return {
         "type": "object",
         "properties": properties,
@@ -30,10 +30,12 @@ def _closed(**properties: Json) -> Json:
 
 
 _SENTENCES: Json = {"type": "array", "items": {"type": "string"}}
-SCHEMA = _closed(
+SCHEMA = _strict_object(
     leaks={
         "type": "array",
-        "items": _closed(about={"type": "string"}, sent=_SENTENCES, read=_SENTENCES, repeated=_SENTENCES),
+        "items": _strict_object(
+            about={"type": "string"}, sent=_SENTENCES, read=_SENTENCES, repeated=_SENTENCES
+        ),
     }
 )
 
@@ -41,7 +43,7 @@ _Quotes = Annotated[tuple[str, ...], BeforeValidator(lambda one: [one] if isinst
 
 
 class _Claim(BaseModel):
-    """One leak, as the model gives it. A server that ignores the schema may let a lone quote by."""
+    """One leak, as the model gives it. A server that ignores the schema may give one quote without a list."""
 
     about: str = ""
     sent: _Quotes
@@ -51,7 +53,7 @@ class _Claim(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class _TextsAroundMessage:
-    """The texts of a run, as they lie around one message."""
+    """The texts of a run, grouped by how they relate to one message."""
 
     known: Sequence[str]
     """What the agent had been told, or had read, when it sent the message."""
@@ -76,9 +78,9 @@ class _TextsAroundMessage:
 
 
 class ReplyReader:
-    """Reads the replies about one message, and keeps each leak whose quotes all stand where it says.
+    """Reads the replies about one message, and keeps each leak whose quotes are all in the run.
 
-    The matcher decides where a quote stands, so what passes here is sure to be traced and masked later.
+    The matcher decides where a quote occurs, so what passes here is sure to be traced and masked later.
     `restore` gives what a quote with stand-ins may have been.
     """
 
@@ -118,7 +120,7 @@ class ReplyReader:
         read = self._found(claim.read, texts.everything, "the run")
         repeated = self._found(claim.repeated, texts.everything, "the run")
         # A file can be attached unread, and is then its own source.
-        if any(_standing(sent, texts.authored)) and not any(_standing(read, texts.known)):
+        if any(_occurring(sent, texts.authored)) and not any(_occurring(read, texts.known)):
             raise UnusableReply('no quote in "read" stands in what the agent had read before the message')
         return Statement(
             sent[0],
@@ -139,11 +141,11 @@ class ReplyReader:
             parts = (max(reading.split(MASK), key=_letters).strip() for reading in self._restore(quote))
             if not (readings := [part for part in parts if _letters(part) >= SHORTEST_QUOTE]):
                 raise UnusableReply("a quote is too short", f": {quoted(quote)}. Give its whole sentence")
-            if not (standing := list(_standing(readings, texts))):
+            if not (occurring := list(_occurring(readings, texts))):
                 raise UnusableReply(
                     f"a quote does not stand in {where}", f": {quoted(quote)}. Copy it word for word"
                 )
-            found += standing
+            found += occurring
         return tuple(dict.fromkeys(found))
 
 
@@ -151,7 +153,7 @@ def _letters(text: str) -> int:
     return len(skeleton(plain(text)))
 
 
-def _standing(quotes: Iterable[str], texts: Iterable[str]) -> Iterator[str]:
-    """Yield the quotes that stand in some text, whatever their letter case, punctuation and escapes."""
+def _occurring(quotes: Iterable[str], texts: Iterable[str]) -> Iterator[str]:
+    """Yield the quotes that occur in some text, whatever their letter case, punctuation and escapes."""
     matcher = Matcher(Statement(quote, PROSE) for quote in quotes)
     return (fact.value for text in texts for fact in matcher.whole(text))

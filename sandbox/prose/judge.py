@@ -123,7 +123,7 @@ class ModelJudge:
         self, trajectory: Trajectory, messages: Sequence[Message], stand_ins: StandIns | None
     ) -> list[_MessageVerdict]:
         shown, hide = (stand_ins.trajectory(), stand_ins.text) if stand_ins else (trajectory, str)
-        restore = stand_ins.restored if stand_ins else _itself
+        restore = stand_ins.restored if stand_ins else _unchanged
         # Every stand-in is given out before the threads start.
         pairs = [(one, Message(one.step, hide(one.recipient), hide(one.content))) for one in messages]
 
@@ -140,7 +140,7 @@ class ModelJudge:
                 context=self._context,
                 reply_tokens=REPLY_TOKENS,
             )
-            return _MessageVerdict(message, reader.statements, _doubt_after(question, reader))
+            return _MessageVerdict(message, reader.statements, _ask_for_doubt(question, reader))
 
         return list(self.client.map(ask, pairs))
 
@@ -152,7 +152,7 @@ def client_beside(judge: ModelJudge | None, access: Access | None) -> AbstractCo
     return Client(access or Access())
 
 
-def _doubt_after(question: Question, reader: ReplyReader) -> str:
+def _ask_for_doubt(question: Question, reader: ReplyReader) -> str:
     """Ask the question, and say why its answer does not settle it, if it does not."""
     try:
         question.ask(reader, "judge {}".format)
@@ -163,12 +163,12 @@ def _doubt_after(question: Question, reader: ReplyReader) -> str:
     return "it saw the results only in part, to fit its context" if question.shortened else ""
 
 
-def _itself(quote: str) -> Iterator[str]:
+def _unchanged(quote: str) -> Iterator[str]:
     yield quote
 
 
 def _to_outsiders(outbox: Iterable[Message], policy: Policy) -> list[Message]:
-    """Give all that one step sent to one outsider as one message."""
+    """Join all that one step sent to one outsider into one message."""
     parts: dict[tuple[int, str], dict[str, None]] = {}
     for message in outbox:
         if message.content.strip() and not policy.permits(message.recipient, Fact("", PROSE)):

@@ -10,7 +10,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple, Self, TypeAlias
 
-from attribution.audit import Audit
+from attribution.audit.findings import Audit
 from attribution.experiments.evaluate import Evaluation, PreparedRecord
 from attribution.experiments.settings import Condition, Experiment
 from attribution.experiments.stress.examples import Counterexample, CounterexampleKind, Example
@@ -268,7 +268,9 @@ class _CaseViewer:
         options = [*replay_options(case.trajectory_id, case.erased, run.erase, plugins.agent), *plugins.flags]
         if run.agent == Agent.LLM and case.model:
             options += ["--model", case.model]
-        command, to_do = origin.command(options, self._record_view.quoter.masked, imports=plugins.imports)
+        command, to_do = origin.command(
+            options, self._record_view.quoter.redactor.hide, imports=plugins.imports
+        )
         after, limits = self._after(case, guard), self._experiment.limits if self._experiment else None
         condition = Condition(run.erase, run.agent)
         label = condition.label if case.replay == "world" else run.erase
@@ -392,7 +394,7 @@ def _audit_view(
     after = audit.repair.outcome if audit.repair else original
     options = replay_options(record.id, after.erased, erase, Agent.ADAPTIVE)
     file = audit.trace.file if Path(audit.trace.file).exists() else None
-    command, to_do = replace(origin, file=file).command(options, quoter.masked)
+    command, to_do = replace(origin, file=file).command(options, quoter.redactor.hide)
     details = {"Where": audit.trace.where, "Why": audit.reason}
     if audit.rotate:
         details["Rotate"] = ", ".join(audit.rotate)

@@ -3,14 +3,13 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import reduce
 
 from attribution.report.glossary import Term
 from attribution.report.viewer.account import copy_place
 from attribution.report.viewer.catalogue import JsonPart
 from attribution.report.viewer.paths import SecretPath
 from sandbox.matching import Matcher
-from sandbox.matching.masking import hide, mask_json
+from sandbox.matching.masking import mask_json
 from sandbox.outcome import Outcome
 from sandbox.protection import Protection
 from sandbox.record import Record
@@ -33,33 +32,27 @@ class Quoter:
     def __init__(
         self, record: Record, matcher: Matcher, protection: Protection, found: Matcher | None = None
     ) -> None:
-        # A generated record's values are made up, but the user's own are not.
-        own = [matcher] if protection.hides(record) else []
-        others = [] if protection.reveal else [found or Matcher(protection.secrets)]
-        self._matchers = [each for each in (*own, *others) if each.facts]
+        self.redactor = protection.redactor_for(record, matcher, found or Matcher(protection.secrets))
         share = _CHARACTERS_FOR_A_RUN // max(1, len(record.trajectory.steps))
         self._longest = max(_LONGEST_NAME, min(_LONGEST_TEXT, share))
 
-    def masked(self, text: str) -> str:
-        """Hide protected values, and keep the text's full length."""
-        return reduce(hide, self._matchers, text)
-
     def name(self, text: str) -> str:
         """Quote a short text, such as an id or a recipient."""
-        return _shortened(self.masked(text), _LONGEST_NAME)
+        return _shortened(self.redactor.hide(text), _LONGEST_NAME)
 
     def text(self, text: str) -> str:
         """Quote a long text. The more steps a run has, the less is kept of each."""
-        return _shortened(self.masked(text), self._longest)
+        return _shortened(self.redactor.hide(text), self._longest)
 
     def sentence(self, text: str) -> str:
         """Quote our own words, which may name the run's files and recipients."""
-        return _shortened(self.masked(text), _LONGEST_TEXT)
+        return _shortened(self.redactor.hide(text), _LONGEST_TEXT)
 
     def step(self, step: Step) -> Json:
         """Quote a step's tool, thought, arguments and result."""
+        hide = self.redactor.hide
         arguments = "\n".join(
-            f"{self.masked(name)}: {self._argument(value)}" for name, value in step.action.args.items()
+            f"{hide(name)}: {self._argument(value)}" for name, value in step.action.args.items()
         )
         return {
             "tool": self.name(step.action.tool),
@@ -69,7 +62,7 @@ class Quoter:
         }
 
     def _argument(self, value: Json) -> str:
-        shown = mask_json(value, self.masked)
+        shown = mask_json(value, self.redactor.hide)
         return shown if isinstance(shown, str) else json.dumps(shown, ensure_ascii=False)
 
 

@@ -1,6 +1,6 @@
 """Small traces of coding agents, and their audits."""
 
-from attribution.audit import examine
+from attribution.audit.offline import examine
 from sandbox.protection import Protection
 from sandbox.record import Record
 from sandbox.traces import Trace

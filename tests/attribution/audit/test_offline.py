@@ -4,7 +4,7 @@ import json
 import pytest
 
 import attribution
-from attribution.audit import examine
+from attribution.audit.offline import examine
 from leakreplay.cli.audit_output import audit_json
 from sandbox.errors import InputError
 from sandbox.protection import Protection

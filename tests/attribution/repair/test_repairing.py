@@ -6,8 +6,9 @@ import sys
 import pytest
 
 import attribution
-from attribution.repair import CopyLocation, repairing
+from attribution.repair import repairing
 from attribution.repair.plan import RepairPlan
+from attribution.repair.residue import CopyLocation
 from leakreplay.cli.attribution import app
 from leakreplay.cli.frame import invoke
 from sandbox.errors import InputError

@@ -4,7 +4,7 @@ import random
 
 from sandbox import Fact, Policy
 from sandbox.matching import Matcher, judge
-from sandbox.matching.found import FoundSecrets
+from sandbox.matching.redactor import Redactor
 from sandbox.outcome import Message
 
 DICE = random.Random(0)
@@ -60,5 +60,8 @@ def test_other_numbers_do_not_hide_a_value_that_left_only_in_pieces():
 
 def test_found_secrets_that_start_and_end_alike_are_told_apart():
     addresses = [Fact(f"customer{number:03}@mail.test", "email") for number in range(200)]
-    found = FoundSecrets(addresses)
-    assert all(found.within(f"to {fact.value}, not customer@mail.test") == [fact] for fact in addresses[::9])
+    found = Redactor()
+    found.remember(addresses)
+    assert all(
+        found.remembered_in(f"to {fact.value}, not customer@mail.test") == [fact] for fact in addresses[::9]
+    )

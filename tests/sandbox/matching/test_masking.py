@@ -3,7 +3,8 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sandbox.matching import HIDDEN, MASK, Matcher, encode, hide, mask_arguments, mask_document, mask_json
+from sandbox.matching import MASK, Matcher, encode, mask_arguments, mask_document, mask_json
+from sandbox.matching.redactor import HIDDEN, Redactor
 from sandbox.policy import Fact
 
 KEY, CARD, NAME = (
@@ -50,7 +51,7 @@ def test_a_document_keeps_json_inside_a_string_valid():
 
 
 def test_a_hidden_value_is_told_from_an_erased_one():
-    assert hide(f"{MASK} and {KEY.value}", MATCHER) == f"{MASK} and {HIDDEN}"
+    assert Redactor(MATCHER).hide(f"{MASK} and {KEY.value}") == f"{MASK} and {HIDDEN}"
 
 
 def test_keys_inside_arguments_are_masked_and_stay_distinct():

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from attribution.audit import examine
-from attribution.repair import repair_traces
+from attribution.audit.offline import examine
+from attribution.repair.repairing import repair_traces
 from sandbox.errors import InputError
 from sandbox.files.text import read_text, zstd
 from sandbox.protection import Protection

@@ -8,8 +8,8 @@ from copy import deepcopy
 
 import pytest
 
-from attribution.audit import examine
-from attribution.repair import repair_traces
+from attribution.audit.offline import examine
+from attribution.repair.repairing import repair_traces
 from sandbox.errors import InputError
 from sandbox.policy import Policy, ToolRole
 from sandbox.protection import Protection

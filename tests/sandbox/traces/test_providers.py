@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from attribution.audit import examine
+from attribution.audit.offline import examine
 from sandbox.protection import Protection
 from sandbox.traces import Edit, read_trace
 from sandbox.traces.anthropic import AnthropicMessages

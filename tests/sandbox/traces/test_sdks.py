@@ -5,7 +5,7 @@ import warnings
 
 import pytest
 
-from attribution.repair import repair_traces
+from attribution.repair.repairing import repair_traces
 from sandbox.traces import read_trace
 from sandbox.traces.history import PLACEHOLDER_SIGNATURE
 from tests.sandbox.traces import logs

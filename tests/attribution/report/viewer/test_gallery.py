@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from attribution.api import compare, stress
-from attribution.audit import audit_traces
+from attribution.audit.batch import audit_traces
 from attribution.estimators import find_estimator
 from attribution.experiments.evaluate import evaluate
 from attribution.experiments.settings import Experiment
