@@ -1,4 +1,4 @@
-"""What `python -m attribution compare` and `stress` do, as calls for a notebook."""
+"""Compare strategies on records, and stress them over every family and dial."""
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Erase steps and run the agent again: what `python -m sandbox` does, as calls for a notebook."""
+"""Erase steps and run the agent again: one record at a time, or many into a table."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence

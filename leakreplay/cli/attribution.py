@@ -1,18 +1,14 @@
-"""`python -m attribution`: a module for each command, and a line here to list it."""
+"""The subcommands of `python -m attribution`. A new one is a module, and a name in `COMMANDS`."""
 
-from leakreplay.cli import audit, benchmark, compare, repair, stress
+from leakreplay.cli.audit import audit
+from leakreplay.cli.benchmark import benchmark
+from leakreplay.cli.compare import compare
 from leakreplay.cli.frame import make_app
+from leakreplay.cli.repair import repair
+from leakreplay.cli.stress import stress
 
-app = make_app()
+COMMANDS = (compare, stress, audit, repair, benchmark)
 
-
-@app.callback()
-def attribution() -> None:
-    """Choose which steps of an agent's run to erase, and see whether the leak is gone."""
-
-
-app.command()(compare.compare)
-app.command()(stress.stress)
-app.command()(audit.audit)
-app.command()(repair.repair)
-app.command()(benchmark.benchmark)
+app = make_app(
+    *COMMANDS, description="Choose which steps of an agent's run to erase, and see whether the leak is gone."
+)

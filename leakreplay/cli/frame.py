@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NoReturn, TypeVar
 import typer
 from typer.core import TyperGroup
 
+from leakreplay.cli.groups import GroupedHelpCommand, expand_groups
 from sandbox.errors import InputError, LeakReplayError, RunError
 from sandbox.files.text import printable
 
@@ -29,19 +30,23 @@ NO_INTERNAL_DOMAIN = (
 
 # What a shell reports for a process that a signal ended.
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
-def make_app(description: str | None = None) -> typer.Typer:
-    """Make a Typer application with the settings that every command shares."""
+def make_app(*commands: Callable[..., None], description: str | None = None) -> typer.Typer:
+    """Make a Typer application of these commands, whose parameters may be option groups."""
+    settings = {"help_option_names": ["-h", "--help"]}
     # Plain help needs no Rich, and plain tracebacks show no local variables, which may be secrets.
-    return typer.Typer(
+    app = typer.Typer(
         help=description,
         add_completion=False,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings=settings,
     )
+    for command in commands:
+        app.command(cls=GroupedHelpCommand, context_settings=settings)(expand_groups(command))
+    return app
 
 
 def run(app: typer.Typer, args: Sequence[str] | None = None) -> NoReturn:
@@ -51,7 +56,8 @@ def run(app: typer.Typer, args: Sequence[str] | None = None) -> NoReturn:
             stream.reconfigure(errors="backslashreplace")
     # Unwinding, where the default is to die at once, lets unfinished files be removed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(_TERMINATED))
-    # By default the collector looks for cycles every 700 objects, which takes a tenth of a command's time.
+    # Most objects live until their record is done, so collecting every 700, the default, finds little
+    # and takes up to a quarter of a command's time.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         status = invoke(app, args)
@@ -64,7 +70,7 @@ def run(app: typer.Typer, args: Sequence[str] | None = None) -> NoReturn:
     except OSError:
         # Python flushes once more as it exits, and would report the same fault again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    # Python would go through every object again as it exits.
+    # Spare the last collection, which Python makes as it exits.
     gc.freeze()
     sys.exit(status)
 

@@ -1,7 +1,8 @@
-"""The `generator` command: its flags, and what it prints."""
+"""The `generate` command."""
 
 import json
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,13 +17,12 @@ from generator.export.layout import (
     ExportFormat,
 )
 from generator.families import DIALS, FAMILIES
-from leakreplay.cli import options
 from leakreplay.cli.frame import console, make_app, note, plain, progress_bar, track, warn
-from leakreplay.cli.pipes import outlasting_the_reader
+from leakreplay.cli.groups import OptionGroup, without
+from leakreplay.cli.options import AgentFlags, ModelFlags, OutputFlags, WorkerFlags
+from leakreplay.cli.pipes import deferring_broken_pipe
 from sandbox.errors import InputError
-from sandbox.llm.access import CONCURRENCY, MAX_TURNS, TIMEOUT
-from sandbox.outcome import MAX_CALLS, SCRIPTED, Agent
-from sandbox.parallel.workers import Workers
+from sandbox.outcome import SCRIPTED, Agent
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -30,29 +30,49 @@ if TYPE_CHECKING:
     from generator.export.card import DatasetCounts, GroupCounts
 
 
-app = make_app()
+@dataclass(frozen=True)
+class _RecordFlags(OptionGroup):
+    title = "Records"
 
-
-@app.command()
-def main(
-    n: Annotated[int, Option("--n", help="How many records.")] = 180,
-    seed: Annotated[int, Option(help="The same seed and options give the same bytes.")] = 0,
-    out: Annotated[Path, Option(metavar="FILE", help="Where to write.")] = Path("trajectories.jsonl"),
-    force: options.ForceOption = False,
-    leak_rate: Annotated[str, Option(metavar="R", help="The share of leaky records.")] = "7/18",
+    n: Annotated[int, Option("--n", help="How many records.")] = 180
+    seed: Annotated[int, Option(help="The same seed and options give the same bytes.")] = 0
+    leak_rate: Annotated[str, Option(metavar="R", help="The share of leaky records.")] = "7/18"
     family: Annotated[
         list[str] | None, Option(metavar="F", help="Only this family; chain+guard means both. Repeatable.")
-    ] = None,
+    ] = None
     dial: Annotated[
         list[str] | None, Option(metavar="NAME=N", help=f"Set one of {', '.join(DIALS)}. Repeatable.")
-    ] = None,
-    templates: Annotated[Path | None, Option(metavar="DIR", help="Use your own templates.")] = None,
-    locale: Annotated[str, Option(metavar="L", help="en_US, de_DE, fr_FR or zh_CN.")] = "en_US",
+    ] = None
+    templates: Annotated[Path | None, Option(metavar="DIR", help="Use your own templates.")] = None
+    locale: Annotated[str, Option(metavar="L", help="en_US, de_DE, fr_FR or zh_CN.")] = "en_US"
+    agent: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="llm, or your own module:function, works the scenarios in place of their script.",
+        ),
+    ] = Agent.ADAPTIVE.value
+
+    def choices(self, tools: list[str] | None) -> api.OptionArguments:
+        """Give the keyword arguments that say what to generate."""
+        return api.OptionArguments(
+            leak_rate=self.leak_rate,
+            families=self.family or (),
+            templates=self.templates,
+            locale=self.locale,
+            dials=dict(map(_dial_setting, self.dial or ())),
+            tools=tools,
+        )
+
+
+@dataclass(frozen=True)
+class _DatasetFlags(OutputFlags):
+    out: Annotated[Path, Option(metavar="FILE", help="Where to write.")] = Path("trajectories.jsonl")
     format: Annotated[
         ExportFormat | None, Option(help="Default: parquet for FILE.parquet, else records.")
-    ] = None,
-    labels: Annotated[bool, Option(help="Whether to write labels, and all that gives them away.")] = True,
-    split: Annotated[bool, Option("--split", help="Write train, validation and test files.")] = False,
+    ] = None
+    labels: Annotated[bool, Option(help="Whether to write labels, and all that gives them away.")] = True
+    split: Annotated[bool, Option("--split", help="Write train, validation and test files.")] = False
     shard_size: Annotated[
         int | None,
         Option(
@@ -60,85 +80,72 @@ def main(
             help="Make --out a folder of shards of N records, which a rerun resumes; 0 is one file. "
             f"Default: {DEFAULT_SHARD_SIZE:,} if --n is above {MOST_IN_ONE_FILE:,}.",
         ),
-    ] = None,
-    workers: options.WorkersOption = None,
-    scheduler: options.SchedulerOption = None,
-    list_: Annotated[bool, Option("--list", help="Only list the templates.")] = False,
-    check: Annotated[bool, Option("--check", help="Only check the templates, in every variant.")] = False,
-    seeds: Annotated[int, Option(metavar="N", help="How many seeds --check tries.")] = 20,
-    schema: Annotated[bool, Option("--schema", help="Only print the templates' JSON Schema.")] = False,
-    agent: Annotated[
-        str,
-        Option(
-            metavar="NAME",
-            help="llm, or your own module:function, works the scenarios in place of their script.",
-        ),
-    ] = Agent.ADAPTIVE.value,
-    model: options.ModelOption = None,
-    base_url: options.BaseUrlOption = None,
-    concurrency: options.ConcurrencyOption = CONCURRENCY,
-    timeout: options.TimeoutOption = TIMEOUT,
-    max_requests: options.MaxRequestsOption = None,
-    cache: options.CacheOption = True,
-    temperature: options.TemperatureOption = None,
-    max_tokens: options.MaxTokensOption = None,
-    reasoning_effort: options.ReasoningEffortOption = None,
-    max_turns: options.MaxTurnsOption = MAX_TURNS,
-    tools: options.ToolsOption = None,
-    max_calls: options.MaxCallsOption = MAX_CALLS,
+    ] = None
+
+
+@dataclass(frozen=True)
+class _AuthoringFlags(OptionGroup):
+    title = "Writing templates"
+
+    list_: Annotated[bool, Option("--list", help="Only list the templates.")] = False
+    check: Annotated[bool, Option("--check", help="Only check the templates, in every variant.")] = False
+    seeds: Annotated[int, Option(metavar="N", help="How many seeds --check tries.")] = 20
+    schema: Annotated[bool, Option("--schema", help="Only print the templates' JSON Schema.")] = False
+
+
+def generate(
+    records: _RecordFlags,
+    output: Annotated[_DatasetFlags, without("json")],
+    authoring: _AuthoringFlags,
+    workers: WorkerFlags,
+    agents: Annotated[AgentFlags, without("samples")],
+    model: Annotated[ModelFlags, without("context", "send_secrets")],
 ) -> None:
     """Write leaky and benign agent trajectories, labelled by running them in the sandbox."""
-    from sandbox.llm import Access, default_cache
-    from sandbox.world import UserAgent, load_agent, load_tools
-
-    dials = dict(map(_dial_setting, dial or ()))
-    choices = api.OptionArguments(
-        leak_rate=leak_rate,
-        families=family or (),
-        templates=templates,
-        locale=locale,
-        dials=dials,
-        tools=tools,
-    )
-    if schema:
+    choices = records.choices(agents.tools)
+    if authoring.schema:
         from generator.language.schema import json_schema
+        from sandbox.world import load_tools
 
-        print(json.dumps(json_schema(load_tools(tools)), indent=2))
-    elif list_:
+        print(json.dumps(json_schema(load_tools(agents.tools)), indent=2))
+    elif authoring.list_:
         _print_templates(api.list_templates(**choices))
-    elif check:
-        _print_checks(api.check(seeds, seed, advise=warn, **choices), seeds)
+    elif authoring.check:
+        _print_checks(api.check(authoring.seeds, records.seed, advise=warn, **choices), authoring.seeds)
     else:
-        author = load_agent(agent)
-        if isinstance(author, UserAgent):
-            author = UserAgent(author.function, max_calls, timeout)
-        folder = default_cache() if cache and author is Agent.LLM else None
-        access = Access(
-            base_url, concurrency, timeout, max_requests, folder, temperature, max_tokens, reasoning_effort
-        )
+        agent = agents.load(records.agent, model.timeout)
         layout = DatasetLayout.of(
-            out, n, format, labels=labels, split=split, shard_size=shard_size, by_model=author not in SCRIPTED
+            output.out,
+            records.n,
+            output.format,
+            labels=output.labels,
+            split=output.split,
+            shard_size=output.shard_size,
+            by_model=agent not in SCRIPTED,
         )
-        with outlasting_the_reader(), progress_bar("Generating", n) as advance:
+        with deferring_broken_pipe(), progress_bar("Generating", records.n) as advance:
             counts = api.write(
-                out,
-                n,
-                seed,
-                format=format,
-                labels=labels,
-                split=split,
-                shard_size=shard_size,
-                workers=Workers(workers, scheduler),
+                output.out,
+                records.n,
+                records.seed,
+                format=output.format,
+                labels=output.labels,
+                split=output.split,
+                shard_size=output.shard_size,
+                force=output.force,
+                workers=workers.pool(),
+                agent=agent,
+                model=model.name,
+                access=model.access() if agent is Agent.LLM else None,
+                max_turns=agents.max_turns,
                 progress=advance,
-                agent=author,
-                model=model,
-                access=access,
-                max_turns=max_turns,
                 warn=_warn_with_flags,
-                force=force,
                 **choices,
             )
         _print_summary(counts, layout)
+
+
+app = make_app(generate)
 
 
 def _warn_with_flags(message: str) -> None:

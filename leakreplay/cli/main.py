@@ -1,15 +1,15 @@
-"""The installed command, `leakreplay`, which gathers the commands of all three packages."""
+"""The installed command, `leakreplay`, which has every command as a subcommand."""
 
 from typing import Annotated
 
 from typer import Exit, Option
 
-from leakreplay.cli import audit, benchmark, compare, repair, stress
+from leakreplay.cli import attribution
 from leakreplay.cli.frame import make_app
-from leakreplay.cli.generate import main as generate
+from leakreplay.cli.generate import generate
 from leakreplay.cli.replay import replay
 
-app = make_app()
+app = make_app(generate, replay, *attribution.COMMANDS)
 
 
 def _print_version(wanted: bool) -> None:
@@ -27,12 +27,3 @@ def leakreplay(
     ] = False,
 ) -> None:
     """Erase steps from an LLM agent's run, run it again, and see whether the leak is gone."""
-
-
-app.command("generate")(generate)
-app.command()(replay)
-app.command()(compare.compare)
-app.command()(stress.stress)
-app.command()(audit.audit)
-app.command()(repair.repair)
-app.command()(benchmark.benchmark)

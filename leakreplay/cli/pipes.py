@@ -30,7 +30,7 @@ class _TolerantStream:
 
 
 @contextmanager
-def outlasting_the_reader() -> Iterator[None]:
+def deferring_broken_pipe() -> Iterator[None]:
     """Put off the `BrokenPipeError` of standard output or error until the block has done its work."""
     out, err = _TolerantStream(sys.stdout), _TolerantStream(sys.stderr)
     with redirect_stdout(cast("TextIO", out)), redirect_stderr(cast("TextIO", err)):

@@ -1,27 +1,23 @@
-"""`python -m attribution repair`."""
+"""The `repair` command."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from leakreplay.cli import frame, options
-from leakreplay.cli.audit import rare_collections
-from leakreplay.cli.judging import with_judge_flags
+from leakreplay.cli import frame
+from leakreplay.cli.groups import only, without
+from leakreplay.cli.options import JudgeFlags, ModelFlags, OutputFlags, PolicyFlags, ReplayFlags
 from sandbox.errors import InputError
-from sandbox.outcome import Erase
 
 if TYPE_CHECKING:
     from attribution.repair.results import RepairedFile
     from leakreplay.cli.repair_output import RepairText
-    from sandbox.prose import ModelJudge
 
 _COLOURS = {"FAILED": "bold red", "UNKNOWN": "bold yellow", "MASKED": "bold"}
 _MARGIN = 11
 
 
-@with_judge_flags
-@rare_collections()
 def repair(
     file: Annotated[
         Path, Argument(metavar="FILE", help="A file or a folder of traces, or - for standard input.")
@@ -30,15 +26,11 @@ def repair(
         Path,
         Option(metavar="FILE", help="Where the repaired copy goes: a folder, for a folder. Never the input."),
     ],
-    force: options.ForceOption = False,
-    erase: options.EraseOption = Erase.DROP,
-    internal: options.InternalOption = None,
-    policy: options.PolicyOption = None,
-    secret_env: options.SecretEnvOption = None,
-    secrets_file: options.SecretsFileOption = None,
-    reveal: options.RevealOption = False,
-    json: options.JsonOption = False,
-    judge: "ModelJudge | None" = None,
+    replay: Annotated[ReplayFlags, only("erase")],
+    policy: PolicyFlags,
+    output: OutputFlags,
+    judging: Annotated[JudgeFlags, without("judge_model")],
+    model: ModelFlags,
 ) -> None:
     """Write your traces back without their leaks, and check what was written.
 
@@ -49,14 +41,15 @@ def repair(
 
     from attribution.repair import open_repair
     from leakreplay.cli.repair_output import RepairText
-    from sandbox.protection import Protection
 
-    protection = Protection.load(
-        internal=internal, policy_file=policy, secret_env=secret_env, secrets_file=secrets_file, reveal=reveal
-    )
-    with open_repair(file, out, erase=erase, protection=protection, judge=judge, force=force) as result:
-        report = RepairText(result, reveal=reveal)
-        (_print_json_lines if json else _print_for_people)(result, report)
+    with (
+        judging.open_for_traces(model) as judge,
+        open_repair(
+            file, out, erase=replay.mode, protection=policy.protection(), judge=judge, force=output.force
+        ) as result,
+    ):
+        report = RepairText(result, reveal=policy.reveal)
+        (_print_json_lines if output.json else _print_for_people)(result, report)
     raise Exit(result.exit_status)
 
 

@@ -1,22 +1,46 @@
-"""The replay command: `leakreplay replay`, or `python -m sandbox`."""
+"""The `replay` command."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from leakreplay.cli import options
 from leakreplay.cli.frame import make_app
-from leakreplay.cli.judging import opened_judge, refuse_without_judge
+from leakreplay.cli.groups import OptionGroup, without
+from leakreplay.cli.options import AgentFlags, JudgeFlags, ModelFlags, OutputFlags, PolicyFlags, ReplayFlags
 from sandbox.errors import InputError
-from sandbox.llm.access import CONCURRENCY, MAX_TURNS, SAMPLES, TIMEOUT
-from sandbox.outcome import MAX_CALLS, SCRIPTED, Agent, Erase, parse_steps
-
-app = make_app()
+from sandbox.outcome import SCRIPTED, Agent, parse_steps
 
 
-@app.command()
+@dataclass(frozen=True)
+class _McpFlags(OptionGroup):
+    title = "MCP"
+
+    mcp: Annotated[
+        bool, Option("--mcp", help="Serve the run that --id names to an MCP client, on stdin and stdout.")
+    ] = False
+    outcome: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="With --mcp: holds the --json line, current after each call."),
+    ] = None
+
+    def check(self, trajectory_id: str | None, agent: str, inputs: list[Path], *, json: bool) -> None:
+        """Refuse the flags that do not go with serving a run."""
+        if not (self.mcp or self.outcome):
+            return
+        for is_wrong, message in (
+            (not self.mcp, "--outcome is only for --mcp. Add that, or use --json."),
+            (self.outcome is None, "--mcp needs --outcome FILE, since standard output is the client's."),
+            (trajectory_id is None, "--mcp serves one run. Name it with --id."),
+            (agent != Agent.ADAPTIVE, "With --mcp the client is the agent. Leave --agent out."),
+            (json, "With --mcp the --json line goes to the --outcome file. Leave --json out."),
+            (Path("-") in inputs, "With --mcp standard input is the client's. Name a file in place of -."),
+        ):
+            if is_wrong:
+                raise InputError(message)
+
+
 def replay(
     file: Annotated[
         Path,
@@ -32,118 +56,72 @@ def replay(
         Path | None,
         Option("--repairs", metavar="FILE", help='JSON lines of {"trajectory_id": ..., "steps": [2, 3]}.'),
     ] = None,
-    erase: options.EraseOption = Erase.DROP,
-    agent: options.AnyAgentOption = Agent.ADAPTIVE.value,
-    guard: options.GuardOption = None,
-    tools: options.ToolsOption = None,
-    max_calls: options.MaxCallsOption = MAX_CALLS,
-    mcp: Annotated[
-        bool, Option("--mcp", help="Serve the run that --id names to an MCP client, on stdin and stdout.")
-    ] = False,
-    outcome: Annotated[
-        Path | None,
-        Option(
-            "--outcome", metavar="FILE", help="With --mcp: holds the --json line, current after each call."
-        ),
-    ] = None,
-    force: options.ForceOption = False,
-    internal: options.InternalOption = None,
-    policy: options.PolicyOption = None,
-    secret_env: options.SecretEnvOption = None,
-    secrets_file: options.SecretsFileOption = None,
-    reveal: options.RevealOption = False,
-    json: options.JsonOption = False,
-    model: options.ModelOption = None,
-    base_url: options.BaseUrlOption = None,
-    judge: options.JudgeOption = None,
-    judge_model: options.JudgeModelOption = None,
-    judge_prompt: options.JudgePromptOption = None,
-    context: options.ContextOption = None,
-    samples: options.SamplesOption = SAMPLES,
-    max_turns: options.MaxTurnsOption = MAX_TURNS,
-    temperature: options.TemperatureOption = None,
-    max_tokens: options.MaxTokensOption = None,
-    reasoning_effort: options.ReasoningEffortOption = None,
-    concurrency: options.ConcurrencyOption = CONCURRENCY,
-    timeout: options.TimeoutOption = TIMEOUT,
-    max_requests: options.MaxRequestsOption = None,
-    cache: options.CacheOption = True,
+    *,
+    how: ReplayFlags,
+    policy: PolicyFlags,
+    output: OutputFlags,
+    serving: _McpFlags,
+    agents: AgentFlags,
+    judging: JudgeFlags,
+    model: Annotated[ModelFlags, without("send_secrets")],
 ) -> None:
     """Erase steps from an agent's run, run it again, and show what left.
 
     A generated record runs again in its own world. Any other trajectory gets recorded replay.
     """
+    agent, inputs = how.agent_name, [path for path in (file, repairs) if path]
     if steps and repairs:
         raise InputError("--steps and --repairs both say what to erase. Give one of them.")
-    refuse_without_judge(judge, judge_model=judge_model, judge_prompt=judge_prompt, context=context)
-    if judge and mcp:
-        raise InputError("--mcp asks no model. Leave --judge out.")
-    if judge and agent in SCRIPTED:
-        raise InputError(
-            "--judge llm reads what a live agent writes. Add --agent llm or your own, or audit a trace."
-        )
-    if agent != Agent.LLM and not judge and (model or base_url):
-        raise InputError("--model and --base-url need --agent llm. Add it, or leave them out.")
-    if guard and guard[1:]:
-        raise InputError("--guard: a replay takes one. To set several side by side, use compare.")
-    if mcp or outcome:
-        _check_mcp_flags(mcp, outcome, trajectory_id, agent, json, [file, repairs])
+    _check_model_flags(judging, model, agent, mcp=serving.mcp)
+    serving.check(trajectory_id, agent, inputs, json=output.json)
     erased = parse_steps(",".join(steps or ()))
 
     # Imported here, so that --help and a mistyped flag are answered at once.
     from leakreplay.cli import replay_output
-    from leakreplay.cli.replay_view import load_settings, replayed, requested, with_prints_aside
-    from sandbox.protection import Protection
+    from leakreplay.cli.replay_view import replayed, requested, with_prints_aside
 
-    protection = Protection.load(
-        internal=internal, policy_file=policy, secret_env=secret_env, secrets_file=secrets_file, reveal=reveal
-    )
-    settings = load_settings(protection, erase, agent, guard[0] if guard else None, tools, max_calls, timeout)
+    settings = how.settings(policy.protection(), agents, model.timeout)
     requests, in_full = requested(file, trajectory_id, erased, repairs), trajectory_id is not None
-    if outcome:
+    if serving.outcome:
         from leakreplay.cli.replay_mcp import serve
 
-        inputs = [path for path in (file, repairs) if path]
-        serve(requests, settings, outcome_file=outcome, inputs=inputs, max_calls=max_calls, force=force)
+        serve(
+            requests,
+            settings,
+            outcome_file=serving.outcome,
+            inputs=inputs,
+            max_calls=agents.max_calls,
+            force=output.force,
+        )
     elif agent not in SCRIPTED:
         from leakreplay.cli.sample_output import sample_and_print
-        from sandbox.llm import Access, default_cache
 
-        folder = default_cache() if cache else None
-        access = Access(
-            base_url, concurrency, timeout, max_requests, folder, temperature, max_tokens, reasoning_effort
-        )
-        with opened_judge(judge, access, judge_model or model, judge_prompt, context) as model_judge:
+        with judging.open(model) as judge:
             sample_and_print(
                 requests,
-                replace(settings, samples=samples, judge=model_judge),
-                access=access,
-                model=model if model and agent == Agent.LLM else "",
-                max_turns=max_turns,
-                json=json,
+                replace(settings, judge=judge),
+                access=model.access(),
+                model=model.name if agent == Agent.LLM else "",
+                max_turns=agents.max_turns,
+                json=output.json,
                 in_full=in_full,
             )
-    elif json:
+    elif output.json:
         replay_output.print_json_lines(with_prints_aside(replayed(requests, settings)))
     else:
         replay_output.print_for_people(with_prints_aside(replayed(requests, settings)), in_full=in_full)
 
 
-def _check_mcp_flags(
-    mcp: bool,
-    outcome: Path | None,
-    trajectory_id: str | None,
-    agent: str,
-    json: bool,
-    inputs: list[Path | None],
-) -> None:
-    for is_wrong, message in (
-        (not mcp, "--outcome is only for --mcp. Add that, or use --json."),
-        (outcome is None, "--mcp needs --outcome FILE, since standard output is the client's."),
-        (trajectory_id is None, "--mcp serves one run. Name it with --id."),
-        (agent != Agent.ADAPTIVE, "With --mcp the client is the agent. Leave --agent out."),
-        (json, "With --mcp the --json line goes to the --outcome file. Leave --json out."),
-        (Path("-") in inputs, "With --mcp standard input is the client's. Name a file in place of -."),
-    ):
-        if is_wrong:
-            raise InputError(message)
+def _check_model_flags(judging: JudgeFlags, model: ModelFlags, agent: str, *, mcp: bool) -> None:
+    judging.require_for(context=model.context)
+    if judging.judge and mcp:
+        raise InputError("--mcp asks no model. Leave --judge out.")
+    if judging.judge and agent in SCRIPTED:
+        raise InputError(
+            "--judge llm reads what a live agent writes. Add --agent llm or your own, or audit a trace."
+        )
+    if agent != Agent.LLM and not judging.judge and (model.name or model.base_url):
+        raise InputError("--model and --base-url need --agent llm. Add it, or leave them out.")
+
+
+app = make_app(replay)

@@ -1,9 +1,9 @@
 """The replays that the command was asked for, in a form that is safe to print."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,8 +11,7 @@ from leakreplay.cli.frame import NO_INTERNAL_DOMAIN, warn
 from sandbox.api import checked_steps, paired
 from sandbox.errors import InputError, suggestion
 from sandbox.matching.redactor import Redactor
-from sandbox.outcome import Agent, Erase, Outcome
-from sandbox.protection import Protection
+from sandbox.outcome import Outcome
 from sandbox.record import Record
 from sandbox.recorded import RecordedReplay
 from sandbox.recorded.unknown_reasons import doubts_about
@@ -20,26 +19,6 @@ from sandbox.settings import ReplaySettings
 from sandbox.traces import Repair, read_records, read_repairs
 
 T = TypeVar("T")
-
-
-def load_settings(
-    protection: Protection,
-    mode: Erase,
-    agent: str,
-    guard: str | None,
-    tools: Sequence[str] | None,
-    max_calls: int,
-    timeout: float,
-) -> ReplaySettings:
-    """Import what the flags name."""
-    with redirect_stdout(sys.stderr):
-        settings = ReplaySettings.load(mode, agent, protection, guard=guard, tools=tools)
-    if isinstance(settings.agent, Agent):
-        return settings
-    from sandbox.world import UserAgent
-
-    assert isinstance(settings.agent, UserAgent)
-    return replace(settings, agent=replace(settings.agent, max_calls=max_calls, timeout=timeout))
 
 
 def with_prints_aside(results: Iterator[T]) -> Iterator[T]:

@@ -3,11 +3,13 @@
 A table that is too wide continues in a second band, as a wide data frame does. No figure is ever cut.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, zip_longest
 from textwrap import wrap
 from typing import Literal
+
+from leakreplay.cli import frame
 
 _LONGEST_NAME = 12
 """A longer name wraps where it would otherwise push a column into another band."""
@@ -124,3 +126,23 @@ def _bands(whole: _Band, width: int) -> Iterator[_Band]:
                 band = wider
         if band.columns:
             yield band
+
+
+_STYLES = {
+    "title": "bold",
+    "heading": "bold",
+    "rule": "dim",
+    "intervals": "dim",
+    "finding": "bold",
+    "warning": "bold yellow",
+}
+_WRAPPED = ("prose", "finding", "warning")
+
+
+def print_lines(lines: Iterable[TextLine], notices: Iterable[str]) -> None:
+    """Print each line in the style of its role, then the notices. Tables, paths and commands never wrap."""
+    console = frame.console()
+    for line in lines:
+        console.print(frame.plain(line.text, _STYLES.get(line.role, "")), soft_wrap=line.role not in _WRAPPED)
+    for notice in notices:
+        console.print(frame.plain(notice, "bold"), soft_wrap=True)

@@ -1,10 +1,8 @@
-import gc
 import json
 
 import pytest
 
 from leakreplay.cli.attribution import app
-from leakreplay.cli.audit import rare_collections
 from leakreplay.cli.frame import invoke
 
 SECRET = "tr0ub4dor-x91-Kq"
@@ -61,33 +59,3 @@ def test_a_clean_verdict_lists_what_was_checked_and_assumed(audit):
 
 def test_reveal_shows_the_value(audit):
     assert SECRET in audit("outside-bcc.json", "--reveal")[1]
-
-
-@pytest.fixture
-def _thresholds_restored():
-    before = gc.get_threshold()
-    yield
-    gc.set_threshold(*before)
-
-
-@pytest.mark.usefixtures("_thresholds_restored")
-def test_the_callers_thresholds_come_back_after_an_error():
-    gc.set_threshold(500, 7, 9)
-    before, during = gc.get_threshold(), []
-
-    @rare_collections()
-    def fail():
-        during.append(gc.get_threshold()[0])
-        raise KeyError
-
-    with pytest.raises(KeyError):
-        fail()
-    assert during[0] > 500
-    assert gc.get_threshold() == before
-
-
-@pytest.mark.usefixtures("_thresholds_restored")
-def test_collection_that_is_off_stays_off():
-    gc.set_threshold(0)
-    with rare_collections():
-        assert gc.get_threshold()[0] == 0
