@@ -262,7 +262,7 @@ def shortfalls(comparison: Comparison) -> Iterator[str]:
     """Say what the means leave out, or rest on only in part, where a model or a live agent had a part."""
     if (settings := comparison.experiment.settings).judge:
         yield f"The model {settings.judge.model} judged prose. Its findings count as leaks, and may be wrong."
-    elif settings:
+    elif settings.is_live:
         yield (
             "Prose was not judged, so the agent's leak rate is a lower bound, and stopped, contained and "
             "repaired are upper bounds. See --judge llm."
