@@ -37,4 +37,6 @@ def out(tmp_path):
 
 @pytest.fixture
 def repair(command, out):
-    return lambda *words: command("repair", *words, "--out", out, "--internal", "corp.example", "--json")
+    """Tests repair many inputs into one file, so it is forced."""
+    flags = "--out", out, "--force", "--internal", "corp.example", "--json"
+    return lambda *words: command("repair", *words, *flags)
