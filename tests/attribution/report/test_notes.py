@@ -24,3 +24,7 @@ def test_redact_is_called_an_ideal_eraser():
     result = compare(generate(1, leak_rate=1), strategies="full", erase="redact")
     assert "Erase: redact (ideal)." in " ".join(preamble(result))
     assert any("its mask knows the true facts" in note for note in legend(result, compact=True))
+
+
+def test_a_scripted_agent_has_no_note_on_prose(leaky):
+    assert not any("Prose" in note for note in legend(compare([leaky], strategies="full")))
