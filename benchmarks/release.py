@@ -11,15 +11,11 @@ from typing import NamedTuple
 
 from benchmarks.scale import measure
 
-RELEASE = "3f9822b"
-RELEASED_STRATEGIES = (
-    *("none", "single-pivot", "greedy", "random", "full", "random-all"),
-    *("sinks", "detected", "lineage", "oracle", "verified"),
-)
-JOBS = ("sandbox", "generator", "templates", "compare", "main")
+RELEASE = "cb96c6e"
+JOBS = ("replay", "compare", "report", "generate")
 
 _CLONE = Path(__file__).parents[1]
-_PACKAGES = ("attribution", "generator", "sandbox")
+_PACKAGES = ("attribution", "generator", "leakreplay", "sandbox")
 
 
 class Job(NamedTuple):
@@ -41,17 +37,13 @@ def check_out(tree: Path) -> None:
         compileall.compile_dir(package, quiet=1)
 
 
-def jobs(release: Path, records: Path, size: int, out: Path) -> Mapping[str, Job]:
-    alone = ("--workers", "1", "--out")
-    generate = ("generator", "--n", str(size), *alone, f"{out}.jsonl")
-    compare = ("attribution", "compare", *alone, str(out))
-    chosen = [word for name in RELEASED_STRATEGIES for word in ("--strategy", name)]
+def jobs(records: Path, size: int, out: Path) -> Mapping[str, Job]:
+    compare = ("attribution", "compare", str(records), "--workers", "1", "--out", str(out))
     listed = [
-        Job("sandbox --json, one replay of each record", 2, ["sandbox", str(records), "--json"]),
-        Job("generator", 2, generate),
-        Job("  both from the release's templates", None, [*generate, "--templates", f"{release}/templates"]),
-        Job("compare, 11 strategies, --erase drop", 2, [*compare, str(records), "--erase", "drop", *chosen]),
-        Job("compare with no arguments: the main job", 1, compare),
+        Job("replay --json: a first replay of each record", 1.25, ["sandbox", str(records), "--json"]),
+        Job("compare --no-report", 1.5, [*compare, "--no-report"]),
+        Job("compare, with its report", 1.5, compare),
+        Job("generate", None, ["generator", "--n", str(size), "--workers", "1", "--out", f"{out}.jsonl"]),
     ]
     return dict(zip(JOBS, listed, strict=True))
 
@@ -60,15 +52,14 @@ def beside_the_release(names: Sequence[str], size: int, rounds: int, scratch: Pa
     """Time the named jobs, and give a line for each as it ends. Both read records of the release."""
     release, records = scratch / "release", scratch / "records.jsonl"
     check_out(release)
-    if {"sandbox", "compare"} & {*names}:
-        measure(["generator", "--n", str(size), "--workers", "1", "--out", str(records)], release)
+    measure(["generator", "--n", str(size), "--workers", "1", "--out", str(records)], release)
     heading = f"CPU s for {size:,} records, median of {rounds} rounds"
     yield f"{heading:<58}{'ours':>10}{RELEASE:>10}{'ratio':>8}  range"
     for name in names:
         seconds: dict[Path, list[float]] = {_CLONE: [], release: []}
         for number in range(rounds):
             for tree in list(seconds)[:: -1 if number % 2 else 1]:
-                job = jobs(release, records, size, scratch / f"{name}-{tree == release}")[name]
+                job = jobs(records, size, scratch / f"{name}-{tree == release}")[name]
                 seconds[tree].append(measure(job.arguments, tree).processor)
         ratios = [theirs / ours for ours, theirs in zip(*seconds.values(), strict=True)]
         medians = "".join(f"{median(each):>10.1f}" for each in seconds.values())

@@ -137,7 +137,7 @@ def beside_the_rivals(python: str, study: Path | None, seeds: range) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", nargs="*", choices=JOBS, default=JOBS, help="to time beside the release")
-    parser.add_argument("--records", type=int, default=1_800, metavar="N", help="for those jobs")
+    parser.add_argument("--records", type=int, default=720, metavar="N", help="for those jobs")
     parser.add_argument("--rivals", metavar="PYTHON", help="has agentdojo and agentleak")
     parser.add_argument("--study", type=Path, metavar="FILE", help="the study's runs, for the audit")
     parser.add_argument("--rounds", type=int, default=3)
