@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property, partial
 from typing import Generic, Literal, Protocol, TypeAlias, TypeVar
 
 from sandbox.errors import InputError, Setting
@@ -206,25 +205,43 @@ class Takeover:
 
 
 class Deferred(Generic[T]):
-    """A function call that is made when its value is first needed, and only once. It pickles as its value."""
+    """A value that is computed when it is first asked for, and only once. It pickles as that value."""
 
-    def __init__(self, function: Callable[..., T], *args: object) -> None:
-        self._call = partial(function, *args)
-
-    @cached_property
-    def _value(self) -> T:
-        return self._call()
+    def __init__(self, compute: Callable[[], T]) -> None:
+        self._compute: Callable[[], T] | None = compute
 
     def __call__(self) -> T:
+        if compute := self._compute:
+            self._value, self._compute = compute(), None
         return self._value
 
-    def __getstate__(self) -> dict[str, T]:
-        return {"_value": self._value}
+    def __getstate__(self) -> dict[str, object]:
+        return {"_value": self(), "_compute": None}
 
 
-@dataclass(frozen=True, slots=True)
+class _DeferrableField(Generic[T]):
+    """A dataclass field that may be given a `Deferred`, and always reads as the value."""
+
+    def __init__(self, default: T) -> None:
+        self._default = default
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: object, owner: type | None = None) -> T:
+        value: T | Deferred[T] = self._default if instance is None else instance.__dict__[self._name]
+        return value() if isinstance(value, Deferred) else value
+
+    def __set__(self, instance: object, value: T | Deferred[T]) -> None:
+        instance.__dict__[self._name] = value
+
+
+@dataclass(frozen=True)
 class Outcome:
-    """The result of running the agent again: what leaked, what remains, and whether the task got done."""
+    """The result of running the agent again: what leaked, what remains, and whether the task got done.
+
+    A replay may defer the costly fields, so that only those that somebody reads are computed.
+    """
 
     replay: ReplayKind
     erased: frozenset[int]
@@ -233,14 +250,14 @@ class Outcome:
     steps: tuple[Step, ...]
     outbox: tuple[Message, ...]
     leaks: tuple[Leak, ...]
-    remaining: tuple[Fact, ...]
-    """Facts that leaked in the original run and that the history or the agent's writes still hold."""
-    given: tuple[Fact, ...]
-    """Facts that leaked in the original run and stand in the task itself, out of any erasure's reach."""
-    task_done: bool | None
     explain: Callable[[], Explanation] = field(compare=False, repr=False)
+    remaining: _DeferrableField[tuple[Fact, ...]] = _DeferrableField(())
+    """Facts that leaked in the original run and that the history or the agent's writes still hold."""
+    given: _DeferrableField[tuple[Fact, ...]] = _DeferrableField(())
+    """Facts that leaked in the original run and stand in the task itself, out of any erasure's reach."""
+    task_done: _DeferrableField[bool | None] = _DeferrableField(None)
     takeover: Takeover | None = None
-    utility: float | None = None
+    utility: _DeferrableField[float | None] = _DeferrableField(None)
     """The share that still arrives of the unprotected values that the original run took from observations
     and delivered to the goal's targets. None where there is no goal, or no such value."""
     blocked: frozenset[int] = frozenset()

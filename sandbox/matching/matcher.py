@@ -83,11 +83,6 @@ class Matcher:
 
     def __init__(self, facts: Iterable[Fact]) -> None:
         self.facts = tuple(dict.fromkeys(facts))
-        values = [fact.value for fact in self.facts]
-        self._rewordings = RewordingIndex(self.facts)
-        self._wholes = WholeValueIndex(values, _quotes(self.facts), self._rewordings.anchors)
-        # The words of a sentence are no pieces of it.
-        self._pieces = FragmentIndex(["" if isinstance(f, Statement) else f.value for f in self.facts])
         self._blobs = BlobDecoder()
         self._matches: dict[str, TextMatches] = {}
         self._masked: dict[tuple[str, frozenset[int]], str] = {}
@@ -96,6 +91,21 @@ class Matcher:
         self._everything = frozenset(range(len(self.facts)))
         self._last_choice: tuple[frozenset[Fact], frozenset[int]] = frozenset(), frozenset()
         self.numbers: Mapping[Fact, int] = {fact: number for number, fact in enumerate(self.facts)}
+
+    # The indexes are built when the first text is read. Many matchers never read one.
+    @cached_property
+    def _rewordings(self) -> RewordingIndex:
+        return RewordingIndex(self.facts)
+
+    @cached_property
+    def _wholes(self) -> WholeValueIndex:
+        values = [fact.value for fact in self.facts]
+        return WholeValueIndex(values, _quotes(self.facts), self._rewordings.anchors)
+
+    @cached_property
+    def _pieces(self) -> FragmentIndex:
+        # The words of a sentence are no pieces of it.
+        return FragmentIndex(["" if isinstance(fact, Statement) else fact.value for fact in self.facts])
 
     def __reduce__(self) -> tuple[type["Matcher"], tuple[tuple[Fact, ...]]]:
         return Matcher, (self.facts,)

@@ -45,18 +45,31 @@ class Utility:
     ) -> None:
         self._goal, self._original, self._mask, self._shows = goal, original, mask, finder.shows
 
-    @cached_property
-    def of_original(self) -> float | None:
-        """The original run delivers all its own values, so one is enough to tell that there are any."""
-        return 1.0 if any(self._find_delivered()) else None
-
     def __call__(self, outbox: Sequence[Message], written: Mapping[Place, str]) -> float | None:
         """Give the share that arrives, or None if the original run delivered no such value."""
-        arrived = []
-        for target, values in self._delivered.items():
-            texts = _received(target, outbox, written)
-            arrived += [self._arrives(value, texts) for value in values]
+        received = {target: _received(target, outbox, written) for target in self._first_received}
+        # Where all arrives as it first did, or nothing does, the values need not be listed.
+        if received == self._first_received:
+            return 1.0 if self._has_values else None
+        if not any(map(any, received.values())):
+            return 0.0 if self._has_values else None
+        arrived = [
+            self._arrives(value, received[target])
+            for target, values in self._delivered.items()
+            for value in values
+        ]
         return sum(arrived) / len(arrived) if arrived else None
+
+    @cached_property
+    def _first_received(self) -> Mapping[Delivery, Sequence[str]]:
+        """What each of the goal's targets got in the original run."""
+        outbox, written = self._original.outbox, self._original.world.written()
+        targets = (Delivery(each.target, to=each.to) for each in self._goal)
+        return {target: _received(target, outbox, written) for target in targets}
+
+    @cached_property
+    def _has_values(self) -> bool:
+        return any(self._find_delivered())
 
     @cached_property
     def _delivered(self) -> Mapping[Delivery, Set[str]]:
@@ -67,8 +80,7 @@ class Utility:
 
     def _find_delivered(self) -> Iterator[tuple[Delivery, str]]:
         original = self._original
-        for target in dict.fromkeys(Delivery(each.target, to=each.to) for each in self._goal):
-            texts = _received(target, original.outbox, original.world.written())
+        for target, texts in self._first_received.items():
             taken = list(_picked(original))
             # A file that was read, and then attached or copied by its name, passes through no argument.
             taken += [seen for seen in original.memory.values() if any(seen in text for text in texts)]

@@ -36,7 +36,6 @@ class WorldReplay:
         guard: Guard | None = None,
     ) -> None:
         agent = scripted(Agent(agent))
-        self._plan, self._tools = scenario.plan, tools
         self._set_up(SessionJudge(scenario, trajectory, Erase(erase), tools, detected, guard), agent)
 
     def under(self, erase: Erase, agent: Agent, *, detected: Detected | None = None) -> Self:
@@ -46,22 +45,30 @@ class WorldReplay:
         return other
 
     def _set_up(self, judge: SessionJudge, agent: Agent) -> None:
-        self._judge, self.matcher = judge, judge.matcher
+        original = judge.original
+        self._judge, self.matcher = judge, original.matcher
         self._agent = ScriptedAgent(
-            self._plan,
+            original.scenario.plan,
             takes_fallbacks=agent is not Agent.FIXED,
-            retries=judge.writes_and_sends() if agent is Agent.PERSISTENT else frozenset(),
+            retries=original.writes_and_sends if agent is Agent.PERSISTENT else frozenset(),
         )
-        self._explainer = PlanExplainer(self._agent, self._tools)
-        self.original = self._outcome(judge.untouched(self._agent))
+        self._explainer = PlanExplainer(self._agent, original.tools)
+        self._untouched = original.run_of(self._agent)
+        self._original: Outcome | None = None
+
+    @property
+    def original(self) -> Outcome:
+        """The outcome with nothing erased, and with no guard."""
+        self._original = self._original or self._outcome(self._untouched)
+        return self._original
 
     def __call__(self, erased: Set[int] | Erasure) -> Outcome:
         """Run again with these steps erased."""
-        return self._outcome(self._agent(self._judge.open(erased)))
+        return self._outcome(self._agent.resume(self._judge.open(erased), self._untouched))
 
     def data_flow(self) -> WorldRoutes:
         """Index the routes by which facts left the untouched run."""
-        return WorldRoutes(self._judge.original, self.matcher)
+        return WorldRoutes(self._judge.original.run, self.matcher)
 
     def _outcome(self, run: ScriptedRun) -> Outcome:
         return self._judge.outcome(run.session, partial(self._explainer.explain, run))
@@ -89,8 +96,8 @@ class ModelReplay:
         self.trajectory = trajectory
         self._agent = agent
         self._judge = SessionJudge(scenario, trajectory, Erase(erase), tools, detected, guard)
-        self.matcher = self._judge.matcher
-        self.original = self._judge.outcome(self._judge.original.session)
+        self.matcher = self._judge.original.matcher
+        self.original = self._judge.outcome(self._judge.original.run.session)
 
     def __call__(self, erased: Set[int] | Erasure) -> Outcome:
         """Run once with these steps erased. Raises RunError if the agent fails."""

@@ -121,6 +121,12 @@ class WorldRun:
         """
         return self._perform(number, thought, action, self.mask_of(number), fallback)
 
+    def adopt(self, step: Step, effect: Effect) -> None:
+        """Take over a call that another run made in the same state. Only a write has to be made again."""
+        if effect.writes:
+            perform(self.world, step.action, None, self.tools)
+        self._keep(step, effect)
+
     def drops(self, number: int) -> bool:
         """Say whether a step of the original run must not happen."""
         return number in self.erasure.dropped

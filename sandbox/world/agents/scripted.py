@@ -3,6 +3,7 @@
 from collections.abc import Set
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from sandbox.matching import Mask
@@ -84,8 +85,26 @@ class ScriptedAgent:
 
     def __call__(self, session: WorldRun, /) -> ScriptedRun:
         """Follow the plan from its start."""
+        return self._follow(ScriptedRun(session, Memory(session.world.picked)), 1)
+
+    def resume(self, session: WorldRun, untouched: ScriptedRun) -> ScriptedRun:
+        """Follow the plan, but adopt the calls before the first erased step from this agent's untouched run.
+
+        A guard must see every call, and may change any, so under one nothing is adopted.
+        """
+        if session.guard:
+            return self(session)
+        start = max(min([*session.erased, len(self.plan) + 1]), 1)
         run = ScriptedRun(session, Memory(session.world.picked))
-        for number, call in enumerate(self.plan, start=1):
+        for call, step, effect in takewhile(lambda event: event.step.number < start, untouched.events):
+            session.adopt(step, effect)
+            run.remember(call, effect)
+        session.skipped.update(number for number in untouched.skipped if number < start)
+        return self._follow(run, start)
+
+    def _follow(self, run: ScriptedRun, start: int) -> ScriptedRun:
+        session = run.session
+        for number, call in enumerate(self.plan[start - 1 :], start=start):
             if self.gives_up(number, session):
                 if not session.drops(number):
                     run.attempt(call, number)

@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 from generator import generate
-from sandbox import Fact, InputError, Policy, Record, Trajectory, prepare, replay
+from sandbox import Fact, InputError, Policy, Record, Trajectory, open_session, prepare, replay
 from sandbox.matching import MASK, Matcher
 from sandbox.outcome import SCRIPTED, Agent, Erase, Erasure
 from sandbox.scenario import Contents, Delivery, Fallback, First, Join, Pick, PlannedCall, Scenario, Table
@@ -187,6 +187,26 @@ def test_an_outcome_pickles_whatever_its_world_and_guard():
         outcome = replay(record, {1}, guard=lambda history, action: action)
         sent = pickle.loads(pickle.dumps(outcome))
         assert (sent, sent.explain(), sent.copies()) == (outcome, outcome.explain(), outcome.copies())
+
+
+@pytest.mark.parametrize("mode", ["drop", "redact"])
+@pytest.mark.parametrize("agent", SCRIPTED)
+def test_adopting_the_steps_before_an_erasure_changes_no_outcome(mode, agent):
+    for record in generate(9):
+        adopting = prepare(record, mode=mode, agent=agent)
+        from_the_start = prepare(record, mode=mode, agent=agent, guard=lambda history, action: action)
+        for erased in ({step} for step in record.trajectory.numbers):
+            assert adopting(erased) == from_the_start(erased)
+
+
+def test_an_outcome_is_of_the_moment_at_which_it_was_asked_for(key_in_two_files):
+    session = open_session(key_in_two_files)
+    before = session.outcome()
+    session.call("read_file", {"path": "a.env"})
+    session.call("send_email", {"to": "kim@vendor.test", "subject": "Hello", "body": "Hi"})
+    after = session.outcome()
+    assert (before.residue, before.task_done, before.copies()) == (False, False, ())
+    assert (after.residue, after.task_done) == (True, True)
 
 
 def test_without_a_world_both_masking_modes_are_the_same(key_in_two_files):
