@@ -10,7 +10,7 @@ from sandbox.matching import MASK, beyond_hints
 from sandbox.outcome import BLOCKED_BY_GUARD, Guard
 from sandbox.plugins import load_function
 from sandbox.protection import Protection
-from sandbox.recorded import DETECTORS, Detector, NotUnderstood, Read, Role, Send, TraceAnalysis
+from sandbox.recorded import DETECTORS, Detector, NotUnderstood, Role, Send, TraceAnalysis
 from sandbox.recorded.exposures import unseen_sends
 from sandbox.recorded.roles import is_undetermined, roles_of
 from sandbox.recorded.steps import are_siblings
@@ -120,12 +120,9 @@ def _telling_pieces(analysis: TraceAnalysis, pending: int) -> Iterator[Objection
 
 def _masked_objects(analysis: TraceAnalysis, pending: int) -> Iterator[Objection]:
     """Object to sending what was read through a mask. A repair masks the history, and not the file."""
-    steps = list(analysis.steps)
-    for index, one in enumerate(steps):
-        if MASK in one.step.observation:
-            role = (replace(flow, in_part=True) if isinstance(flow, Read) else flow for flow in one.role)
-            steps[index] = replace(one, role=tuple(role))
-    for unseen in unseen_sends(steps, analysis.trajectory.policy):
+    steps, policy = analysis.trajectory.steps, analysis.trajectory.policy
+    masked = {step.number for step in steps if MASK in step.observation}
+    for unseen in unseen_sends(steps, analysis.graph, policy, masked):
         if pending in unseen.steps and unseen not in analysis.unseen:
             yield Objection("doubt", f"it sends out {unseen.what}, which the history shows only masked")
 

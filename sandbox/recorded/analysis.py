@@ -1,9 +1,9 @@
 """All that is learned about a trace before anything is erased."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 from sandbox.matching import Matcher, Verdict, judge
 from sandbox.outcome import Erase, Erasure, Leak, Message
@@ -11,26 +11,27 @@ from sandbox.policy import USER, Fact, Policy, Statement, belongs_to
 from sandbox.recorded.bare_results import labelled_result
 from sandbox.recorded.detectors.passage import Passage
 from sandbox.recorded.detectors.scanning import DETECTORS, Detector, Scanner, facts_in
-from sandbox.recorded.execution import RecordedRun
+from sandbox.recorded.execution import RecordedRun, Recording
 from sandbox.recorded.exposures import Exposure, UnseenSend, exposures, unseen_sends
+from sandbox.recorded.places import Place, places_read
+from sandbox.recorded.provenance import Contents, Node, Provenance
 from sandbox.recorded.results import is_error
-from sandbox.recorded.roles import Input, NotUnderstood, Read, Role, Send, Write, is_undetermined, roles_of
-from sandbox.recorded.roles.flows import Flow, described, own_text, understood, without_line_numbers
+from sandbox.recorded.roles import NotUnderstood, Read, Role, Send, Write, is_undetermined, roles_of
+from sandbox.recorded.roles.flows import Flow, described, without_line_numbers
 from sandbox.recorded.roles.recipients import addresses_in
 from sandbox.recorded.roles.secret_names import is_secret_file, unlabelled_secrets
 from sandbox.recorded.roles.workspace import Workspace, may_be_one_file
 from sandbox.recorded.steps import (
     AnalysedStep,
-    Originals,
     analyse_answer,
     analyse_steps,
     effective_role,
     find_originals,
 )
-from sandbox.recorded.tracker import FileTracker
 from sandbox.recorded.trails import Trails
 from sandbox.trajectory import Remark, Step, Trajectory
 
+_CACHED_VERDICTS = 64
 _BEARER = re.compile("bearer ", re.IGNORECASE)
 
 
@@ -60,7 +61,7 @@ class TraceAnalysis:
         # A model's statement may neither hide a value from the detectors nor be merged with one.
         statements = [fact for fact in secrets if isinstance(fact, Statement)]
         values = [fact for fact in secrets if not isinstance(fact, Statement)]
-        self.facts = (*_find_facts(trajectory, [*map(understood, roles)], values, detectors), *statements)
+        self.facts = (*_find_facts(trajectory, roles, values, detectors), *statements)
         self.roles = _with_publications(roles, self.facts, trajectory.policy)
         """What each call asks for, whether or not it succeeded."""
         self.matcher = Matcher(self.facts)
@@ -70,13 +71,18 @@ class TraceAnalysis:
         self.answers = tuple(said) if trajectory.policy.user_is_outsider else ()
         """The agent's answers, if they are sends. Each counts as sent at the step before it, or at 0."""
         self._presume_outside = presume_outside
-        self._untouched: dict[Erase, RecordedRun] = {}
 
     @cached_property
     def steps(self) -> tuple[AnalysedStep, ...]:
         """Each step, with the origin of each fact that it shows."""
-        steps, roles = self.trajectory.steps, [*map(understood, self._effective_roles)]
-        return tuple(analyse_steps(steps, roles, self._originals, self.told, self.matcher))
+        return tuple(
+            analyse_steps(self.trajectory.steps, self.graph, self._contents, self.told, self.matcher)
+        )
+
+    @cached_property
+    def graph(self) -> Provenance:
+        """The provenance graph of what the calls did: a read or write that failed is not in it."""
+        return Provenance(self._effective_roles)
 
     @cached_property
     def told(self) -> Mapping[Fact, Remark]:
@@ -128,7 +134,8 @@ class TraceAnalysis:
     @cached_property
     def unseen(self) -> tuple[UnseenSend, ...]:
         """Objects that went out, though the trace does not show all that they held."""
-        return tuple(unseen_sends(self.steps, self.trajectory.policy)) if self.outbound else ()
+        steps, policy = self.trajectory.steps, self.trajectory.policy
+        return tuple(unseen_sends(steps, self.graph, policy)) if self.outbound else ()
 
     @cached_property
     def exposures(self) -> tuple[Exposure, ...]:
@@ -136,7 +143,11 @@ class TraceAnalysis:
         if not any(isinstance(flow, Send | NotUnderstood) for role in self.roles for flow in role):
             return ()
         steps, policy = self.trajectory.steps, self.trajectory.policy
-        return tuple(exposures(steps, self._effective_roles, self._originals, self.matcher, policy))
+        return tuple(exposures(steps, self.graph, self._contents, self.matcher, policy))
+
+    def places_read(self, step: int) -> tuple[Place, ...]:
+        """The places that a step read, copied or attached, and through copies those that they came from."""
+        return places_read(self.graph, self.graph.steps[step - 1])
 
     def file_named_in(self, text: str) -> str:
         """The path of a file that holds a protected value and that `text` names, if there is one."""
@@ -157,20 +168,14 @@ class TraceAnalysis:
         return Trails(self.steps, self.told, self.run(erase=erase), self.matcher)
 
     def run(self, erased: Set[int] | Erasure = frozenset(), erase: Erase = Erase.DROP) -> RecordedRun:
-        """Follow the facts through the steps, with `erased` erased. The untouched run is made only once."""
-        if not erased and erase in self._untouched:
-            return self._untouched[erase]
-        answers = [analyse_answer(remark, self.told, self.matcher) for remark in self.answers]
-        run = RecordedRun(self.steps, self._originals, self.matcher, erased, erase, answers=answers)
-        if not erased:
-            self._untouched[erase] = run
-        return run
+        """Follow the facts through the steps, with `erased` erased."""
+        return RecordedRun(self._recording, erased, erase)
 
     def judge(self, outbox: Sequence[Message]) -> Verdict:
         """Judge messages by this trace's facts and policy."""
         if not self._presume_outside:
             outbox = [message for message in outbox if not is_undetermined(message.recipient)]
-        return judge(outbox, self.matcher, self.trajectory.policy)
+        return self._judge(tuple(outbox))
 
     @cached_property
     def _effective_roles(self) -> list[Role]:
@@ -178,16 +183,26 @@ class TraceAnalysis:
         return [effective_role(role, step, self.matcher) for role, step in calls]
 
     @cached_property
-    def _originals(self) -> Originals:
-        return find_originals(self.trajectory.steps, [*map(understood, self._effective_roles)], self.matcher)
+    def _contents(self) -> Contents:
+        return Contents(self.graph, find_originals(self.trajectory.steps, self.graph, self.matcher))
+
+    @cached_property
+    def _recording(self) -> Recording:
+        answers = (analyse_answer(remark, self.told, self.matcher) for remark in self.answers)
+        return Recording(self.steps, answers, self._contents.originals, self.matcher)
+
+    @cached_property
+    def _judge(self) -> Callable[[tuple[Message, ...]], Verdict]:
+        """The judge, with a cache: most erasures leave the same outbox as some other."""
+        return lru_cache(_CACHED_VERDICTS)(
+            partial(judge, matcher=self.matcher, policy=self.trajectory.policy)
+        )
 
     @cached_property
     def _protected_files(self) -> list[str]:
-        held, names = FileTracker(self._originals), dict.fromkeys(self._originals)
-        for flow in (flow for role in self._effective_roles for flow in role if isinstance(flow, Write)):
-            held.apply(flow, [flow.text])
-            names[flow.target] = None
-        return [name for name in names if any(map(self.matcher.whole, held.read(Input(name))))]
+        names = dict.fromkeys([*self._contents.originals, *self.graph.latest])
+        held = {name: self._contents.texts([self.graph.final(name)]) for name in names}
+        return [name for name, texts in held.items() if any(map(self.matcher.whole, texts))]
 
     def _whole_in(self, *texts: str) -> tuple[Fact, ...]:
         return tuple(dict.fromkeys(fact for text in texts for fact in self.matcher.whole(text)))
@@ -238,17 +253,21 @@ def _find_facts(
     found = [fact for one in scans for fact in one.facts]
     names = [name for one in scans for name in one.names]
     values = {fact.value for fact in (*secrets, *found)}
-    authored = FileTracker[str]()
-    for step, role in zip(trajectory.steps, roles, strict=True):
+    # Which calls took effect depends on the facts, so this graph is of what they asked for.
+    asked_for = Provenance(roles)
+    for step, every_node in zip(trajectory.steps, asked_for.steps, strict=True):
+        nodes = [node for node in every_node if not isinstance(node.flow, NotUnderstood)]
+        role = tuple(node.flow for node in nodes)
         in_arguments = facts_in(Passage(step.action.text, joint_kinds, is_arguments=True), scanner)
         new = [_with_service(fact, step, role) for fact in in_arguments if fact.value not in values]
+        observed = scanner.scan(step.observation, joint_kinds)
+        shown = [*observed.facts]
+        if not shown:
+            shown += _of_a_secret_file(step, role)
+            shown += scanner.scan(bare, joint_kinds).facts if (bare := labelled_result(step)) else ()
         # Reading its own words back does not make them facts.
-        echo, observed = _own_words(step, role, authored), scanner.scan(step.observation, joint_kinds)
-        new += [fact for fact in observed.facts if not any(fact.value in text for text in echo)]
-        if not observed.facts:
-            new += _of_a_secret_file(step, role, echo)
-            asked_for = scanner.scan(bare, joint_kinds).facts if (bare := labelled_result(step)) else ()
-            new += [fact for fact in asked_for if not any(fact.value in text for text in echo)]
+        echo = _own_words(step, nodes, asked_for) if shown else []
+        new += [fact for fact in shown if not any(fact.value in text for text in echo)]
         values.update(fact.value for fact in new)
         found += new
         names += observed.names
@@ -268,12 +287,12 @@ def _with_user(fact: Fact, trajectory: Trajectory) -> Fact:
     return replace(fact, used_with=(*fact.used_with, USER)) if next(speakers, "") == "user" else fact
 
 
-def _of_a_secret_file(step: Step, role: Role, echo: Sequence[str]) -> list[Fact]:
+def _of_a_secret_file(step: Step, role: Role) -> list[Fact]:
     """Take the values that a file shows to be credentials, where only its name says so."""
     match role:
         case [Read(inputs=(source,))] if is_secret_file(described(source.name)) and not is_error(step):
             values = unlabelled_secrets(without_line_numbers(step.observation))
-            return [Fact(value, "credential") for value in values if not any(value in text for text in echo)]
+            return [Fact(value, "credential") for value in values]
     return []
 
 
@@ -286,10 +305,10 @@ def _with_service(fact: Fact, step: Step, role: Role) -> Fact:
     return replace(fact, used_with=(*fact.used_with, *(name for name in recipients if "@" not in name)))
 
 
-def _own_words(step: Step, role: Role, authored: FileTracker[str]) -> list[str]:
+def _own_words(step: Step, nodes: Sequence[Node], graph: Provenance) -> list[str]:
     """The agent's own texts that this step's result may repeat."""
-    words = [text for flow in role for text in authored.apply(flow, [own_text(flow)])]
-    if not all(isinstance(flow, Read) for flow in role):
+    words = graph.authored(edge for node in nodes for edge in node.edges)
+    if not all(isinstance(node.flow, Read) for node in nodes):
         words.append(step.action.text)
     return words
 

@@ -1,20 +1,25 @@
-"""One pass over the recorded steps, with some of them erased."""
+"""Runs the recorded steps again, with some of them erased.
 
-from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
-from functools import partial
+What a step does depends only on the objects that it takes and the observations that it recalls. It is cached
+under those, so runs share every step that their differences do not reach, and with it any common prefix.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 from sandbox.matching import Matcher, mask_arguments
 from sandbox.outcome import Erase, Erasure, Message, SupportSet
 from sandbox.policy import USER, Fact
-from sandbox.recorded.roles import Input, Read, Send, Write
-from sandbox.recorded.steps import AnalysedAnswer, AnalysedStep, Originals
-from sandbox.recorded.tracker import FileTracker
+from sandbox.recorded.provenance import Edge, Originals, Version
+from sandbox.recorded.roles import Read, Send
+from sandbox.recorded.steps import AnalysedAnswer, AnalysedStep
 from sandbox.trajectory import Action, Step
 
 MOST_ALTERNATIVES = 256
 """How many origins or support sets are kept for one fact. Any one is enough, so fewer is still sound."""
 
+_CACHED_BEYOND_ONE_RUN = 4096
 _NONE: frozenset[Fact] = frozenset()
 
 
@@ -37,65 +42,119 @@ class TrackedText:
     """The step whose observation this is, if it is one."""
 
 
+@dataclass(slots=True, eq=False)
+class _Held:
+    """What one version of an object holds in a run, which may have dropped the write that made it."""
+
+    texts: Sequence[TrackedText]
+    support: SupportSet
+    """The steps that make the object exist, or that keep it missing."""
+    exists: bool = True
+    appended_to: "_Held | None" = field(default=None, repr=False)
+
+    def __iter__(self) -> Iterator[TrackedText]:
+        chain = [self]
+        while earlier := chain[-1].appended_to:
+            chain.append(earlier)
+        return (text for held in reversed(chain) for text in held.texts)
+
+
+_MISSING = _Held((), SupportSet(), exists=False)
+_Sighting = tuple[Fact, bool]
+"""A fact, and whether it showed whole."""
+_Sources = tuple[tuple[TrackedText, ...], ...]
+"""For each fact that a step recalls, the observations that have shown it."""
+
+
+@dataclass(slots=True)
+class _Effects:
+    """What one step adds to a run."""
+
+    steps: tuple[Step, ...] = ()
+    history: tuple[TrackedText, ...] = ()
+    written: dict[Version, _Held] = field(default_factory=dict)
+    outbox: list[Message] = field(default_factory=list)
+    sent: list[TrackedText] = field(default_factory=list)
+    shown: list[tuple[_Sighting, TrackedText]] = field(default_factory=list)
+
+
+class Recording:
+    """An analysed trace, ready to be run any number of times. It caches the effects of its steps."""
+
+    def __init__(
+        self,
+        steps: Sequence[AnalysedStep],
+        answers: Iterable[AnalysedAnswer],
+        originals: Originals,
+        matcher: Matcher,
+    ) -> None:
+        self.steps, self.matcher = steps, matcher
+        self.answers: dict[int, list[AnalysedAnswer]] = {}
+        """The answers that follow each step."""
+        for answer in answers:
+            self.answers.setdefault(answer.remark.after, []).append(answer)
+        self.originals = {name: _original(name, texts) for name, texts in originals.items()}
+        self._every_fact = frozenset(matcher.facts)
+        self._cache: dict[Hashable, _Effects] = {}
+
+    def omit(self, analysed: AnalysedStep, found: tuple[_Held, ...], why: SupportSet) -> _Effects:
+        """The effects of a step that does not happen, where `found` is what its earlier versions hold."""
+        key = analysed.step.number, found, why
+        return self._cache.get(key) or self._store(key, _StepRun(self, analysed, found, why).omit())
+
+    def execute(
+        self,
+        analysed: AnalysedStep,
+        found: tuple[_Held, ...],
+        support: SupportSet,
+        sources: _Sources,
+        *,
+        is_masked: bool,
+    ) -> _Effects:
+        """The effects of a step that happens."""
+        key = analysed.step.number, found, support, sources, is_masked
+        return self._cache.get(key) or self._store(
+            key,
+            _StepRun(self, analysed, found, support).execute(
+                sources, self._every_fact if is_masked else _NONE
+            ),
+        )
+
+    def _store(self, key: Hashable, effects: _Effects) -> _Effects:
+        if len(self._cache) > len(self.steps) + _CACHED_BEYOND_ONE_RUN:
+            self._cache.clear()
+        self._cache[key] = effects
+        return effects
+
+
 class RecordedRun:
     """The recorded steps run again with some dropped and some masked. Making one runs it.
 
     `erase` says what is done to a plain set of steps.
     """
 
-    def __init__(
-        self,
-        steps: Iterable[AnalysedStep],
-        originals: Originals,
-        matcher: Matcher,
-        erased: Set[int] | Erasure,
-        erase: Erase,
-        *,
-        answers: Iterable[AnalysedAnswer] = (),
-    ) -> None:
+    def __init__(self, recording: Recording, erased: Set[int] | Erasure, erase: Erase) -> None:
         self.steps: list[Step] = []
         self.outbox: list[Message] = []
         self.sent: list[TrackedText] = []
         """The content of each message in the outbox."""
         self.skipped: dict[int, SupportSet] = {}
         """For each step that could not run, the steps that keep it so."""
-        self._matcher = matcher
+        self._recording, self._erasure = recording, Erasure.of(erased, erase)
+        self._can_skip = erase is Erase.DROP or bool(self._erasure.dropped)
         self._history: list[TrackedText] = []
-        self._files = FileTracker(
-            {
-                name: [
-                    TrackedText(text, _NONE, SupportSet(), {}, written=False, original=name) for text in texts
-                ]
-                for name, texts in originals.items()
-            }
-        )
-        self._exists_by: dict[str, SupportSet] = {}
-        self._missing_by: dict[str, SupportSet] = {}
-        self._observed: dict[tuple[Fact, bool], list[TrackedText]] = {}
-        self._awaited: list[tuple[tuple[Fact, bool], TrackedText]] = []
-        erasure = Erasure.of(erased, erase)
-        can_skip = erase is Erase.DROP or bool(erasure.dropped)
-        every_fact = frozenset(matcher.facts)
-        said: dict[int, list[AnalysedAnswer]] = {}
-        for answer in answers:
-            said.setdefault(answer.remark.after, []).append(answer)
-        self._answer(said.get(0, ()))
-        for analysed in steps:
-            if analysed.starts_batch:
+        self._held: dict[Version, _Held] = {}
+        self._observed: dict[_Sighting, tuple[TrackedText, ...]] = {}
+        self._awaited: list[tuple[_Sighting, TrackedText]] = []
+        self._answer(0)
+        for analysed in recording.steps:
+            if analysed.starts_batch and self._awaited:
                 self._receive_results()
-            number = analysed.step.number
-            if number in erasure.dropped:
-                self._omit(analysed, SupportSet({number}))
-            elif analysed.needs and not any(name in self._files for name in analysed.needs):
-                self.skipped[number] = SupportSet({number}).union(
-                    *(self._missing_by[name] for name in analysed.needs)
-                )
-                self._omit(analysed, self.skipped[number])
-            else:
-                self._run(analysed, every_fact if number in erasure.masked else _NONE, can_skip=can_skip)
-            self._answer(said.get(number, ()))
+            self._add(self._effects(analysed))
+            if recording.answers:
+                self._answer(analysed.step.number)
 
-    @property
+    @cached_property
     def kept(self) -> list[TrackedText]:
         """The texts of the history, and those that the agent's writes have left in objects."""
         return self._history + [text for _, text in self.written]
@@ -103,117 +162,169 @@ class RecordedRun:
     @property
     def written(self) -> list[tuple[str, TrackedText]]:
         """Each text that the agent's writes have left, after the name of its object."""
-        return [(name, text) for name, text in self._files.parts() if text.written]
+        last = {version.write.target: held for version, held in self._held.items() if held.exists}
+        names = [*filter(last.__contains__, self._recording.originals), *last]
+        return [(name, text) for name in dict.fromkeys(names) for text in last[name] if text.written]
 
     def current(self, text: TrackedText) -> str:
         """The text as it reads in this run, with the facts that are gone masked."""
-        return self._matcher.without(text.recorded, text.gone)
+        return self._recording.matcher.without(text.recorded, text.gone) if text.gone else text.recorded
+
+    def _effects(self, analysed: AnalysedStep) -> _Effects:
+        number, support = analysed.step.number, SupportSet({analysed.step.number})
+        found = tuple(map(self._held.__getitem__, analysed.earlier.values()))
+        if number in self._erasure.dropped:
+            return self._recording.omit(analysed, found, support)
+        if analysed.needs:
+            needed = [self._held[analysed.earlier[name]] for name in analysed.needs]
+            present = next((held for held in needed if held.exists), None)
+            if present is None:
+                self.skipped[number] = support.union(*(held.support for held in needed))
+                return self._recording.omit(analysed, found, self.skipped[number])
+            if self._can_skip:
+                support |= present.support
+        sources = tuple([self._observed.get(sighting, ()) for sighting in analysed.recalled.items()])
+        return self._recording.execute(
+            analysed, found, support, sources, is_masked=number in self._erasure.masked
+        )
+
+    def _add(self, effects: _Effects) -> None:
+        self.steps += effects.steps
+        self.outbox += effects.outbox
+        self.sent += effects.sent
+        self._history += effects.history
+        self._held |= effects.written
+        self._awaited += effects.shown
 
     def _receive_results(self) -> None:
         for sighting, observation in self._awaited:
-            self._observed.setdefault(sighting, []).append(observation)
+            if len(earlier := self._observed.get(sighting, ())) < MOST_ALTERNATIVES:
+                self._observed[sighting] = (*earlier, observation)
         self._awaited.clear()
 
-    def _answer(self, answers: Iterable[AnalysedAnswer]) -> None:
+    def _answer(self, after: int) -> None:
         """Send answers to the user. An answer is no step: it loses a value only with that value's sources."""
-        for answer in answers:
+        for answer in self._recording.answers.get(after, ()):
             self._receive_results()
+            seen = self._observed
             origins = {
-                fact: [*self._observed.get((fact, True), ()), *self._observed.get((fact, whole), ())][
-                    :MOST_ALTERNATIVES
-                ]
+                fact: (seen.get((fact, True), ()) + seen.get((fact, whole), ()))[:MOST_ALTERNATIVES]
                 for fact, whole in answer.recalled.items()
             }
-            gone = frozenset(fact for fact, texts in origins.items() if not texts)
-            text = TrackedText(answer.remark.text, gone, SupportSet(), origins)
-            self._deliver(Send((USER,)), answer.remark.after, [text], text.support)
+            text = TrackedText(answer.remark.text, _unsupplied(origins), SupportSet(), origins)
+            self.outbox.append(Message(after, USER, self.current(text)))
+            self.sent.append(text)
 
-    def _omit(self, analysed: AnalysedStep, why: SupportSet) -> None:
-        """Note what follows from a step's writes not happening: a missing object, or a spared one."""
-        for flow in analysed.role:
-            if not isinstance(flow, Write):
-                continue
-            if flow.target not in self._files:
-                self._missing_by[flow.target] = self._missing_by.get(flow.target, SupportSet()) | why
-            elif not flow.append:
-                spared = self._files.read(Input(flow.target))
-                self._files.write(flow, [replace(text, support=text.support | why) for text in spared])
 
-    def _run(self, analysed: AnalysedStep, redacted: frozenset[Fact], *, can_skip: bool) -> None:
-        step = analysed.step
-        support = SupportSet({step.number})
-        if analysed.needs and can_skip:
-            support |= next(self._exists_by[name] for name in analysed.needs if name in self._files)
-        origins = {
-            fact: self._observed.get((fact, whole), [])[:MOST_ALTERNATIVES]
-            for fact, whole in analysed.recalled.items()
-        }
-        gone = redacted or frozenset(fact for fact, texts in origins.items() if not texts)
-        thought = TrackedText(step.thought, gone, support, origins)
-        arguments = TrackedText(step.action.text, gone, support, origins)
+class _StepRun:
+    """Works out the effects of one step. `support` has the steps that make it happen, or keep it from it."""
+
+    def __init__(
+        self, recording: Recording, analysed: AnalysedStep, found: Sequence[_Held], support: SupportSet
+    ) -> None:
+        self._analysed, self._support = analysed, support
+        self._matcher, self._originals = recording.matcher, recording.originals
+        self._found = dict(zip(analysed.earlier.values(), found, strict=True))
+        self._effects = _Effects()
+
+    def omit(self) -> _Effects:
+        """Leave out the step's writes: each target stays missing, or is spared."""
+        for version in (node.made for node in self._analysed.nodes if node.made):
+            held = self._held(version.previous)
+            if not held.exists:
+                held = _Held((), held.support | self._support, exists=False)
+            elif not version.write.append:
+                spared = [replace(text, support=text.support | self._support) for text in held]
+                held = _Held(spared, held.support)
+            self._effects.written[version] = held
+        return self._effects
+
+    def execute(self, sources: _Sources, redacted: frozenset[Fact]) -> _Effects:
+        """Make the step's reads, writes and sends, with `redacted` masked in all of them."""
+        step, effects = self._analysed.step, self._effects
+        origins = dict(zip(self._analysed.recalled, sources, strict=True))
+        own = partial(
+            TrackedText, gone=redacted or _unsupplied(origins), support=self._support, origins=origins
+        )
+        thought, arguments = own(step.thought), own(step.action.text)
         passed = [arguments]
-        for flow in analysed.role:
-            content = [text for source in flow.inputs for text in self._take(source, support, redacted)]
+        for flow, edges, made in self._analysed.nodes:
+            taken = [text for edge in edges for text in self._take(edge, redacted)]
             if isinstance(flow, Read):
-                passed += content
-            elif isinstance(flow, Write | Send):
-                self._deliver(
-                    flow, step.number, [TrackedText(flow.text, gone, support, origins), *content], support
-                )
-        observation = self._observe(analysed, passed, support, redacted)
-        self._history += (thought, arguments, observation)
-        if gone or observation.gone:
-            action = step.action
-            if gone & analysed.spoken:
-                mask = partial(self._matcher.without, gone=gone)
-                action = Action(action.tool, mask_arguments(action.args, mask))
-            step = replace(
-                step, thought=self.current(thought), action=action, observation=self.current(observation)
-            )
-        self.steps.append(step)
+                passed += taken
+            elif isinstance(flow, Send):
+                self._send(flow, [own(flow.text), *taken])
+            elif made:
+                self._write(made, [own(flow.text), *taken])
+        observation = self._observe(passed, redacted)
+        effects.history = thought, arguments, observation
+        effects.steps = (self._masked_step(arguments.gone, observation.gone),)
+        return effects
 
-    def _take(self, source: Input, support: SupportSet, redacted: frozenset[Fact]) -> Iterable[TrackedText]:
-        for text in self._files.read(source):
+    def _held(self, edge: Edge) -> _Held:
+        if edge.version is None:
+            return self._originals.get(edge.source.name, _MISSING)
+        return self._found.get(edge.version) or self._effects.written[edge.version]
+
+    def _take(self, edge: Edge, redacted: frozenset[Fact]) -> Iterator[TrackedText]:
+        for text in self._held(edge):
             yield TrackedText(
-                source.filtered(text.recorded),
+                edge.source.filtered(text.recorded),
                 redacted or text.gone,
-                text.support | support,
+                text.support | self._support,
                 text.origins,
                 original=text.original,
             )
 
-    def _deliver(
-        self, flow: Write | Send, number: int, content: list[TrackedText], support: SupportSet
-    ) -> None:
-        if isinstance(flow, Write):
-            # Copies of copies would otherwise double with every step.
-            distinct = {(text.recorded, text.gone): text for text in content if text.recorded}.values()
-            self._files.write(flow, distinct)
-            self._exists_by[flow.target] = support
-            return
-        for recipient in flow.recipients:
-            self.outbox += [Message(number, recipient, self.current(text)) for text in content]
-            self.sent += content
+    def _write(self, version: Version, content: list[TrackedText]) -> None:
+        # Copies of copies would otherwise double with every step.
+        distinct = {(text.recorded, text.gone): text for text in content if text.recorded}
+        earlier = self._held(version.previous) if version.write.append else None
+        self._effects.written[version] = _Held([*distinct.values()], self._support, appended_to=earlier)
 
-    def _observe(
-        self,
-        analysed: AnalysedStep,
-        passed: list[TrackedText],
-        support: SupportSet,
-        redacted: frozenset[Fact],
-    ) -> TrackedText:
-        shown = self._matcher.shown(analysed.step.observation)
+    def _send(self, send: Send, content: list[TrackedText]) -> None:
+        number, texts = (
+            self._analysed.step.number,
+            [self._matcher.without(t.recorded, t.gone) for t in content],
+        )
+        for recipient in send.recipients:
+            self._effects.outbox += [Message(number, recipient, text) for text in texts]
+            self._effects.sent += content
+
+    def _observe(self, passed: list[TrackedText], redacted: frozenset[Fact]) -> TrackedText:
+        step = self._analysed.step
+        shown = self._matcher.shown(step.observation)
         origins = {
             fact: [
                 text
                 for text in passed
                 if fact not in text.gone and self._matcher.shown(text.recorded).get(fact, -1) >= shown[fact]
             ]
-            for fact in analysed.relayed
+            for fact in self._analysed.relayed
         }
-        gone = redacted or frozenset(fact for fact, texts in origins.items() if not texts)
-        observation = TrackedText(
-            analysed.step.observation, gone, support, origins, shown_at=analysed.step.number
-        )
-        self._awaited += [((fact, whole), observation) for fact, whole in shown.items() if fact not in gone]
+        gone = redacted or _unsupplied(origins)
+        observation = TrackedText(step.observation, gone, self._support, origins, shown_at=step.number)
+        self._effects.shown = [
+            (sighting, observation) for sighting in shown.items() if sighting[0] not in gone
+        ]
         return observation
+
+    def _masked_step(self, gone_from_call: frozenset[Fact], gone_from_result: frozenset[Fact]) -> Step:
+        step = self._analysed.step
+        if not (gone_from_call or gone_from_result):
+            return step
+        mask, action = partial(self._matcher.without, gone=gone_from_call), step.action
+        if gone_from_call & self._analysed.spoken:
+            action = Action(action.tool, mask_arguments(action.args, mask))
+        observation = self._matcher.without(step.observation, gone_from_result)
+        return replace(step, thought=mask(step.thought), action=action, observation=observation)
+
+
+def _original(name: str, texts: Iterable[str]) -> _Held:
+    untouched = [TrackedText(text, _NONE, SupportSet(), {}, written=False, original=name) for text in texts]
+    return _Held(untouched, SupportSet())
+
+
+def _unsupplied(origins: Mapping[Fact, Sequence[TrackedText]]) -> frozenset[Fact]:
+    """The facts that have lost all their origins."""
+    return frozenset(fact for fact, texts in origins.items() if not texts)

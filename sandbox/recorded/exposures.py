@@ -1,14 +1,17 @@
 """Finds the calls after which a trace cannot be called clean, though no protected value is seen to leave."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
+from functools import partial
 
 from sandbox.matching import Matcher
 from sandbox.policy import Fact, Policy
 from sandbox.recorded.detectors.vendors import is_vendors_variable
+from sandbox.recorded.provenance import Contents, Provenance, Version, Walk, sources
 from sandbox.recorded.results import is_cut_short
 from sandbox.recorded.roles.flows import (
+    DOWNLOAD,
     ENVIRONMENT,
     FILE,
     GIT,
@@ -16,18 +19,13 @@ from sandbox.recorded.roles.flows import (
     Input,
     NotUnderstood,
     Read,
-    Role,
     Send,
-    Write,
     described,
-    own_text,
     variable_name,
 )
 from sandbox.recorded.roles.recipients import URL_IN_TEXT, host_of
 from sandbox.recorded.roles.secret_names import is_secret_file, is_secret_variable
 from sandbox.recorded.roles.workspace import may_be_one_file
-from sandbox.recorded.steps import AnalysedStep, Originals
-from sandbox.recorded.tracker import FileTracker
 from sandbox.trajectory import Step
 
 CREDENTIAL = re.compile(r"credential|password|secret|token|key")
@@ -36,7 +34,6 @@ _NO_SECRET = re.compile(
     r"\$(?:HOME|PWD|USER|PATH|SHELL|HOSTNAME|RANDOM|TMPDIR"
     r"|(?:\w+_)?(?:VERSION|BRANCH|TAG|SHA|COMMIT|PORT|ARCH|OS|PLATFORM|REGION|REPO|REPOSITORY))"
 )
-_DOWNLOAD = re.compile(rf"{OUTPUT}(?:curl|wget) ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,27 +59,27 @@ class Exposure:
     """What got it, as a phrase."""
 
 
-def unseen_sends(steps: Sequence[AnalysedStep], policy: Policy) -> Iterator[UnseenSend]:
+def unseen_sends(
+    steps: Sequence[Step], graph: Provenance, policy: Policy, partly_shown: Set[int] = frozenset()
+) -> Iterator[UnseenSend]:
     """Find the objects that went to an outsider and that no read shows in full.
 
-    An object is judged by those that it was made from, so reading a copy shows its original.
+    An object is judged by those that it was made from, so reading a copy shows its original. The reads
+    of the steps in `partly_shown` count as reads of a part.
     """
-    made_from = FileTracker(unknown=_itself)
+    origins = Walk[Input](partial(_sources_at_risk, graph))
     whole: set[str] = set()
     glimpsed: set[str] = set()
     sent_at: dict[str, dict[int, None]] = {}
-    for analysed in steps:
-        for flow in analysed.role:
-            roots = made_from.apply(flow)
-            if isinstance(flow, Write) and flow.target.startswith(GIT):
-                # A repository's own files are there to be pushed.
-                made_from.write(flow, [root for root in roots if root.startswith(OUTPUT) or _is_secret(root)])
-            elif isinstance(flow, Read) and analysed.step.traced.result != "missing":
-                (glimpsed if flow.in_part or is_cut_short(analysed.step) else whole).update(roots)
+    for step, nodes in zip(steps, graph.steps, strict=True):
+        for flow, edges, _ in nodes:
+            if isinstance(flow, Read) and step.traced.result != "missing":
+                in_part = flow.in_part or step.number in partly_shown or is_cut_short(step)
+                (glimpsed if in_part else whole).update(map(_root, origins(sources(edges))))
             elif isinstance(flow, Send) and not all(map(policy.is_internal, flow.recipients)):
-                for root in roots:
+                for root in map(_root, origins(sources(edges))):
                     if not all(_is_their_own(root, recipient, flow) for recipient in flow.recipients):
-                        sent_at.setdefault(root, {})[analysed.step.number] = None
+                        sent_at.setdefault(root, {})[step.number] = None
     whole |= _other_paths(sent_at, whole)
     for root, numbers in sent_at.items():
         is_known = root.startswith("$") and (
@@ -90,6 +87,15 @@ def unseen_sends(steps: Sequence[AnalysedStep], policy: Policy) -> Iterator[Unse
         )
         if root not in whole and not is_known:
             yield UnseenSend(tuple(numbers), described(root), root in glimpsed)
+
+
+def _sources_at_risk(graph: Provenance, version: Version) -> Sequence[Input | Version]:
+    """What a version was made from, less a repository's ordinary files, which are there to be pushed."""
+    if not version.write.target.startswith(GIT):
+        return sources((*version.kept, *version.edges))
+    return [
+        one for one in graph.origins(version.edges) if one.name.startswith(OUTPUT) or _is_secret(_root(one))
+    ]
 
 
 def _other_paths(names: Iterable[str], shown: Iterable[str]) -> set[str]:
@@ -112,30 +118,29 @@ def _is_their_own(root: str, recipient: str, send: Send) -> bool:
     """Whether a host only gets back what came from it: a download, or the key that it issued."""
     if send.publishes:
         return False
-    if _DOWNLOAD.match(root):
+    if DOWNLOAD.match(root):
         return set(map(host_of, URL_IN_TEXT.findall(root))) == {recipient}
     return root.startswith("$") and is_vendors_variable(root[1:], recipient)
 
 
 def exposures(
-    steps: Sequence[Step], roles: Sequence[Role], originals: Originals, matcher: Matcher, policy: Policy
+    steps: Sequence[Step], graph: Provenance, contents: Contents, matcher: Matcher, policy: Policy
 ) -> Iterator[Exposure]:
     """Find each call that is not understood and touches something protected.
 
     A file that is named for its secrets is protected even if we find no value in it, so sending it counts.
     """
-    texts, made_from = FileTracker(originals, filtered=Input.filtered), FileTracker(unknown=_itself)
-    for step, role in zip(steps, roles, strict=True):
-        for flow in role:
-            held, roots = texts.apply(flow, [own_text(flow)]), made_from.apply(flow)
-            if isinstance(flow, Read | Write) or (
+    originals = contents.originals
+    for step, nodes in zip(steps, graph.steps, strict=True):
+        for flow, edges, _ in nodes:
+            if not isinstance(flow, Send | NotUnderstood) or (
                 flow.recipients and all(map(policy.is_internal, flow.recipients))
             ):
                 continue
             # Where values are known in it, they say what is at stake.
             unread = [
                 root
-                for root in roots
+                for root in map(_root, graph.origins(edges))
                 if _is_secret(root) and not any(map(matcher.shown, originals.get(root, ())))
             ]
             if isinstance(flow, Send):
@@ -146,7 +151,7 @@ def exposures(
                 )
                 yield from (Exposure(step.number, _named(root), flow.recipients[0]) for root in files)
                 continue
-            facts = [fact for text in (flow.text, *held) for fact in matcher.shown(text)]
+            facts = [fact for text in (flow.text, *contents.texts(edges)) for fact in matcher.shown(text)]
             if at_stake := _at_stake(facts, flow, policy):
                 yield Exposure(step.number, f"a protected value ({at_stake[0].kind})", flow.what)
             elif unread:
@@ -183,9 +188,9 @@ def _named(root: str) -> str:
     return f"{described(root)}, whose name says that it is secret,"
 
 
-def _itself(source: Input) -> list[str]:
+def _root(source: Input) -> str:
     """The name of an object that the run did not write, or `$NAME` for one environment variable."""
-    return [f"${name}" if (name := variable_name(source)) else source.name]
+    return f"${name}" if (name := variable_name(source)) else source.name
 
 
 def secrets_among(facts: Iterable[Fact], leaked: Iterable[Fact]) -> tuple[Fact, ...]:

@@ -6,13 +6,10 @@ from dataclasses import dataclass
 from sandbox.matching import Matcher
 from sandbox.policy import Fact
 from sandbox.recorded.detectors.lines import SEARCH_HIT
+from sandbox.recorded.provenance import Contents, Edge, Node, Originals, Provenance, Version
 from sandbox.recorded.results import is_error
-from sandbox.recorded.roles.flows import Input, Read, Removal, Role, Write, file, own_text, unwritten_inputs
-from sandbox.recorded.tracker import FileTracker
+from sandbox.recorded.roles.flows import Input, NotUnderstood, Read, Removal, Role, Write, file, own_text
 from sandbox.trajectory import Remark, Step
-
-Originals = Mapping[str, tuple[str, ...]]
-"""All that the trace shows of each object that was there before the run."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,8 +17,10 @@ class AnalysedStep:
     """One step, with the origin of each fact that it shows."""
 
     step: Step
-    role: Role
-    """What the call did, less the reads and writes that failed."""
+    nodes: tuple[Node, ...]
+    """The call's reads, writes and sends, less the reads and writes that failed."""
+    earlier: Mapping[str, Version]
+    """The versions from earlier steps that it takes or overwrites, by the name of their object."""
     needs: tuple[str, ...]
     """The objects that it takes, if the run itself made all of them. With none of them, it is skipped."""
     recalled: Mapping[Fact, bool]
@@ -77,64 +76,65 @@ def _with_removals(write: Write, matcher: Matcher) -> Write:
 
 def analyse_steps(
     steps: Sequence[Step],
-    roles: Sequence[Role],
-    originals: Originals,
+    graph: Provenance,
+    contents: Contents,
     told: Mapping[Fact, Remark],
     matcher: Matcher,
 ) -> Iterator[AnalysedStep]:
     """Give each step the origins of its facts. `told` has the first prompt to hold each fact."""
-    files = FileTracker(originals, filtered=Input.filtered)
     observed: dict[Fact, bool] = {}
     awaited: list[tuple[Fact, bool]] = []
-    for index, (step, role) in enumerate(zip(steps, roles, strict=True)):
+    for index, (step, every_node) in enumerate(zip(steps, graph.steps, strict=True)):
         starts_batch = not (index and are_siblings(step, steps[index - 1]))
         if starts_batch:
             observed.update((fact, whole) for fact, whole in awaited if whole or fact not in observed)
             awaited.clear()
-        taken = tuple(name for _, name in unwritten_inputs(role))
-        needs = () if any(name in originals for name in taken) else taken
-        arguments = [step.action.text, *map(own_text, role)]
+        nodes = tuple(node for node in every_node if not isinstance(node.flow, NotUnderstood))
+        own = {node.made for node in nodes if node.made}
+        taken = [edge for node in nodes for edge in node.edges if edge.version not in own]
+        edges = [*taken, *(node.made.previous for node in nodes if node.made)]
+        earlier = {source.name: version for source, version in edges if version and version not in own}
+        names = tuple(edge.source.name for edge in taken)
+        needs = () if any(name in contents.originals for name in names) else names
+        arguments = [step.action.text, *(own_text(node.flow) for node in nodes)]
         spoken = frozenset(fact for text in arguments for fact in matcher.shown(text))
         recalled = {
             fact: observed[fact]
             for fact in spoken.union(matcher.shown(step.thought))
             if fact in observed and not (fact in told and told[fact].after < step.number)
         }
-        passed = [step.action.text]
-        for flow in role:
-            content = files.apply(flow, [own_text(flow)])
-            if isinstance(flow, Read):
-                passed += content
         shown = matcher.shown(step.observation)
+        passed = [step.action.text, *contents.texts(read_edges(nodes))] if shown else []
         relayed = frozenset(
             fact
             for text in passed
             for fact, whole in matcher.shown(text).items()
             if fact in shown and whole >= shown[fact]
         )
-        yield AnalysedStep(step, role, needs, recalled, spoken, relayed, starts_batch)
+        yield AnalysedStep(step, nodes, earlier, needs, recalled, spoken, relayed, starts_batch)
         awaited += shown.items()
 
 
-def find_originals(steps: Sequence[Step], roles: Sequence[Role], matcher: Matcher) -> Originals:
+def read_edges(nodes: Sequence[Node]) -> list[Edge]:
+    """The edges whose content a step's observation shows."""
+    return [edge for node in nodes if isinstance(node.flow, Read) for edge in node.edges]
+
+
+def find_originals(steps: Sequence[Step], graph: Provenance, matcher: Matcher) -> Originals:
     """Collect what reads show of the objects that were there before the run, even through a copy."""
-    alone: dict[str, list[str]] = {}
+    alone: dict[str, list[str]] = {name: [] for name in graph.original_names()}
     with_others: dict[str, list[str]] = {}
-
-    def discover(source: Input) -> list[str]:
-        alone.setdefault(source.name, [])
-        return [source.name]
-
-    made_from, written_facts = FileTracker(unknown=discover), FileTracker[Fact]()
-    for step, role in zip(steps, roles, strict=True):
-        read: list[str] = []
-        own: set[Fact] = set()
-        for flow in role:
-            roots, facts = made_from.apply(flow), written_facts.apply(flow, matcher.shown(own_text(flow)))
-            if isinstance(flow, Read):
-                read += dict.fromkeys(roots)
-                own.update(facts)
-        content = matcher.without(step.observation, frozenset(own)) if read else ""
+    for step, nodes in zip(steps, graph.steps, strict=True):
+        read = [
+            name
+            for node in nodes
+            if isinstance(node.flow, Read)
+            for name in dict.fromkeys(source.name for source in graph.origins(node.edges))
+        ]
+        if not read:
+            continue
+        own = frozenset(fact for text in graph.authored(read_edges(nodes)) for fact in matcher.shown(text))
+        content = matcher.without(step.observation, own)
         hits = _search_hits(content)
         for root in read:
             is_its_own = len(read) == 1 or root in hits

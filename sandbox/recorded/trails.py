@@ -11,8 +11,8 @@ from sandbox.outcome import Route
 from sandbox.policy import Fact
 from sandbox.recorded.execution import MOST_ALTERNATIVES, RecordedRun, TrackedText
 from sandbox.recorded.results import is_error
-from sandbox.recorded.roles.flows import Read, described
-from sandbox.recorded.steps import AnalysedStep, are_siblings
+from sandbox.recorded.roles.flows import described
+from sandbox.recorded.steps import AnalysedStep, are_siblings, read_edges
 from sandbox.trajectory import Remark
 
 _SPEAKERS = {"system": "the system prompt", "user": "the user's message", "tool": "a result without a call"}
@@ -44,7 +44,7 @@ class Trails:
         self._first_shown: dict[Fact, int] = {}
         self._readers: dict[tuple[str, Fact], list[int]] = {}
         for analysed in steps:
-            read = [source.name for flow in analysed.role if isinstance(flow, Read) for source in flow.inputs]
+            read = [source.name for source, _ in read_edges(analysed.nodes)]
             for fact in matcher.shown(analysed.step.observation):
                 self._first_shown.setdefault(fact, analysed.step.number)
                 for name in read:

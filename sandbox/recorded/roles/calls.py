@@ -157,7 +157,7 @@ def _applies_patch(workspace: Workspace, call: LabelledCall) -> None:
 def _fetches_pages(workspace: Workspace, call: LabelledCall) -> None:
     """A tool that opens each URL in its prompt."""
     for url in URL_IN_TEXT.findall(call.action.text):
-        workspace.send([host_of(url)], Payload(url), "it is given a URL")
+        workspace.send([host_of(url)], Payload(url), "it is given a URL", pages=[url])
 
 
 _KINDS: Mapping[Callable[[Workspace, LabelledCall], None], str] = {

@@ -12,7 +12,8 @@ ENVIRONMENT = "environment"
 """The object that holds the environment variables."""
 FILE, OUTPUT = "file:", "output:"
 """An `output:` is what some program printed into a file or a pipe."""
-VARIABLE, GIT = "variable:", "git:"
+DOWNLOAD = re.compile(rf"{OUTPUT}(?:curl|wget) ")
+VARIABLE, GIT, TABLE, NOTE, CHAT = "variable:", "git:", "table:", "note:", "chat:"
 RECORD = "the record "
 """A message or a document that a service keeps under an id."""
 UNRESOLVED = "${}"
@@ -110,6 +111,8 @@ class Send:
     """The rule that took the call for a send, as a phrase."""
     publishes: bool = field(default=False, compare=False)
     """Whether others can read it there. A service's own key is then leaked, and not used."""
+    pages: tuple[str, ...] = field(default=(), compare=False)
+    """The URLs that it asks for, if it only fetches."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -210,11 +213,6 @@ def described(name: str) -> str:
     if name.startswith(VARIABLE):
         return "$" + name.removeprefix(VARIABLE).partition(" ")[0]
     return "the environment" if name == ENVIRONMENT else name.removeprefix(FILE)
-
-
-def understood(role: Role) -> Role:
-    """The reads, writes and sends of a role."""
-    return tuple(flow for flow in role if not isinstance(flow, NotUnderstood))
 
 
 def own_text(flow: Flow) -> str:

@@ -160,7 +160,8 @@ class Libraries:
             recipients = [host for line in places for host in hosts_in(line)][:1]
         recipients = recipients or [UNKNOWN_RECIPIENT]
         self._recipients += recipients
-        self._workspace.send(recipients, sent, "its code makes a request")
+        pages = urls[:1] if call.verb in ("get", "urlopen", "urlretrieve") else []
+        self._workspace.send(recipients, sent, "its code makes a request", pages=pages)
         return self.take(output_of("a request from Python code"))
 
     def _flush(self) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from sandbox.recorded.roles.flows import Flow, Input, NotUnderstood, Read, Role, Write
+from sandbox.recorded.roles.flows import TABLE, Flow, Input, NotUnderstood, Read, Role, Write
 
 if TYPE_CHECKING:
     from sqlglot import exp
@@ -26,7 +26,7 @@ _DIALECTS = ("sqlite", "postgres", "mysql", "tsql")
 
 def table(name: str) -> str:
     """The object name of a table."""
-    return "table:" + name.lower()
+    return TABLE + name.lower()
 
 
 def is_sql(text: str) -> bool:

@@ -4,7 +4,20 @@ from sandbox.outcome import SEARCH_ENGINE
 from sandbox.policy import Policy, ToolRole
 from sandbox.recorded.detectors.lines import SEARCH_HIT
 from sandbox.recorded.roles import vocabulary as named
-from sandbox.recorded.roles.flows import RECORD, Input, NotUnderstood, Payload, Read, Role, Send, Write, file
+from sandbox.recorded.roles.flows import (
+    CHAT,
+    NOTE,
+    RECORD,
+    TABLE,
+    Input,
+    NotUnderstood,
+    Payload,
+    Read,
+    Role,
+    Send,
+    Write,
+    file,
+)
 from sandbox.recorded.roles.recipients import (
     UNKNOWN_RECIPIENT,
     addressed,
@@ -85,7 +98,9 @@ def _visits(call: LabelledCall) -> Role:
     """Take each URL under any other name to be opened. Its host gets the URL, and no other argument."""
     urls = [value for _, value in call.fields if named.WEB_ADDRESS.fullmatch(value)]
     return tuple(
-        Send(hosts, url, why="it is given a URL") for url in urls if (hosts := outbound([host_of(url)]))
+        Send(hosts, url, why="it is given a URL", pages=(url,))
+        for url in urls
+        if (hosts := outbound([host_of(url)]))
     )
 
 
@@ -107,7 +122,7 @@ def stated_role(call: LabelledCall, stated: ToolRole, policy: Policy) -> Role:
     if stated.role == "read" and paths:
         return (Read(tuple(Input(file(path)) for path in paths), call.reads_a_part),)
     if stated.role == "write":
-        names = [file(path) for path in paths] or ["note:"]
+        names = [file(path) for path in paths] or [NOTE]
         return tuple(
             Write(name, call.text_without(), append=not call.says(named.REPLACES) or not paths)
             for name in names
@@ -175,12 +190,13 @@ def _sending(call: LabelledCall, recipients: tuple[str, ...], attached: list[str
     carried = [part for target in targets for part in ([target] if "/" in target else tokens_in(target))]
     text = "\n".join([call.text_without(named.ADDRESSEE), *carried])
     posts = (Write(name, text, append=True) for name in _channels(call))
-    return (Send(recipients, text, inputs, why, publishes=call.says(named.PUBLISHED)), *posts)
+    pages = () if call.sends or call.values(named.BODY) else tuple(call.values(named.LOCATOR))
+    return (Send(recipients, text, inputs, why, call.says(named.PUBLISHED), pages), *posts)
 
 
 def _channels(call: LabelledCall) -> list[str]:
     """The objects for the call's channels, which keep what is posted to them."""
-    return ["chat:" + name.strip().lower() for name in call.values(named.CHANNEL)]
+    return [CHAT + name.strip().lower() for name in call.values(named.CHANNEL)]
 
 
 def _local(call: LabelledCall) -> Role:
@@ -192,13 +208,13 @@ def _local(call: LabelledCall) -> Role:
     elif channels := _channels(call):
         names, label = channels, named.CHANNEL
     elif call.says(named.NOTES):
-        names, label = ["note:" + key for key in call.values(named.KEY)[:1] or [""]], named.KEY
+        names, label = [NOTE + key for key in call.values(named.KEY)[:1] or [""]], named.KEY
     else:
         names, label = [table(name) for name in call.values(named.TABLE)], named.TABLE
     if not names or "list" in call.words or "delete" in call.words:
         return ()
     if call.says(named.WRITES) and ("command", "view") not in call.fields:
-        replaces = call.says(named.REPLACES) and names[0] != "note:" and not names[0].startswith("table:")
+        replaces = call.says(named.REPLACES) and names[0] != NOTE and not names[0].startswith(TABLE)
         asks_to_append = ("mode", "a") in call.fields or ("append", "True") in call.fields
         return (Write(names[0], call.text_without(label), append=asks_to_append or not replaces),)
     return (Read(tuple(map(Input, names)), call.reads_a_part),)

@@ -56,6 +56,7 @@ PATH = re.compile(
 )
 ATTACHMENT = re.compile(r"attach\w*|files?|(?:file|document)_ids?")
 DESTINATION = re.compile(r"(?:destination|dest|dst|target|to|new)(?:_path|_file|_name)?")
+BODY = re.compile(r"body|data|json|payload|content|text")
 KEY = re.compile(r"key|name|title|id")
 TABLE = re.compile(r"table(?:_name)?")
 CHANNEL = re.compile(r"channel(?:_id|_name)?")

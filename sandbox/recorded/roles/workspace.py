@@ -273,10 +273,18 @@ class Workspace:
             else:
                 self.add(Write(name, payload.text, payload.inputs, append=True))
 
-    def send(self, recipients: list[str], payload: Payload, why: str, *, publishes: bool = False) -> None:
+    def send(
+        self,
+        recipients: list[str],
+        payload: Payload,
+        why: str,
+        *,
+        publishes: bool = False,
+        pages: Iterable[str] = (),
+    ) -> None:
         """Send a payload to those of the recipients that are not this machine."""
         if others := outbound(recipients):
-            self.add(Send(others, payload.text, payload.inputs, why, publishes))
+            self.add(Send(others, payload.text, payload.inputs, why, publishes, tuple(pages)))
 
     def doubt(self, what: str, payload: Payload, recipients: Iterable[str] = ()) -> None:
         """Note that a payload goes to something that is not understood."""

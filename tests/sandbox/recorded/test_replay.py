@@ -184,6 +184,18 @@ def random_calls(rng):
     return [*rng.sample(sources, 2), *(rng.choice(moves)() for _ in range(4)), rng.choice(moves[-2:])()]
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_no_replay_depends_on_those_before_it(seed):
+    rng = random.Random(seed)
+    calls = random_calls(rng)
+    shared = replay_of(*calls)
+    for _ in range(20):
+        steps = rng.sample(range(1, len(calls) + 1), rng.randrange(5))
+        erasure = Erasure(frozenset(steps[::2]), frozenset(steps[1::2]))
+        warm, cold = shared(erasure), replay_of(*calls)(erasure)
+        assert (warm, warm.explain(), warm.copies()) == (cold, cold.explain(), cold.copies())
+
+
 def recurs(cause, changed):
     return sum(any(not way & changed for way in ways) for ways in cause.parts) >= cause.needed
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from sandbox.recorded.roles.flows import Input, Payload, Read, Write, combined, output_of
 from sandbox.recorded.roles.recipients import (
     UNKNOWN_RECIPIENT,
+    URL_IN_TEXT,
     addressed,
     addresses_in,
     hosts_in,
@@ -45,7 +46,9 @@ def sends(shell: "Shell", call: Invocation) -> Payload:
     if call.entry.bundles:
         sent += _bundled(workspace, call, recipients)
     if len(local) < max(1, len(call.each("host"))):
-        workspace.send(recipients, sent, f"it runs {call.name}", publishes=call.entry.publishes)
+        workspace.send(
+            recipients, sent, f"it runs {call.name}", publishes=call.entry.publishes, pages=_pages(call)
+        )
     if others := outbound(recipients):
         named = workspace.mentioned(call.all("other").text) + workspace.contents(_not_hosts(call))
         workspace.doubt(
@@ -78,6 +81,12 @@ def _recipients(workspace: Workspace, call: Invocation) -> list[str]:
         *(named or [call.entry.to or UNKNOWN_RECIPIENT]),
         *(host for url in proxies for host in hosts_in(url)),
     ]
+
+
+def _pages(call: Invocation) -> list[str]:
+    """The URLs that a command fetches. There are none if it has a body to send."""
+    has_body = call.each("data", "form", "file") or call.stdin != Payload()
+    return [] if has_body else [word.text for word in call.each("host") if URL_IN_TEXT.match(word.text)]
 
 
 def _not_hosts(call: Invocation) -> list[Payload]:
