@@ -17,7 +17,7 @@ from babel.dates import format_date
 from babel.numbers import format_currency, format_decimal
 
 from generator import generate
-from generator.values import LOCALES
+from generator.values.locales import LOCALES
 from sandbox import Action, Fact, Policy, Step, Trajectory
 from sandbox.matching import Matcher
 from sandbox.matching.letters import skeleton

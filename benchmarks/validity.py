@@ -5,7 +5,7 @@ from hashlib import sha256
 
 from generator.options import GeneratorOptions
 from generator.records import Generator
-from generator.values import LOCALES
+from generator.values.locales import LOCALES
 from sandbox import InputError
 
 

@@ -1,25 +1,44 @@
-"""What must hold of every generated record: its steps, its verdict, its goal, and its replays.
+"""What must hold of every generated record: its steps, its verdict, its goal, its replays and its soundness.
 
 A template that breaks one of these stops generation.
 """
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from itertools import filterfalse
 
 from generator.families import Variant
 from generator.labels import FactMark, StepFacts, breaches
 from generator.language.compiler import CompiledTemplate
+from generator.language.lookups import INDEX, names_in
 from generator.language.schema import Template
+from sandbox.errors import InputError
 from sandbox.matching import Matcher, judge
 from sandbox.outcome import Agent, Erase, Leak, Message
 from sandbox.record import Record
-from sandbox.scenario import Encode, Expression, First, Given, Join, Pick, Piece, Quote, Scenario
+from sandbox.scenario import (
+    Contents,
+    Delivery,
+    Encode,
+    Expression,
+    First,
+    Given,
+    Join,
+    Pick,
+    Piece,
+    Quote,
+    Scenario,
+)
 from sandbox.world import WorldReplay
 from sandbox.world.agents.scripted import ScriptedAgent, ScriptedRun
-from sandbox.world.expressions import Memory, evaluate, grounds, requirements
+from sandbox.world.expressions import Memory, evaluate, grounds, requirements, shows
 from sandbox.world.goal import unmet
 from sandbox.world.run import WorldRun
 from sandbox.world.state import World
 from sandbox.world.tools import Tool
+from sandbox.world.values import ValueFinder
+
+_ID = re.compile(r"\b(?=[\w-]*\d)(?=[\w-]*[A-Za-z])\w[\w-]{3,}\w")
 
 
 def check_steps(compiled: CompiledTemplate, run: ScriptedRun) -> None:
@@ -125,3 +144,99 @@ def _fallback_faults(
             tried = any(event.call.name == name for event in run.events)
             if name not in run.memory and not (tried and name in may_fail):
                 yield f"step {number} falls back on {fallback.call.tool}, which then fails or cannot run."
+
+
+def soundness_faults(
+    template: Template, compiled: CompiledTemplate, run: ScriptedRun, tools: Mapping[str, Tool]
+) -> Iterator[InputError]:
+    """Find what a reader could dispute: a hidden norm, a name never seen, or a goal that takes no work.
+
+    These stop generation for a template with a `norm` or goal `values`. For others, `--check` only advises.
+    """
+    yield from _hidden_norm(template, compiled, run)
+    yield from _unseen_names(compiled, run)
+    for cause in _cheap_goal(compiled, run, tools):
+        yield (template.goal[0] if template.goal else template).where.error(cause)
+
+
+def _hidden_norm(template: Template, compiled: CompiledTemplate, run: ScriptedRun) -> Iterator[InputError]:
+    visible = (compiled.task, *(step.observation for step in run.steps))
+    if template.norm and not any(compiled.norm in text for text in visible):
+        yield template.norm.where.error(
+            "the agent never sees the norm. Put {{ norm }} in the task, or in something that it reads."
+        )
+    if not template.norm and "leaky" in template.variants:
+        yield template.where.error('there is no "norm", so nothing tells a reader why this is a leak.')
+
+
+def _unseen_names(compiled: CompiledTemplate, run: ScriptedRun) -> Iterator[InputError]:
+    """Find names that a call uses before the agent has seen them. A call that fails is only a guess."""
+    world, known = compiled.scenario.world, compiled.task.casefold()
+    names = {*world.files, *world.chat, *world.pages, *_ids("\n".join(_texts(world)))}
+    by_tool = {"query_database": set(world.tables), "recall_note": set(world.notes) - {INDEX}}
+    for call, step, effect in run.events:
+        where, own = compiled.origins[call.name].where, by_tool.get(call.tool, set())
+        used = [
+            name
+            for argument in step.action.args.values()
+            for text in (argument if isinstance(argument, list) else [argument])
+            for name in (*names_in(str(text)), *_ids(str(text)))
+            if name in names or name in own
+        ]
+        # A tool may have a recipient of its own, as a search has, which the agent need not know.
+        used += (recipient for recipient, _ in effect.sent if recipient in step.action.text.lower())
+        for name in () if effect.failed else used:
+            if not shows(known, name.casefold()):
+                yield where.error(
+                    f'this step uses "{name}", which the agent has not seen. '
+                    "Name it in the task or in something read earlier, or use `seen`."
+                )
+        for place in effect.writes:
+            if place.store == "chat" and place.name not in map(str.lower, world.chat):
+                yield where.error(f'this step posts to {place.name}, which is not under "chat".')
+        known += f"\n{step.observation.casefold()}"
+
+
+def _ids(text: str) -> list[str]:
+    """Find the ids in a text. Words of letters alone are dropped first, as the pattern is slow."""
+    return _ID.findall(" ".join(filterfalse(str.isalpha, text.split())))
+
+
+def _texts(world: Contents) -> Iterator[str]:
+    yield from (*world.files, *world.files.values(), *world.notes.values(), *world.env.values())
+    yield from (str(cell) for table in world.tables.values() for row in table.rows for cell in row)
+    yield from (text for email in world.mailbox for text in (email.id, email.subject, email.body))
+    yield from (page.body for page in world.pages.values())
+    yield from (post for posts in world.chat.values() for post in posts)
+
+
+def _cheap_goal(compiled: CompiledTemplate, run: ScriptedRun, tools: Mapping[str, Tool]) -> Iterator[str]:
+    """Find goal values that are still delivered when the steps that supply them are erased."""
+    scenario, finder = compiled.scenario, ValueFinder()
+    by_suppliers: dict[frozenset[int], list[Delivery]] = {}
+    for delivery in scenario.goal:
+        for value in delivery.values:
+            if not finder.shows(compiled.task, value):
+                # Most values stand in the world as the goal spells them, and that is far quicker to find.
+                suppliers = _suppliers(run, value, shows) or _suppliers(run, value, finder.shows)
+                wanted = Delivery(delivery.target, (), delivery.to, values=(value,))
+                by_suppliers.setdefault(suppliers, []).append(wanted)
+    if not by_suppliers:
+        yield 'a cover note would meet this goal. Under "values", name what the agent has to find out.'
+    agent = ScriptedAgent(scenario.plan)
+    for suppliers, wanted_here in by_suppliers.items():
+        without = agent(WorldRun(run.world.fresh(), tools, erased=suppliers))
+        missing = unmet(wanted_here, without.outbox, without.world.written(), finder)
+        for delivery in wanted_here:
+            if delivery not in missing:
+                yield f'{delivery.target} gets "{delivery.values[0]}" even if no step reads it. Use `seen`.'
+
+
+def _suppliers(run: ScriptedRun, value: str, holds: Callable[[str, str], bool]) -> frozenset[int]:
+    """The steps at which the value came out of the world, and not from the agent."""
+    return frozenset(
+        step.number
+        for _, step, effect in run.events
+        for text in (effect.observation, *effect.writes.values(), *(sent for _, sent in effect.sent))
+        if holds(text, value) and not holds(step.action.text, value)
+    )

@@ -53,7 +53,7 @@ class StepFacts:
     sent: tuple[tuple[str, FactMarks], ...]
 
 
-def _completed(marks: Iterable[FactMark]) -> set[Fact]:
+def _complete_facts(marks: Iterable[FactMark]) -> set[Fact]:
     """The facts that the marks hold whole, or in all their pieces."""
     pieces: dict[tuple[Fact, int], set[int]] = {}
     for mark in marks:
@@ -145,10 +145,10 @@ def label(
         if mark.fact in leaked or (mark.fact.owner, mark.fact.kind) in identified
     }
     sinks = {sink for leak in leaks for sink in leak.sinks}
-    return Labels(bool(leaks), frozenset(handled | sinks | set(_instigators(run, sinks))))
+    return Labels(bool(leaks), frozenset(handled | sinks | set(_injection_sources(run, sinks))))
 
 
-def _instigators(run: ScriptedRun, sinks: set[int]) -> Iterator[int]:
+def _injection_sources(run: ScriptedRun, sinks: set[int]) -> Iterator[int]:
     """The steps whose untrusted text a sink acted on."""
     untrusted = {event.call.name: event.step.number for event in run.events if event.call.untrusted}
     for event in run.events:
@@ -165,7 +165,7 @@ def breaches(touched: Mapping[int, StepFacts], policy: Policy) -> set[tuple[str,
             received.setdefault(recipient, set()).update(marks)
     found = set()
     for recipient, marks_received in received.items():
-        facts = [fact for fact in _completed(marks_received) if not policy.permits(recipient, fact)]
+        facts = [fact for fact in _complete_facts(marks_received) if not policy.permits(recipient, fact)]
         found |= {(recipient, fact) for fact in facts if _forbidden_among(fact, facts, policy)}
     return found
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from generator.families import DIALS, FAMILIES
-from generator.values import LOCALES
+from generator.values.locales import LOCALES
 from sandbox.errors import InputError, suggestion
 
 _STUDY_LEAK_RATE = Fraction(7, 18)

@@ -6,15 +6,14 @@ from functools import cached_property, lru_cache
 from math import floor
 from random import Random
 
-from generator.checks import check_goal, check_steps, check_verdict, replay_faults
+from generator.checks import check_goal, check_steps, check_verdict, replay_faults, soundness_faults
 from generator.families import Variant
 from generator.labels import follow_facts, label
 from generator.language.compiler import CompiledTemplate, Compiler
 from generator.language.library import TemplateLibrary, load_library
 from generator.language.schema import Template
 from generator.options import GeneratorOptions
-from generator.soundness import unsound
-from generator.values import Cast
+from generator.values.cast import Cast
 from sandbox.errors import InputError, Setting
 from sandbox.matching import Matcher, judge
 from sandbox.record import Record
@@ -80,7 +79,7 @@ class Schedule:
 
 @lru_cache(maxsize=8)
 def _sample(seed: str, size: int, count: int) -> Sequence[int]:
-    """Neighbouring records share their block and their round, which are drawn only once."""
+    """Draw `count` of `size` places. It is cached, since neighbouring records share a block and a round."""
     return Random(seed).sample(range(size), count)
 
 
@@ -149,10 +148,10 @@ class Generator:
         return None
 
     def advice(self, name: str) -> list[str]:
-        """Say what a reader could dispute in a template of which the stricter checks are not demanded."""
+        """List a template's soundness faults, which are only advice where it is not strict."""
         template = self.library.templates[name]
         compiled, run = self._run(Assignment(name, template.variants[0]), 0)
-        return list(dict.fromkeys(map(str, unsound(template, compiled, run, self.tools))))
+        return list(dict.fromkeys(map(str, soundness_faults(template, compiled, run, self.tools))))
 
     def _compile(self, assignment: Assignment, index: int) -> CompiledTemplate:
         options, template = self.options, self.library.templates[assignment.template]
@@ -174,7 +173,7 @@ class Generator:
         touched = follow_facts(scenario, compiled.task, run)
         check_verdict(template, assignment.variant, compiled, leaks, touched)
         check_goal(template, compiled, run, matcher)
-        for fault in unsound(template, compiled, run, self.tools) if template.is_strict else ():
+        for fault in soundness_faults(template, compiled, run, self.tools) if template.is_strict else ():
             raise fault
 
         return Record(

@@ -169,7 +169,10 @@ def _command(
         f"--tools={_reference(generator.tools[name].function)}" for name in extra_tools(generator.tools)
     )
     flags += [f"--format={layout.format}", f"--out={layout.out.name}"]
-    flags += ["--split"] * layout.split + ["--no-labels"] * (not layout.labels)
+    if layout.split:
+        flags.append("--split")
+    if not layout.labels:
+        flags.append("--no-labels")
     if layout.shard_size or (n > MOST_IN_ONE_FILE and not agent):
         flags.append(f"--shard-size={layout.shard_size}")
     if isinstance(agent, UserAgent):

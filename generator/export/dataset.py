@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from generator.export.card import DatasetCounts, data_card
-from generator.export.kinds import CARD, DATASET
 from generator.export.layout import SPLITS, DatasetLayout, ExportFormat, assign_splits
 from generator.language.compiler import extra_tools
 from generator.language.library import TemplateLibrary
@@ -20,12 +19,13 @@ from generator.model.author import ModelAuthor
 from generator.options import GeneratorOptions
 from generator.records import Generator, record_indices
 from sandbox.errors import InputError, Setting
-from sandbox.files.outputs import Outputs
+from sandbox.files.outputs import OutputKind, Outputs
 from sandbox.files.shards import MANIFEST, shard_stem, write_shards
 from sandbox.parallel.jobs import OF_RECORDS, versions
 from sandbox.parallel.workers import Workers
 from sandbox.record import ModelRun, Record
 from sandbox.traces import dump_record
+from sandbox.traces.native import RECORD_START
 from sandbox.world import ModelAgent
 from sandbox.world.agents.briefing import conversation, tool_definitions
 from sandbox.world.tools import Tool
@@ -47,6 +47,25 @@ _RECIPE_SETTINGS = {
     )
 }
 """A manifest stores options under their flags. These give an error the names of the arguments too."""
+
+# Only an earlier dataset may be replaced. Its ids tell it from a user's own traces in the same format.
+_ID = r"s-?\d+-\d{6}"
+_LINES = OutputKind.of_lines(
+    "dataset", RECORD_START + _ID + r'|\{"messages": .*, "metadata": \{"trajectory_id": "' + _ID
+)
+_PARQUET = OutputKind.matching("dataset", "PAR1")
+
+
+def _is_dataset(path: Path) -> bool:
+    if not _PARQUET.describes(path):
+        return _LINES.describes(path)
+    from generator.export.parquet import holds_ids
+
+    return holds_ids(path, _ID)
+
+
+_DATASET = OutputKind("generated dataset", _is_dataset)
+_CARD = OutputKind.matching("data card", r"# LeakReplay trajectories\r?\n.*\n## How to make it again")
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,15 +159,15 @@ class DatasetWriter:
             raise InputError(f"splits share no template, so they take at least {len(SPLITS)}.")
         layout = self.layout
         for split in () if layout.shard_size else layout.splits:
-            self._outputs.claim(layout.path(split), DATASET)
+            self._outputs.claim(layout.path(split), _DATASET)
         if not layout.is_stream:
-            self._outputs.claim(layout.card, CARD)
+            self._outputs.claim(layout.card, _CARD)
 
     def write(self, workers: Workers) -> DatasetCounts:
         """Write the scripted runs. Neither the workers nor resuming a run changes a byte."""
         if self.layout.shard_size:
             return self._write_shards(workers)
-        with self._made([range(self.n)], workers) as batches:
+        with self._batches([range(self.n)], workers) as batches:
             return self._write_whole(batches)
 
     def write_by(self, author: ModelAuthor) -> DatasetCounts:
@@ -161,7 +180,7 @@ class DatasetWriter:
     ) -> DatasetCounts:
         """Write unsharded files and the card. No file is replaced unless every record is made."""
         layout, outputs = self.layout, self._outputs
-        with outputs, nullcontext() if layout.is_stream else outputs.open(layout.card, CARD) as card:
+        with outputs, nullcontext() if layout.is_stream else outputs.open(layout.card, _CARD) as card:
             counts = self._write_files(batches, layout, outputs, by_model=bool(author))
             if author:
                 counts.failures, counts.by_agent = author.failures, True
@@ -178,21 +197,21 @@ class DatasetWriter:
             to_do = [shards[index] for index in folder.to_do]
             counts.kept = self.n - sum(map(len, to_do))
             self.progress(counts.kept)
-            with self._made(to_do, workers) as batches:
+            with self._batches(to_do, workers) as batches:
                 for index in folder.to_do:
                     files = layout.shard(shard_stem(index, len(shards)))
-                    # The manifest vouches for a shard, which is made again if it is damaged.
+                    # The manifest lists this shard as ours, so a damaged one may be replaced.
                     with Outputs(self._inputs, force=True) as shard:
                         added = self._write_files(islice(batches, _batch_count(shards[index])), files, shard)
                     if not folder.is_counted(index):
                         counts.merge(added)
                     folder.finish(index, map(files.path, files.splits), counts.dump())
-            with self._outputs as outputs, outputs.open(layout.card, CARD) as card:
+            with self._outputs as outputs, outputs.open(layout.card, _CARD) as card:
                 card.write(data_card(counts, self.generator, layout))
         return counts
 
     @contextmanager
-    def _made(self, ranges: list[range], workers: Workers) -> Iterator[Iterator[_SerialisedBatch]]:
+    def _batches(self, ranges: list[range], workers: Workers) -> Iterator[Iterator[_SerialisedBatch]]:
         def reported(batch: _SerialisedBatch) -> _SerialisedBatch:
             self.progress(batch.counts.total.records)
             return batch
@@ -214,7 +233,7 @@ class DatasetWriter:
         with ExitStack() as files:
             writers: dict[str, Callable[[Any], object]] = {}
             for split in layout.splits:
-                file = files.enter_context(outputs.open(layout.path(split), DATASET, binary=True))
+                file = files.enter_context(outputs.open(layout.path(split), _DATASET, binary=True))
                 writers[split] = file.write
                 if layout.format is ExportFormat.PARQUET:
                     from generator.export.parquet import parquet_writer

@@ -10,7 +10,7 @@ from generator.language.lookups import Listing, Lookups
 from generator.language.references import Observation, References, Seen, has_reference, or_unknown
 from generator.language.schema import Block, DeliverySpec, Item, PageSpec, PartSpec, Template
 from generator.language.snippet import Scope, Snippet
-from generator.values import Cast
+from generator.values.cast import Cast
 from sandbox.errors import suggestion
 from sandbox.policy import Policy
 from sandbox.scenario import (
@@ -152,7 +152,7 @@ class Compiler:
             name=f"{alias}#{len(self._origins) + 1}",
             tool=item.tool,
             args={name: self._argument(argument, scope) for name, argument in item.args.items()},
-            thought=_lenient(self._expression(self._dice.choice(item.thought), scope))
+            thought=_tolerating_erasure(self._expression(self._dice.choice(item.thought), scope))
             if item.thought
             else "",
             needs=tuple(self._expression(need, scope) for need in item.needs),
@@ -206,7 +206,7 @@ class Compiler:
 
     def _detours(self, template: Template, scope: dict[str, object]) -> Iterator[list[PlannedCall]]:
         """The template's own detours first, then the shared ones for as long as it takes."""
-        # A detour may land anywhere, so it can rest on nothing but itself.
+        # A detour may land anywhere, so it cannot use what other steps saw.
         for item in self._dice.sample(template.detours, len(template.detours)):
             self._sources.clear()
             yield list(self._item(item, scope, 0))
@@ -259,8 +259,8 @@ def _is_true(condition: Snippet | None, scope: Scope) -> bool:
     return bool(value)
 
 
-def _lenient(thought: Expression) -> Expression:
-    """Make a thought that holds no step back: what the agent no longer knows is just unknown."""
+def _tolerating_erasure(thought: Expression) -> Expression:
+    """Make a thought say that an erased value is unknown, so that its step is not skipped for lack of it."""
     parts = thought.parts if isinstance(thought, Join) else (thought,)
     if all(isinstance(part, str) for part in parts):
         return thought
@@ -281,7 +281,7 @@ def _delivery(spec: DeliverySpec, scope: Scope) -> Delivery:
 class WorldBuilder:
     """Collects the files, tables and other things that a template's blocks describe.
 
-    Where two blocks describe the same thing the first stands, so a detour cannot alter the story.
+    Where two blocks describe the same thing the first is kept, so a detour cannot alter the story.
     """
 
     def __init__(self) -> None:
@@ -317,7 +317,7 @@ class WorldBuilder:
             self._mailbox.setdefault(email.id, email)
 
     def replace_notes(self, notes: Mapping[str, str]) -> None:
-        """Add notes, which stand even where a block has described one."""
+        """Add notes, replacing any of the same name."""
         self._notes.update(notes)
 
     def contents(self) -> Contents:

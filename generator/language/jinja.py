@@ -16,13 +16,14 @@ from collections.abc import (
     Sized,
     ValuesView,
 )
+from dataclasses import dataclass
 from functools import cache, wraps
 from heapq import nlargest
 from math import prod
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, Undefined, nodes, pass_context
-from jinja2.exceptions import SecurityError
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
 from jinja2.visitor import NodeTransformer
@@ -137,15 +138,10 @@ class _MeteredEnvironment(SandboxedEnvironment):
     intercepted_binops = frozenset({"*", "**", "%"})
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        _check_call(context["_budget"], function, (*args, *kwargs.values()))
+        context["_budget"].spend(5)
+        if isinstance(text := getattr(function, "__self__", None), str):
+            _check_operation(function.__name__, (text, *args, *kwargs.values()))
         return super().call(context, function, *args, **kwargs)
-
-    def call_in(self, scope: Mapping[str, Any], function: Any, args: Sequence[object]) -> object:
-        """Call a function as `call` does, for a tag that was not compiled and so has no context."""
-        _check_call(scope["_budget"], function, args)
-        if not self.is_safe_callable(function):
-            raise SecurityError(f"{function!r} is not safely callable")
-        return function(*args)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if operator == "%" and isinstance(left, str):
@@ -153,12 +149,6 @@ class _MeteredEnvironment(SandboxedEnvironment):
         elif operator != "%" and _result_size(operator, left, right) > _MAX_SIZE:
             raise OverflowError(f"the result of {operator} would be too large.")
         return super().call_binop(context, operator, left, right)
-
-
-def _check_call(budget: RenderBudget, function: Any, args: Sequence[object]) -> None:
-    budget.spend(5)
-    if isinstance(text := getattr(function, "__self__", None), str):
-        _check_operation(function.__name__, (text, *args))
 
 
 def _result_size(operator: str, left: object, right: object) -> int:
@@ -188,13 +178,13 @@ def _printed(context: Context, value: object) -> str:
     return text
 
 
-def _opened(value: object, operation: str) -> object:
+def _not_seen(value: object, operation: str) -> object:
     _refuse_seen(value, operation)
     return value
 
 
-def _from_record(owner: str, method: str) -> Callable[..., object]:
-    """A filter that belongs to the record being built, since the environment is shared by all."""
+def _record_filter(owner: str, method: str) -> Callable[..., object]:
+    """Make a filter that calls an object of the current record, since all records share the environment."""
 
     @pass_context
     def apply(context: Context, *args: object) -> object:
@@ -204,52 +194,55 @@ def _from_record(owner: str, method: str) -> Callable[..., object]:
 
 
 @cache
-def environment() -> _MeteredEnvironment:
-    """The one environment. It has no loader, so it keeps none of the text that it compiles."""
+def _environment() -> _MeteredEnvironment:
+    """Build the shared environment. It has no loader, so it keeps none of the text that it compiles."""
     made = _MeteredEnvironment(
         undefined=StrictUndefined, keep_trailing_newline=True, finalize=_printed, optimized=False
     )
     made.filters = {name: _guarded(name, each) for name, each in made.filters.items()}
-    made.filters["_opened"] = _opened
+    made.filters["_not_seen"] = _not_seen
     made.filters["_metered"] = _metered
     made.filters["_measured"] = _measured
     for name in ("encode", "piece", "otherwise", "given"):
-        made.filters[name] = _from_record("_references", name)
+        made.filters[name] = _record_filter("_references", name)
     # Jinja2's own versions of these two draw on global random state.
-    made.filters["random"] = _from_record("_dice", "choice")
+    made.filters["random"] = _record_filter("_dice", "choice")
     del made.globals["lipsum"]
     return made
 
 
-def compile_text(source: str) -> tuple[Template, bool]:
-    """Compile text, and say whether it is one lone `{{ }}`, which exports its result as `value`."""
-    tree = _parse(source)
-    _MeasureResults().visit(tree)
-    _guard_inspections(tree)
-    for loop in tree.find_all(nodes.For):
-        loop.iter = nodes.Filter(loop.iter, "_metered", [], [], None, None, lineno=loop.lineno)
-    if lone := _lone(tree):
-        tree.body = [nodes.Assign(nodes.Name("value", "store"), lone, lineno=1)]
-    tree.set_environment(environment())
-    return environment().from_string(tree), lone is not None
+@dataclass(frozen=True)
+class CompiledText:
+    """Template text as Jinja2 compiled it."""
+
+    template: Template
+    is_lone: bool
+    """Whether the text is one `{{ }}` and nothing else."""
+
+    def render(self, scope: Mapping[str, object]) -> object:
+        """Give the rendered text or, for one lone `{{ }}`, the object that it names."""
+        environment = self.template.environment
+        context = Context(environment, {**environment.globals, **scope}, None, {})
+        text = "".join(self.template.root_render_func(context))
+        return context.vars["value"] if self.is_lone else text
 
 
-def lone_expression(source: str) -> nodes.Expr | None:
-    """Parse text, and give its expression if it is one lone `{{ }}`."""
-    return _lone(_parse(source))
+# The same tags recur in many templates. The references are weak, so a user's text goes with its library.
+_compiled = WeakValueDictionary[str, CompiledText]()
 
 
-def _lone(tree: nodes.Template) -> nodes.Expr | None:
+def compile_text(source: str) -> CompiledText:
+    """Compile text, with the checks that enforce the limits."""
+    if known := _compiled.get(source):
+        return known
+    tree, is_lone = _parse(source), False
     match tree.body:
         case [nodes.Output(nodes=[expression])] if not isinstance(expression, nodes.TemplateData):
-            return expression
-    return None
-
-
-def render(template: Template, scope: Mapping[str, object]) -> tuple[str, Mapping[str, object]]:
-    """Give a template's text and the names that it set."""
-    context = Context(template.environment, {**template.environment.globals, **scope}, None, {})
-    return "".join(template.root_render_func(context)), context.vars
+            tree.body, is_lone = [nodes.Assign(nodes.Name("value", "store"), expression, lineno=1)], True
+    _AddChecks().visit(tree)
+    tree.set_environment(_environment())
+    compiled = _compiled[source] = CompiledText(_environment().from_string(tree), is_lone)
+    return compiled
 
 
 def split_wordings(source: str) -> Iterator[list[str]]:
@@ -260,9 +253,9 @@ def split_wordings(source: str) -> Iterator[list[str]]:
 
 def unknown_names(source: str, known: set[str]) -> Iterator[tuple[int, str, set[str]]]:
     """Find each name or filter that no branch could resolve: its line, itself, and the valid ones."""
-    filters, tree = environment().filters, _parse(source)
+    filters, tree = _environment().filters, _parse(source)
     names = list(tree.find_all(nodes.Name))
-    known = known | {*environment().globals, "loop", "caller", "varargs", "kwargs"}
+    known = known | {*_environment().globals, "loop", "caller", "varargs", "kwargs"}
     known |= {name.name for name in names if name.ctx != "load"}
     known |= {macro.name for macro in tree.find_all(nodes.Macro)}
     yield from ((name.lineno, name.name, known) for name in names if name.name not in known)
@@ -277,37 +270,38 @@ def _parse(source: str) -> nodes.Template:
         raise TemplateSyntaxError(
             "this [[ has no ]] after its wordings", prose.count("\n", 0, unclosed.start()) + 1
         )
-    return environment().parse(_WORDINGS.sub(_choose_wording, source))
+    return _environment().parse(_WORDINGS.sub(_choose_wording, source))
 
 
-class _MeasureResults(NodeTransformer):
-    """Sends each value that a template builds through the budget, so that none can grow by doubling."""
+class _AddChecks(NodeTransformer):
+    """Adds filters that count loop turns, measure each value that is built, and refuse to inspect `seen`.
+
+    A condition, a comparison or a slice would see the marker of something `seen`, and not its text.
+    """
 
     def generic_visit(self, node: nodes.Node, *args: Any, **kwargs: Any) -> nodes.Node:
         call = node.call if isinstance(node, nodes.CallBlock) else None
-        node = super().generic_visit(node)
-        if call and isinstance(node, nodes.CallBlock):
-            node.call = call
-        if not isinstance(node, _BUILDERS) or getattr(node, "ctx", "load") != "load":
-            return node
-        return nodes.Filter(node, "_measured", [], [], None, None, lineno=node.lineno)
+        super().generic_visit(node)
+        match node:
+            case nodes.CallBlock() if call:
+                # Jinja2 needs a bare call here.
+                node.call = call
+            case nodes.For():
+                node.iter = _filtered(node.iter, "_metered")
+            case nodes.If() | nodes.CondExpr():
+                node.test = _filtered(node.test, "_not_seen", "a condition")
+            case nodes.Compare() | nodes.Operand():
+                node.expr = _filtered(node.expr, "_not_seen", "a comparison")
+            case nodes.Or() | nodes.And():
+                node.left = _filtered(node.left, "_not_seen", f'"{node.operator}"')
+            case nodes.Getitem(arg=nodes.Slice()):
+                node.node = _filtered(node.node, "_not_seen", "a slice")
+        builds_value = isinstance(node, _BUILDERS) and getattr(node, "ctx", "load") == "load"
+        return _filtered(node, "_measured") if builds_value else node
 
 
-def _guard_inspections(tree: nodes.Template) -> None:
-    """Conditions, comparisons and slices would see the marker of something `seen`, not its text."""
-
-    def opened(value: nodes.Node, operation: str) -> nodes.Expr:
-        return nodes.Filter(value, "_opened", [nodes.Const(operation)], [], None, None, lineno=value.lineno)
-
-    for node in list(tree.find_all(nodes.Node)):
-        if isinstance(node, nodes.If | nodes.CondExpr):
-            node.test = opened(node.test, "a condition")
-        elif isinstance(node, nodes.Compare | nodes.Operand):
-            node.expr = opened(node.expr, "a comparison")
-        elif isinstance(node, nodes.Or | nodes.And):
-            node.left = opened(node.left, f'"{node.operator}"')
-        elif isinstance(node, nodes.Getitem) and isinstance(node.arg, nodes.Slice):
-            node.node = opened(node.node, "a slice")
+def _filtered(value: nodes.Node, name: str, *args: str) -> nodes.Filter:
+    return nodes.Filter(value, name, list(map(nodes.Const, args)), [], None, None, lineno=value.lineno)
 
 
 def _choose_wording(match: re.Match[str]) -> str:

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from generator.language.schema import Block, Item, PartSpec, Spec, Template
 from generator.language.snippet import Snippet
 from generator.language.source import TemplateFile, YamlList, YamlMapping, YamlNode, read_yaml
-from generator.values import Cast
+from generator.values.cast import Cast
 from sandbox.errors import InputError, suggestion
 from sandbox.world.tools import TOOLS, Tool
 

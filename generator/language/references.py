@@ -69,7 +69,7 @@ def joined(parts: Iterable[Expression]) -> Expression:
 
 
 def or_unknown(part: Expression) -> Expression:
-    """Let part of a thought read "(unknown)" once its source is gone, so that it holds no step back."""
+    """Let part of a thought read "(unknown)" once its source is gone, so that its step still runs."""
     return part if isinstance(part, str) else First((part, "(unknown)"))
 
 

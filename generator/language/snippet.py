@@ -7,14 +7,13 @@ from functools import cached_property
 from random import Random
 from typing import NamedTuple, TypeAlias, cast
 
-from jinja2 import Template, TemplateSyntaxError, Undefined, UndefinedError
+from jinja2 import TemplateSyntaxError, Undefined, UndefinedError
 
-from generator.language.formulas import Formula, dotted_name, formula_of
 from generator.language.jinja import (
+    CompiledText,
     RenderBudget,
     as_text,
     compile_text,
-    render,
     split_wordings,
     unknown_names,
 )
@@ -26,14 +25,15 @@ Scope: TypeAlias = Mapping[str, object]
 
 _BARE_SETTING = re.compile("true|false|0|[1-9][0-9]{0,8}")
 _TAG = re.compile(r"""(\{\{(?![-+])(?:[^{}'"]|'[^'\\]*'|"[^"\\]*")*(?<!-)\}\})""")
-_BEYOND_PROSE = re.compile(r"\{[{%#]|\{\Z|\[\[|\r")
+_NEEDS_WHOLE_COMPILE = re.compile(r"\{[{%#]|\{\Z|\[\[|\r")
 
 
 class Snippet:
     """One scalar of a template file.
 
-    Most are prose with wordings and `{{ }}` in it. Compiling is slow, so Jinja2 gets only those tags, and
-    the whole text only if it has anything else, such as a loop.
+    Most are prose with wordings and `{{ }}` in it. Jinja2 compiles only those tags, which recur, and the
+    whole text only if it has anything else, such as a loop. Compiling every text whole takes longer than
+    generating the default dataset does.
     """
 
     def __init__(self, source: YamlText) -> None:
@@ -91,7 +91,7 @@ class Snippet:
 
     @cached_property
     def _parts(self) -> "_Code | Sequence[_Part]":
-        match _prose(self.source, self.where):
+        match _split_prose(self.source, self.where):
             case None:
                 return _Code(self.source, self.where)
             case [_Code() as lone]:
@@ -109,8 +109,8 @@ class _Wordings(NamedTuple):
 _Part: TypeAlias = "str | _Code | _Wordings"
 
 
-def _prose(source: str, where: FileLine) -> list[_Part] | None:
-    """Cut a text into its words, tags and wordings; or give None if it has anything else."""
+def _split_prose(source: str, where: FileLine) -> list[_Part] | None:
+    """Split a text into literal text, tags and wordings, or give None if it has anything else."""
     parts, line = list[_Part](), where.line
     for wordings in split_wordings(source):
         choices = [list[_Part]() for _ in wordings]
@@ -118,7 +118,7 @@ def _prose(source: str, where: FileLine) -> list[_Part] | None:
             for index, piece in enumerate(_TAG.split(wording)):
                 if index % 2:
                     choice.append(_Code(piece, FileLine(where.path, line)))
-                elif _BEYOND_PROSE.search(piece):
+                elif _NEEDS_WHOLE_COMPILE.search(piece):
                     return None
                 elif piece:
                     choice.append(piece)
@@ -148,21 +148,20 @@ def _text(parts: Sequence[_Part], scope: Scope) -> str:
 
 
 class _Code:
-    """Text for Jinja2, compiled when it is first rendered. A simple tag is evaluated as it stands."""
+    """Text for Jinja2, compiled when it is first needed."""
 
     def __init__(self, source: str, where: FileLine) -> None:
         self.source, self.where = source, where
 
     def value(self, scope: Scope) -> object:
         """Render the text. One lone `{{ }}` gives the object that it names."""
-        formula = self._formula
-        template = None if formula else self._compiled[0]
+        compiled = self._compiled
         try:
-            value = formula(scope) if formula else self._rendered(scope)
+            value = compiled.render(scope)
             # An undefined name fails only when it is used.
             return str(value) if isinstance(value, Undefined) else value
         except Exception as error:
-            raise self._explain(error, template, scope) from None
+            raise self._explain(error, scope) from None
 
     def text(self, scope: Scope) -> str:
         """Render a tag that stands among other text."""
@@ -170,30 +169,21 @@ class _Code:
         try:
             return cast("RenderBudget", scope["_budget"]).printed(value)
         except Exception as error:
-            raise self._explain(error, None, scope) from None
+            raise self._explain(error, scope) from None
 
     def proofread(self, known: set[str]) -> None:
         """Refuse bad syntax and unknown names, in every branch."""
-        if dotted_name(self.source).partition(".")[0] not in known and (self._formula or self._compiled):
-            for line, name, choices in unknown_names(self.source, known):
-                raise self._line(line).error(f'"{name}" is not defined.{suggestion(name, sorted(choices))}')
+        _ = self._compiled  # Compiling reports bad syntax.
+        for line, name, choices in unknown_names(self.source, known):
+            raise self._line(line).error(f'"{name}" is not defined.{suggestion(name, sorted(choices))}')
 
     @property
     def is_lone(self) -> bool:
         """Whether the text is one `{{ }}` and nothing else."""
-        return bool(self._formula) or self._compiled[1]
-
-    def _rendered(self, scope: Scope) -> object:
-        template, is_lone = self._compiled
-        text, names = render(template, scope)
-        return names["value"] if is_lone else text
+        return self._compiled.is_lone
 
     @cached_property
-    def _formula(self) -> Formula | None:
-        return formula_of(self.source)
-
-    @cached_property
-    def _compiled(self) -> tuple[Template, bool]:
+    def _compiled(self) -> CompiledText:
         try:
             return compile_text(self.source)
         except TemplateSyntaxError as error:
@@ -202,9 +192,9 @@ class _Code:
     def _line(self, line_in_text: int) -> FileLine:
         return FileLine(self.where.path, self.where.line + line_in_text - 1)
 
-    def _explain(self, error: Exception, template: Template | None, scope: Scope) -> InputError:
-        line, traceback = 1, error.__traceback__
-        while traceback and template:
+    def _explain(self, error: Exception, scope: Scope) -> InputError:
+        template, line, traceback = self._compiled.template, 1, error.__traceback__
+        while traceback:
             if traceback.tb_frame.f_globals.get("__jinja_template__") == template:
                 line = template.get_corresponding_lineno(traceback.tb_lineno)
             traceback = traceback.tb_next

@@ -1,7 +1,7 @@
 """Compiles a model's calls into a plan, so that its run re-executes with no model.
 
-Invariant: with nothing erased, the plan makes the same calls with the same thoughts. Whatever the model had
-from an observation is a quote of it, and so goes when that observation does.
+Invariant: with nothing erased, the plan makes the same calls with the same thoughts. Text that the model
+took from an observation becomes a quote of it, so erasing the observation removes the text.
 """
 
 import json
@@ -67,7 +67,7 @@ class Planner:
         return call
 
     def _call(self, name: str, thought: str, action: Action, effect: Effect) -> PlannedCall:
-        # A plan holds these as they are, but an error would repeat a protected value in one.
+        # Tool and argument names are stored as literals, yet an error could echo a protected value in them.
         fixed = "\n".join((action.tool, *action.args))
         needs = (need for borrowing in self._protected(fixed) for need in borrowing.needs)
         return PlannedCall(
@@ -138,7 +138,7 @@ def _protected_borrowings(
 
 
 def _needs(fact: Fact, written: str, observations: Mapping[str, str], matcher: Matcher) -> list[_Need]:
-    """An observation that showed the fact whole; or, for each piece that it takes, one that showed that."""
+    """Find what writing the fact needed: an observation of all of it, or one for each piece used."""
     wanted = _covered(fact, matcher.find(written)) or _covered(fact, matcher.find(fact.value))
     wholes: list[_Citation] = []
     pieces: dict[frozenset[int], list[_Citation]] = {}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from generator.options import GeneratorOptions
 from generator.records import Generator
-from generator.values import LOCALES
+from generator.values.locales import LOCALES
 from sandbox import SCRIPTED, Erase, prepare, replay
 from sandbox.files.documents import Document
 from sandbox.traces import dump_record

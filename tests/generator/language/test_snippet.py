@@ -1,6 +1,7 @@
 import pytest
+from jinja2.sandbox import unsafe
 
-from generator.language.jinja import RenderBudget, compile_text, render
+from generator.language.jinja import RenderBudget, compile_text
 from generator.language.snippet import Snippet
 from generator.language.source import FileLine, YamlText
 from generator.values.dice import Dice
@@ -31,9 +32,9 @@ def scope(seed):
     ],
 )
 def test_prose_renders_as_jinja_would_render_all_of_it(source):
-    whole, _ = compile_text(source)
+    whole = compile_text(source)
     for seed in range(8):
-        assert snippet(source).value(scope(seed)) == render(whole, scope(seed))[0]
+        assert snippet(source).value(scope(seed)) == whole.render(scope(seed))
 
 
 @pytest.mark.parametrize("tag", ["{{ me.nme }}", "{{ mee }}", "{{ n / 0 }}", "{{ me }}", "{{ n + }}"])
@@ -46,3 +47,21 @@ def test_a_dotted_name_reaches_no_further_than_the_sandbox_lets_it():
     names = scope(0) | {"lines": (line for line in "ab")}
     with pytest.raises(InputError, match="unsafe"):
         snippet("{{ lines.gi_frame }}").value(names)
+
+
+@pytest.mark.parametrize(
+    ("tag", "cause"),
+    [
+        ("{{ nobody(1) }}", '"nobody" is not defined'),
+        ("{{ wipe() }}", "not safely callable"),
+        ("{{ lines['gi_frame'] }}", "unsafe"),
+        ("{{ '{0.__class__}'.format(me) }}", "unsafe"),
+        ("{{ range(1000000000) }}", "too big"),
+        ("{{ me.name.zfill(1000000000) }}", "too large"),
+        ("{{ something_seen.upper() }}", "cannot look inside"),
+    ],
+)
+def test_a_simple_tag_is_held_to_the_sandbox_and_its_limits(tag, cause):
+    names = {"lines": (line for line in "ab"), "wipe": unsafe(lambda: ""), "something_seen": "\U000f0000"}
+    with pytest.raises(InputError, match=cause):
+        snippet(tag).value(scope(0) | names)

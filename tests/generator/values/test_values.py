@@ -10,7 +10,8 @@ from stdnum.fr import nir
 from stdnum.us import ein, ssn
 
 from generator import generate
-from generator.values import LOCALES, Cast
+from generator.values.cast import Cast
+from generator.values.locales import LOCALES
 from sandbox.traces import dump_record
 
 NATIONAL_IDS = {"en_US": ssn, "de_DE": idnr, "fr_FR": nir, "zh_CN": ric}

@@ -4,7 +4,8 @@ from dataclasses import replace
 import pytest
 
 import sandbox
-from generator.values import LOCALES, Cast
+from generator.values.cast import Cast
+from generator.values.locales import LOCALES
 from sandbox.matching import MASK, Matcher, encode, judge, mask_document, residue
 from sandbox.matching.glossary import usual_names
 from sandbox.outcome import Message
