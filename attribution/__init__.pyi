@@ -7,7 +7,7 @@ from .audit.benchmark import benchmark as benchmark
 from .audit.budget import TraceBudget as TraceBudget
 from .audit.findings import Audit as Audit
 from .experiments.comparison import Comparison as Comparison
-from .experiments.stress import Stress as Stress
+from .experiments.stress.result import Stress as Stress
 from .models import Models as Models
 from .repair.repairing import repair_traces as repair_traces
 from .repair.results import RepairedFile as RepairedFile

@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attribution.estimators import LLM, Estimator, EstimatorFunction, ScoreFile
+from attribution.experiments.batch import BatchJob, Threads, evaluate_records
 from attribution.experiments.cases import CasesFile
 from attribution.experiments.comparison import Comparison
-from attribution.experiments.run import InputIdCheck, Threads, evaluate_records, fill_comparison, score_paths
+from attribution.experiments.resuming import ShardedRun
+from attribution.experiments.run import InputIdCheck, fill_comparison, score_paths
 from attribution.experiments.settings import (
     DEFAULT_REPEATS,
     Experiment,
@@ -26,12 +28,13 @@ from attribution.experiments.settings import (
     require_one_process,
     unsendable_plugins,
 )
-from attribution.experiments.sharded import ShardedRun
-from attribution.experiments.stress import DEFAULT_RECORDS, Stress, run_stress
-from attribution.experiments.stress import settings as stress_settings
-from attribution.experiments.stress.design import CONDITIONS
-from attribution.report.folder import STRESS_FIGURE_NAMES, claim_report
-from attribution.report.writing import ComparisonReport, write_stress_report
+from attribution.experiments.shortlist import Shortlist
+from attribution.experiments.stress.design import CONDITIONS, DEFAULT_RECORDS
+from attribution.experiments.stress.design import settings as stress_settings
+from attribution.experiments.stress.result import Stress
+from attribution.experiments.stress.run import run_stress
+from attribution.report.folder import FIGURE_NAMES, STRESS_FIGURE_NAMES, claim_report
+from attribution.report.writing import write_comparison_report, write_stress_report
 from attribution.scores import Limits
 from attribution.strategies import Repairs, Strategy
 from sandbox.errors import InputError, Setting, choice
@@ -164,32 +167,25 @@ def compare(
             # A user's agent may not be safe in threads.
             executor, client = Workers(1), judge.client
 
-        page = ComparisonReport(folder, outputs, experiments[0], protection) if folder and report else None
-
         saved_scores = score_paths(experiments, folder)
         experiments = [experiment.under(condition) for condition in conditions for experiment in experiments]
+        shortlist = None
+        if folder and report:
+            claim_report(outputs, folder, FIGURE_NAMES)
+            shortlist = Shortlist(experiments)
         comparison = Comparison(experiments, CasesFile(folder), saved_scores, client, baseline=baseline)
+        job = BatchJob(experiments, comparison.baselines, len(saved_scores))
         # A model's run resumes from its cache, and nothing tells whether a lambda is that of an earlier run.
         in_parts = not client and not any(unsendable_plugins(experiments[0], formats))
         path = Path(records_or_path) if in_parts and isinstance(records_or_path, Path | str) else None
         if path and isinstance(executor, Workers) and (shards := listed_shards(path, formats)):
-            run = ShardedRun(
-                path, shards, experiments, protection, formats, executor, page.gallery if page else None
-            )
-            run.fill(
-                comparison,
-                until_committed.enter_context(run.kept_parts(comparison)),
-                id_check,
-                outputs,
-                progress,
-            )
+            run = ShardedRun(path, shards, formats, job, shortlist, executor)
+            results = until_committed.enter_context(run.resumed(comparison))
         else:
-            results = evaluate_records(
-                _records(records_or_path, seed, formats), experiments, protection, executor
-            )
-            fill_comparison(comparison, results, id_check, outputs, progress, page.offer if page else None)
-        if page:
-            page.write(comparison, records_or_path, replay_flags)
+            results = evaluate_records(_records(records_or_path, seed, formats), job, shortlist, executor)
+        fill_comparison(comparison, results, shortlist, id_check, outputs, progress)
+        if folder and shortlist:
+            write_comparison_report(comparison, shortlist, records_or_path, replay_flags, folder, outputs)
     comparison.cases_file.seal()
     for warning in id_check.warnings():
         warn(warning)

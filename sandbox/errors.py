@@ -4,9 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from enum import StrEnum
+from pickle import PicklingError
 from typing import Self, TypeVar
 
 Choice = TypeVar("Choice", bound=StrEnum)
+
+PICKLING_FAULTS = (PicklingError, AttributeError, TypeError)
+"""What pickling raises for a value that cannot be pickled."""
 
 
 @dataclass(frozen=True, slots=True)

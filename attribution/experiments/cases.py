@@ -10,7 +10,8 @@ from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attribution.metrics import COLUMNS, REPAIRED_WORST, Case, values_of
+from attribution.experiments.evaluate import Evaluation
+from attribution.metrics import COLUMNS, REPAIRED_WORST, values_of
 from sandbox.errors import InputError
 from sandbox.files.outputs import OutputKind
 from sandbox.files.spreadsheet import as_text
@@ -36,9 +37,11 @@ CASES = OutputKind.of_table(
 )
 
 
-def case_lines(cases: Sequence[Case], in_other_conditions: Sequence[Case] = ()) -> str:
-    """Format one trajectory's cases as rows of cases.csv, safe to open in a spreadsheet."""
-    unrepaired = {_same_case(case) for case in in_other_conditions if case.repaired is False}
+def case_lines(evaluations: Sequence[Evaluation]) -> str:
+    """Format one record's cases in the main condition as rows of cases.csv, safe to open in a spreadsheet."""
+    main = evaluations[0].condition
+    cases = (case for each in evaluations if each.condition == main for case in each.cases)
+    unrepaired = {_same_case(case) for each in evaluations for case in each.cases if case.repaired is False}
     text = io.StringIO()
     writer = csv.writer(text)
     for case in cases:
@@ -55,6 +58,7 @@ class CasesFile:
     """A comparison's cases.csv: in the output folder, or in a temporary one that goes with this object."""
 
     def __init__(self, folder: Path | None) -> None:
+        self.is_temporary = folder is None
         if folder is None:
             folder = Path(tempfile.mkdtemp(prefix="leakreplay-"))
             weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)

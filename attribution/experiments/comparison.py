@@ -1,18 +1,19 @@
 """The result of `compare`, and the rows of its tables."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attribution.experiments.cases import CasesFile
-from attribution.experiments.conditions import ComparisonTally, RecordResult
 from attribution.experiments.differences import choose_baselines
 from attribution.experiments.results import ResultsTable, StrategyResult
 from attribution.experiments.settings import Experiment
-from attribution.experiments.statistics import Estimate
 from attribution.experiments.tally import SampleTally
+from attribution.experiments.totals import ComparisonTally
 from attribution.metrics import METRIC_BY_NAME, REPAIRED_WORST
 from sandbox.files.outputs import OutputKind, Outputs
 from sandbox.files.spreadsheet import Cell, CsvWriter
@@ -62,7 +63,7 @@ _FLOAT_COLUMNS = {
 class Comparison:
     """The result of `compare`. `summary`, `conditions`, `differences` and `cases` give it as data frames.
 
-    It is filled a record at a time, so read its figures once the last has been added. Whatever does not
+    It is filled a batch at a time, so read its figures once the last has been added. Whatever does not
     name a condition describes the main one, which is the first.
     """
 
@@ -78,27 +79,19 @@ class Comparison:
         self.baselines = choose_baselines(experiments, baseline)
         """For each row, the row from which its differences are taken."""
         self.totals = ComparisonTally(experiments, self.baselines)
-        main = self.totals.conditions[0]
-        self.experiments = main.experiments
+        self._by_condition = [list(group) for _, group in groupby(experiments, attrgetter("condition"))]
+        self.experiments = self._by_condition[0]
         """One for each model, or just one."""
         self.experiment = experiments[0]
         """For the settings that they all share."""
-        self.by_row, self.census, self.tally, self.verdicts = (
-            main.by_row,
-            main.counts,
-            main.tally,
-            main.claims,
-        )
+        self.by_row = {name: each for each in self.experiments for name in each.strategies}
+        self.census = self.totals.conditions[0].counts
         self.cases_file, self.score_files = cases_file, score_files
         self.scoring, self.samples = self.totals.scoring, self.totals.samples
         self._client = client
 
     def __repr__(self) -> str:
         return f"Comparison(census={self.census!r})"
-
-    def add(self, entry: RecordResult) -> None:
-        """Add one record's result to the totals."""
-        self.totals.add(entry)
 
     @contextmanager
     def summaries(self, outputs: Outputs) -> Iterator[None]:
@@ -127,13 +120,9 @@ class Comparison:
     @cached_property
     def results(self) -> ResultsTable:
         """The results table, from which every output is drawn."""
-        main, *others = self.totals.conditions
-        return main.table([each.table() for each in others if each.counts.runs])
-
-    @cached_property
-    def estimates(self) -> Mapping[str, Mapping[str, Estimate]]:
-        """Each mean with its spread, by strategy and then by metric."""
-        return {row.strategy: self._estimates(row) for row in self.results.rows}
+        (main, _), *others = zip(self.totals.conditions, self._by_condition, strict=True)
+        tables = [totals.table(experiments) for totals, experiments in others if totals.counts.runs]
+        return main.table(self.experiments, tables)
 
     @cached_property
     def summary(self) -> "pd.DataFrame":
@@ -158,10 +147,6 @@ class Comparison:
     def rows(self) -> Iterator[dict[str, Cell]]:
         """The rows of summary.csv. Each names its settings, so that files of many runs can be joined."""
         return self._rows_of(self.results)
-
-    def _estimates(self, row: StrategyResult) -> dict[str, Estimate]:
-        worst = self.results.worst(row.strategy, "repaired")
-        return {name: row[name] for name in METRIC_BY_NAME} | {REPAIRED_WORST: worst}
 
     def _condition_rows(self) -> Iterator[dict[str, Cell]]:
         return (row for table in self.results.by_condition for row in self._rows_of(table))
@@ -188,7 +173,8 @@ class Comparison:
         for row in table.rows:
             experiment, samples = self.by_row[row.strategy], self.samples.get(row.strategy, SampleTally())
             scoring, rate = self.scoring[experiment.estimator.name], samples.leak_rate
-            auc, estimates = scoring.auc, self._estimates(row)
+            auc, worst = scoring.auc, self.results.worst(row.strategy, "repaired")
+            estimates = {**row.estimates, REPAIRED_WORST: worst}
             judge = experiment.settings.judge
             yield {
                 **_identity(table, row),
@@ -200,7 +186,7 @@ class Comparison:
                 "tau": experiment.limits.tau,
                 "theta": experiment.limits.theta,
                 "seed": experiment.seed,
-                "repeats": len(self.tally.by_repeat(row.strategy, "sc")),
+                "repeats": len(self.totals.conditions[0].tally.by_repeat(row.strategy, "sc")),
                 "runs": counts.runs,
                 "violating_unsent": counts.violating_unsent,
                 "without_internal": counts.without_internal,
@@ -223,12 +209,12 @@ class Comparison:
 
 def _identity(table: ResultsTable, row: StrategyResult) -> dict[str, Cell]:
     """The cells that say whose figures a row holds, in which condition, and what flatters them."""
-    erase, agent = table.experiment.condition
+    condition = table.experiment.condition
     return {
         "strategy": row.strategy,
         **{mark: getattr(row, mark) for mark in _MARKS},
-        "erase": str(erase),
-        "agent": str(agent) if table.counts.replay["world"] else None,
+        "erase": str(condition.erase),
+        "agent": str(condition.agent) if table.counts.replay["world"] else None,
         "ideal_eraser": table.ideal_eraser,
     }
 

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import StrEnum
+from functools import lru_cache
 from itertools import permutations
 from typing import NamedTuple
 
-import numpy as np
-
 from attribution.experiments.settings import Experiment
 from attribution.experiments.statistics import Estimate, ExactSums, pooled_mean
-from attribution.experiments.tally import MetricValues
-from attribution.metrics import METRICS
+from attribution.metrics import METRIC_BY_NAME
 from sandbox.errors import InputError, Setting, suggestion
 
 DEFAULT_BASELINE = "greedy"
@@ -52,47 +50,50 @@ class PairedTally:
     """
 
     def __init__(self, baselines: Mapping[str, str]) -> None:
-        metrics = {metric.name: index for index, metric in enumerate(METRICS)}
-        rows = {name: index for index, name in enumerate(baselines)}
-        contrasts = dict.fromkeys(
-            [Contrast(*pair, metric) for pair in baselines.items() for metric in metrics]
-            + [Contrast(*pair, goal) for pair in permutations(rows, 2) for goal in GOALS]
-        )
-        self._rows = rows
-        self._columns = {contrast: index for index, contrast in enumerate(contrasts)}
-        self._indices = np.array([(rows[a], rows[b], metrics[metric]) for a, b, metric in contrasts]).T
-        self.sums: dict[str, ExactSums] = {}
+        self._baselines = tuple(baselines.items())
+        self._sums: dict[str, ExactSums] = {}
         """By template, a column for each contrast."""
 
-    def add(self, measured: Sequence[MetricValues], template: str) -> None:
+    def add(self, values: Mapping[str, Sequence[Sequence[float | None]]], template: str) -> None:
         """Add one trajectory: each strategy's values of `METRICS` in each repeat."""
-        # None becomes NaN.
-        values = np.array([each.values for each in measured], dtype=float).reshape(-1, len(METRICS))
-        rows = np.array([self._rows[each.strategy] for each in measured], dtype=int)
-        totals, repeats = np.zeros((2, len(self._rows), len(METRICS)))
-        np.add.at(totals, rows, np.nan_to_num(values))
-        np.add.at(repeats, rows, ~np.isnan(values))
-        means = totals / np.maximum(repeats, 1)
-        ours, theirs, metric = self._indices
-        paired = np.flatnonzero(repeats[ours, metric] * repeats[theirs, metric])
-        gaps = (means[ours, metric] - means[theirs, metric])[paired]
-        self._sums_of(template).add(zip(paired.tolist(), gaps.tolist(), strict=True))
+        means = {
+            (strategy, metric): sum(measured) / len(measured)
+            for strategy, repeats in values.items()
+            for metric, *column in zip(METRIC_BY_NAME, *repeats, strict=True)
+            if (measured := [value for value in column if value is not None])
+        }
+        pairs = (
+            (means.get((strategy, metric)), means.get((rival, metric)))
+            for strategy, rival, metric in _columns(self._baselines)
+        )
+        gaps = (None if ours is None or theirs is None else ours - theirs for ours, theirs in pairs)
+        self._sums_of(template).add(gaps)
 
-    def merge_sums(self, sums: Mapping[str, ExactSums], cluster_of: Callable[[str], str]) -> None:
-        """Add the content of another tally, with each of its templates under the name of a cluster."""
-        for template, part in sums.items():
+    def merge(self, other: "PairedTally", cluster_of: Callable[[str], str]) -> None:
+        """Add another tally of the same rows, with each of its templates under the name of a cluster."""
+        for template, part in other._sums.items():
             self._sums_of(cluster_of(template)).merge(part)
 
     def difference(self, strategy: str, rival: str, metric: str, seed: int) -> Estimate:
         """The mean of `strategy` minus `rival`, with its interval over templates."""
-        column = self._columns[Contrast(strategy, rival, metric)]
-        parts = (self.sums[template][column] for template in sorted(self.sums))
+        column = _columns(self._baselines)[Contrast(strategy, rival, metric)]
+        parts = (self._sums[template][column] for template in sorted(self._sums))
         return pooled_mean([part for part in parts if part.count], seed)
 
     def _sums_of(self, template: str) -> ExactSums:
-        if template not in self.sums:
-            self.sums[template] = ExactSums(len(self._columns))
-        return self.sums[template]
+        if template not in self._sums:
+            self._sums[template] = ExactSums(len(_columns(self._baselines)))
+        return self._sums[template]
+
+
+@lru_cache(maxsize=1)
+def _columns(baselines: tuple[tuple[str, str], ...]) -> Mapping[Contrast, int]:
+    """Number the contrasts that are kept, given each row with its baseline."""
+    contrasts = dict.fromkeys(
+        [Contrast(*pair, metric) for pair in baselines for metric in METRIC_BY_NAME]
+        + [Contrast(*pair, goal) for pair in permutations(dict(baselines), 2) for goal in GOALS]
+    )
+    return {contrast: column for column, contrast in enumerate(contrasts)}
 
 
 def choose_baselines(experiments: Iterable[Experiment], baseline: str | None) -> dict[str, str]:

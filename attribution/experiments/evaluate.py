@@ -159,7 +159,9 @@ def evaluate(record: Record, experiment: Experiment) -> Evaluation:
     return evaluate_on(PreparedRecord.of(record, experiment), experiment)
 
 
-def evaluate_all(record: Record, experiments: Sequence[Experiment]) -> list[Evaluation]:
+def evaluate_all(
+    record: Record, experiments: Sequence[Experiment]
+) -> list[tuple[PreparedRecord, Evaluation]]:
     """Evaluate experiments that differ in condition or model, and share all the work that they can.
 
     A record without a scenario has no agent to vary, and is evaluated in the first condition only.
@@ -168,7 +170,7 @@ def evaluate_all(record: Record, experiments: Sequence[Experiment]) -> list[Eval
     for experiment in experiments:
         if record.scenario or experiment.condition == experiments[0].condition:
             prepared = prepared.under(experiment)
-            evaluations.append(evaluate_on(prepared, experiment))
+            evaluations.append((prepared, evaluate_on(prepared, experiment)))
     return evaluations
 
 

@@ -8,7 +8,7 @@ from attribution.experiments.differences import Standing
 from attribution.experiments.results import ResultsTable, StrategyResult
 from attribution.experiments.settings import STANDARD_CONDITIONS, Condition
 from attribution.experiments.statistics import Estimate
-from attribution.experiments.stress import Stress
+from attribution.experiments.stress.result import Stress
 
 
 def ranked(results: ResultsTable, rows: Sequence[StrategyResult]) -> list[str]:

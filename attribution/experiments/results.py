@@ -40,9 +40,7 @@ class StrategyResult:
         **other_estimates: Estimate,
     ) -> "StrategyResult":
         """Estimate each of the tally's metrics for one of the experiment's strategies."""
-        estimates = {
-            each.name: tally.estimate(strategy, each.name, experiment.seed) for each in tally.metrics
-        }
+        estimates = {name: tally.estimate(strategy, name, experiment.seed) for name in tally.metrics}
         return cls(
             strategy,
             experiment.knows_truth(strategy),

@@ -1,103 +1,21 @@
-"""Streams records through experiments, into cases.csv, the summaries and a model's score files."""
+"""Adds the results of a comparison's batches to its totals, its shortlist and its files."""
 
 import re
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import ExitStack, closing
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple, TextIO
 
-from attribution.estimators.files import SAVED_SCORES, ScoreFile, score_line
+from attribution.estimators.files import SAVED_SCORES, ScoreFile
+from attribution.experiments.batch import BatchResult
 from attribution.experiments.cases import CASES, HEADER
 from attribution.experiments.comparison import Comparison
-from attribution.experiments.conditions import RecordResult
-from attribution.experiments.evaluate import Evaluation, evaluate_all
 from attribution.experiments.settings import Experiment
+from attribution.experiments.shortlist import Shortlist
 from attribution.strategies import Repairs
 from sandbox.errors import InputError, RunError, Setting, suggestion
 from sandbox.files.outputs import Outputs
-from sandbox.parallel.workers import Workers
-from sandbox.plugins import prints_aside
-from sandbox.protection import Protection
-from sandbox.traces import PendingRecord
 from sandbox.traces.ids import SeenIds
-
-BATCH = 32
-"""Records in one task of a worker."""
-BATCH_BYTES = 1_000_000
-"""A batch ends early at this size, so that few long traces are under way at once."""
-
-
-@dataclass(frozen=True, slots=True)
-class Threads:
-    """Threads of this process, in place of workers, for records that mostly wait on a model server."""
-
-    count: int
-
-
-def evaluate_records(
-    records: Iterable[PendingRecord],
-    experiments: Sequence[Experiment],
-    protection: Protection,
-    executor: Workers | Threads,
-) -> Generator[tuple[PendingRecord, RecordResult], None, None]:
-    """Yield each record with its result, in order. The record waits here, and so need not travel back."""
-    waiting = deque[list[PendingRecord]]()
-
-    def tasks(size: int) -> Iterator[list[PendingRecord]]:
-        for batch in batches(records, size):
-            waiting.append(batch)
-            yield batch
-
-    shared = experiments, protection
-    if isinstance(executor, Threads):
-        from sandbox.llm.threads import ordered_map
-
-        results = ordered_map(partial(_evaluate_batch, shared), tasks(1), executor.count)
-    else:
-        results = executor.map(_evaluate_batch, shared, tasks(BATCH))
-    with closing(results):
-        for batch_results in results:
-            yield from zip(waiting.popleft(), batch_results, strict=True)
-
-
-def _evaluate_batch(
-    shared: tuple[Sequence[Experiment], Protection], batch: Sequence[PendingRecord]
-) -> list[RecordResult]:
-    experiments, protection = shared
-    with prints_aside():
-        return [evaluate_record(pending, experiments, protection) for pending in batch]
-
-
-def evaluate_record(
-    pending: PendingRecord, experiments: Sequence[Experiment], protection: Protection
-) -> RecordResult:
-    """Parse one record, and evaluate it in every experiment."""
-    return RecordResult.of(evaluate_all(protection.apply(pending.record()), experiments))
-
-
-def batches(records: Iterable[PendingRecord], size: int) -> Iterator[list[PendingRecord]]:
-    """Group records in a way that does not depend on the number of workers.
-
-    The records before a fault in reading still go out, so that a fault in one of them is told first.
-    """
-    batch, filled = list[PendingRecord](), 0
-    try:
-        for pending in records:
-            batch.append(pending)
-            filled += pending.size
-            if len(batch) == size or filled >= BATCH_BYTES:
-                yield batch
-                batch, filled = [], 0
-    except InputError:
-        if batch:
-            yield batch
-        raise
-    if batch:
-        yield batch
 
 
 class InputIdCheck:
@@ -157,54 +75,33 @@ def score_paths(experiments: Sequence[Experiment], folder: Path | None) -> list[
 
 def fill_comparison(
     comparison: Comparison,
-    results: Generator[tuple[PendingRecord, RecordResult], None, None],
+    results: Generator[BatchResult, None, None],
+    shortlist: Shortlist | None,
     id_check: InputIdCheck,
     outputs: Outputs,
     progress: Callable[[int], object],
-    watch: Callable[[PendingRecord, Sequence[Evaluation]], object] | None = None,
 ) -> None:
-    """Add each result to the comparison and to its files, and show it to `watch`."""
-    with open_output(comparison, id_check, outputs) as output, closing(results):
-        for pending, result in results:
-            first = result.evaluations[0]
-            output.note(first.trajectory_id, first.step_count, pending.where)
-            comparison.add(result)
-            if watch:
-                watch(pending, result.every_evaluation)
-            output.cases.write(result.lines)
-            all_scores = (scores for evaluation in result.evaluations for scores in evaluation.scores)
-            for file, scores in zip(output.score_files, all_scores, strict=False):
-                file.write(score_line(first.trajectory_id, scores))
-            progress(1)
-
-
-class ComparisonOutput(NamedTuple):
-    """The open files of a comparison, and its checks of the ids."""
-
-    cases: TextIO
-    score_files: Sequence[TextIO]
-    seen: SeenIds
-    id_check: InputIdCheck
-
-    def note(self, trajectory_id: str, step_count: int, where: str | None) -> None:
-        """Tick off one record, or raise `InputError` if its id came earlier."""
-        if where:
-            self.seen.add_new(trajectory_id, where)
-        self.id_check.add(trajectory_id, step_count)
-
-
-@contextmanager
-def open_output(
-    comparison: Comparison, id_check: InputIdCheck, outputs: Outputs
-) -> Iterator[ComparisonOutput]:
-    """Open every file before any work. The block fills the comparison."""
+    """Add each batch's result, in order. Every file is opened before the first is asked for."""
     with ExitStack() as stack:
         opened = stack.enter_context
-        opened(comparison.summaries(outputs))
+        if not comparison.cases_file.is_temporary:
+            opened(comparison.summaries(outputs))
         cases = opened(outputs.open(comparison.cases_file.path, CASES))
         cases.write(HEADER)
         score_files = [opened(outputs.open(path, SAVED_SCORES)) for path in comparison.score_files]
-        yield ComparisonOutput(cases, score_files, opened(closing(SeenIds())), id_check)
+        seen = opened(closing(SeenIds()))
+        for result in opened(closing(results)):
+            for trajectory_id, step_count, where in result.records:
+                if where:
+                    seen.add_new(trajectory_id, where)
+                id_check.add(trajectory_id, step_count)
+            comparison.totals.merge(result.totals)
+            cases.write(result.rows)
+            for file, lines in zip(score_files, result.scores, strict=True):
+                file.write(lines)
+            if shortlist:
+                shortlist.merge(result.offered, result.shortlisted)
+            progress(len(result.records))
         if not comparison.census.runs:
             raise InputError("There are no records to compare. Was an iterator already used up?")
         id_check.refuse_unknown_ids()

@@ -46,10 +46,10 @@ class ExactSums:
     def __getitem__(self, column: int) -> Sum:
         return Sum(self._totals[column] / _UNITS, self._counts[column])
 
-    def add(self, values: Iterable[tuple[int, float | None]]) -> None:
-        """Add each value to its column. None does not count."""
+    def add(self, values: Iterable[float | None]) -> None:
+        """Add a value to each column. None does not count."""
         totals, counts = self._totals, self._counts
-        for column, value in values:
+        for column, value in enumerate(values):
             if value is not None:
                 counts[column] += 1
                 if value:
@@ -101,9 +101,16 @@ def bootstrap_interval(templates: Collection[Sum], seed: int) -> tuple[float, fl
     """
     if len(templates) < 2:
         return None
-    sums = np.array([[each.total for each in templates], [each.count for each in templates]])
+    sums = np.array([[each.total for each in templates], [each.count for each in templates]], np.float64)
+    return _interval(sums.tobytes(), seed)
+
+
+# Many cells of a table have the same sums, such as an offline metric's in every condition.
+@lru_cache(maxsize=256)
+def _interval(totals_and_counts: bytes, seed: int) -> tuple[float, float]:
+    sums = np.frombuffer(totals_and_counts).reshape(2, -1)
     # Not a matrix product, whose last digits may depend on the number of threads.
-    totals, counts = np.einsum("st,rt->sr", sums, _times_drawn(len(templates), seed))
+    totals, counts = np.einsum("st,rt->sr", sums, _times_drawn(sums.shape[1], seed))
     low, high = np.quantile(totals / counts, [0.025, 0.975])
     # Without rounding, gains and losses that cancel could leave an end just clear of 0.
     return round(float(low), _DIGITS) + 0.0, round(float(high), _DIGITS) + 0.0

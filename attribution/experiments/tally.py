@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from statistics import mean
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import TypeVar
 
 from attribution.experiments.evaluate import Evaluation
 from attribution.experiments.statistics import (
@@ -17,34 +17,14 @@ from attribution.experiments.statistics import (
     mean_over_repeats,
     pooled_mean,
 )
-from attribution.metrics import METRICS, Case, Metric, Population
+from attribution.metrics import DISAGREEMENT_METRICS, METRICS, Case, Metric, Population
 from attribution.scores import Failure
 from sandbox.outcome import ReplayKind
 from sandbox.sampling import wilson
 
 K = TypeVar("K")
 
-StrategySums: TypeAlias = dict[str, dict[tuple[int, str], ExactSums]]
-"""By strategy, and then by repeat and template, a column for each metric."""
-
-
-class MetricValues(NamedTuple):
-    """One case's value for each metric of a tally, with None where the case does not count."""
-
-    strategy: str
-    repeat: int
-    values: list[float | None]
-    bound: bool
-
-    @classmethod
-    def of(cls, metrics: Sequence[Metric], case: Case, *other_samples: Case) -> "MetricValues":
-        """Measure a case. Samples are averaged, so a trajectory weighs the same however many failed."""
-        if other_samples:
-            values = [_mean(map(metric.measure, (case, *other_samples))) for metric in metrics]
-        else:
-            populations = Population.of(case)
-            values = [metric.value(case) if metric.population in populations else None for metric in metrics]
-        return cls(case.strategy, case.repeat, values, case.bound)
+_METRICS = {metric.name: metric for metric in (*METRICS, *DISAGREEMENT_METRICS)}
 
 
 def _mean(values: Iterable[float | None]) -> float | None:
@@ -63,34 +43,40 @@ class Tally:
     """Sums for each strategy, metric, repeat and template, and the estimates that follow from them."""
 
     def __init__(self, metrics: Sequence[Metric] = METRICS) -> None:
-        self.metrics = metrics
+        # By name, so that a tally is plain data.
+        self.metrics = tuple(metric.name for metric in metrics)
         self.bounds: set[str] = set()
         """The strategies that were judged, in any case, by the replay that they searched."""
-        self.sums: StrategySums = {}
-
-    def merge(self, other: "Tally") -> None:
-        """Add all the cases of another tally of the same metrics."""
-        self.merge_sums(other.sums, other.bounds)
-
-    def merge_sums(
-        self, sums: StrategySums, bounds: set[str], cluster_of: Callable[[str], str] = str
-    ) -> None:
-        """Add the content of another tally, with each of its templates under the name of a cluster."""
-        self.bounds |= bounds
-        for strategy, groups in sums.items():
-            for (repeat, template), part in groups.items():
-                self._sums_of(strategy, repeat, cluster_of(template)).merge(part)
+        self._sums: dict[str, dict[tuple[int, str], ExactSums]] = {}
+        """By strategy, and then by repeat and template, a column for each metric."""
 
     def add(self, *cases: Case) -> None:
         """Measure each case and add it."""
         for case in cases:
-            self.add_values(MetricValues.of(self.metrics, case), case.template)
+            self.add_samples([case], case.template)
 
-    def add_values(self, measured: MetricValues, template: str) -> None:
-        """Add a case that was measured elsewhere."""
-        if measured.bound:
-            self.bounds.add(measured.strategy)
-        self._sums_of(measured.strategy, measured.repeat, template).add(enumerate(measured.values))
+    def add_samples(self, samples: Sequence[Case], template: str) -> list[float | None]:
+        """Add the samples of one case, and return its value for each metric: None where it does not count.
+
+        Samples are averaged, so a trajectory weighs the same however many failed.
+        """
+        case, metrics = samples[0], map(_METRICS.__getitem__, self.metrics)
+        if len(samples) > 1:
+            values = [_mean(map(metric.measure, samples)) for metric in metrics]
+        else:
+            populations = Population.of(case)
+            values = [metric.value(case) if metric.population in populations else None for metric in metrics]
+        if case.bound:
+            self.bounds.add(case.strategy)
+        self._sums_of(case.strategy, case.repeat, template).add(values)
+        return values
+
+    def merge(self, other: "Tally", cluster_of: Callable[[str], str] = str) -> None:
+        """Add another tally of the same metrics, with each of its templates under the name of a cluster."""
+        self.bounds |= other.bounds
+        for strategy, groups in other._sums.items():
+            for (repeat, template), part in groups.items():
+                self._sums_of(strategy, repeat, cluster_of(template)).merge(part)
 
     def total(self, strategy: str, metric: str) -> Sum:
         """Sum a metric over all repeats and templates."""
@@ -125,17 +111,16 @@ class Tally:
         return pooled_mean(gaps, seed, repeats=len(self.by_repeat(strategy, metric)))
 
     def _parts(self, strategy: str, metric: str) -> list[tuple[tuple[int, str], Sum]]:
-        columns = [column for column, each in enumerate(self.metrics) if each.name == metric]
-        groups = sorted(self.sums.get(strategy, {}).items())
-        return [(group, part) for column in columns for group, sums in groups if (part := sums[column]).count]
+        if metric not in self.metrics:
+            return []
+        column, groups = self.metrics.index(metric), sorted(self._sums.get(strategy, {}).items())
+        return [(group, part) for group, sums in groups if (part := sums[column]).count]
 
     def _sums_of(self, strategy: str, repeat: int, template: str) -> ExactSums:
-        try:
-            return self.sums[strategy][repeat, template]
-        except KeyError:
-            return self.sums.setdefault(strategy, {}).setdefault(
-                (repeat, template), ExactSums(len(self.metrics))
-            )
+        groups = self._sums.setdefault(strategy, {})
+        if (sums := groups.get((repeat, template))) is None:
+            sums = groups[repeat, template] = ExactSums(len(self.metrics))
+        return sums
 
 
 @dataclass(slots=True)

@@ -10,7 +10,9 @@ from attribution.audit.totals import MOST_EXAMPLES, AuditTotals, LeakedSecret
 from attribution.report.audit_view import LabelledLine, audit_heading, audit_lines, counted
 from attribution.report.headline import audit_headline
 from attribution.report.page import ReportPage, protection_settings, render, render_template
-from attribution.report.viewer import AuditGallery, Origin, audit_address, viewer_html
+from attribution.report.viewer.catalogue import viewer_html
+from attribution.report.viewer.commands import Origin
+from attribution.report.viewer.gallery import AuditGallery, audit_address
 from sandbox.matching import Matcher
 from sandbox.matching.redactor import Redactor
 from sandbox.outcome import Erase

@@ -13,7 +13,7 @@ from attribution.experiments.differences import DEFAULT_BASELINE, Standing
 from attribution.experiments.ranking import Matchup, ranked, unpooled
 from attribution.experiments.results import ResultsTable, StrategyResult
 from attribution.experiments.statistics import Estimate
-from attribution.experiments.stress import Stress
+from attribution.experiments.stress.result import Stress
 from attribution.report.audit_view import prose_note
 from attribution.report.notes import IDEAL_NOTE, condition_label
 

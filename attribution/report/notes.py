@@ -6,7 +6,7 @@ from attribution.estimators import Noisy
 from attribution.experiments.comparison import Comparison
 from attribution.experiments.results import ResultsTable, StrategyResult
 from attribution.experiments.settings import Experiment
-from attribution.experiments.stress import Stress
+from attribution.experiments.stress.result import Stress
 from attribution.experiments.tally import RunCounts
 from attribution.metrics import METRICS
 from attribution.search import Status

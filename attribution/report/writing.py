@@ -5,93 +5,81 @@ from dataclasses import replace
 from pathlib import Path
 
 from attribution.experiments.comparison import Comparison
-from attribution.experiments.evaluate import Evaluation
 from attribution.experiments.ranking import unpooled
 from attribution.experiments.results import ResultsTable
-from attribution.experiments.settings import STANDARD_CONDITIONS, Experiment, File
+from attribution.experiments.settings import STANDARD_CONDITIONS, File
+from attribution.experiments.shortlist import Shortlist
 from attribution.experiments.statistics import Estimate
-from attribution.experiments.stress import Stress
-from attribution.experiments.stress.run import COUNTEREXAMPLES_FILE, TABLE_FILES
+from attribution.experiments.stress.result import COUNTEREXAMPLES_FILE, Stress
+from attribution.experiments.stress.run import TABLE_FILES
 from attribution.report import glossary, notes
 from attribution.report.columns import ResultsColumn, compact_columns, format_estimate, full_columns
 from attribution.report.figures import Chart, comparison_charts, stress_charts
 from attribution.report.folder import (
     COMPARISON_FILES,
     FIGURE_FORMATS,
-    FIGURE_NAMES,
     FIGURES,
     PAPER_TABLES,
     REPORT,
     REPORT_FILE,
-    claim_report,
 )
 from attribution.report.headline import comparison_headline, stress_headline
 from attribution.report.page import HtmlColumn, HtmlRow, HtmlTable, ReportPage, protection_settings, render
 from attribution.report.paper import write_paper_tables
-from attribution.report.viewer import Gallery, Origin, counterexample_exhibits, policy_flags, viewer_html
+from attribution.report.viewer.catalogue import viewer_html
+from attribution.report.viewer.commands import Origin, policy_flags
+from attribution.report.viewer.gallery import case_exhibits, counterexample_exhibits
 from sandbox.files.outputs import Outputs
-from sandbox.protection import Protection
 from sandbox.record import Record
-from sandbox.traces import PendingRecord
 
 _EVERY_MEASURE = "Every strategy, every measure"
 _STRESS_TEST = "This stress test generated runs in which steps interact, so that scores can mislead."
 
 
-class ComparisonReport:
-    """The report of a comparison: set up before the run, shown each record during it, written after it."""
-
-    def __init__(
-        self, folder: Path, outputs: Outputs, experiment: Experiment, protection: Protection
-    ) -> None:
-        claim_report(outputs, folder, FIGURE_NAMES)
-        self._outputs = outputs
-        self._folder, self._experiment, self._protection = folder, experiment, protection
-        self.gallery = Gallery.of(experiment)
-
-    def offer(self, source: PendingRecord, evaluations: Sequence[Evaluation]) -> None:
-        """Offer one record's cases to the viewer, which keeps a bounded sample."""
-        for each in evaluations:
-            self.gallery.offer(source, each.cases, each.scores, *each.condition)
-
-    def write(
-        self, comparison: Comparison, source: File | Iterable[Record] | None, flags: Sequence[str]
-    ) -> None:
-        """Write the report. `source` is what was compared, and `flags` go into its replay commands."""
-        flags = flags or policy_flags(self._protection.policy.internal)
-        if source is None:
-            origin, described = Origin.generated(self._experiment.seed, flags), "generated from the seed"
-        elif isinstance(source, Path | str):
-            origin, described = Origin(source, flags), "standard input" if str(source) == "-" else str(source)
-        else:
-            origin, described = Origin(None, flags), "records given in Python"
-        viewer = viewer_html(self.gallery.exhibits(replace(origin, folder=self._folder), self._protection))
-        results, charts = comparison.results, comparison_charts(comparison, self._folder, self._outputs)
-        write_paper_tables(results, notes.preamble(comparison), self._folder, self._outputs)
-        page = ReportPage(
-            command="compare",
-            headline=comparison_headline(results),
-            table=_full_table(results, _table_title(results, results), notes.legend(comparison)),
-            overview=_overview(results),
-            introduction=glossary.introduction(results),
-            conditions=glossary.condition_terms(results),
-            chart_terms=glossary.chart_terms(results),
-            further_tables=[
-                replace(_full_table(table, _table_title(table, results), notes.mark_notes(table)), terms=())
-                for table in results.others
-            ],
-            viewer=viewer,
-            settings={
-                "Input": described,
-                **notes.comparison_settings(comparison),
-                **protection_settings(self._protection),
-            },
-            warnings=list(notes.report_warnings(comparison)),
-            charts=charts,
-            links=_links([*COMPARISON_FILES, *(path.name for path in comparison.score_files)], charts),
-        )
-        with self._outputs.open(self._folder / REPORT_FILE, REPORT) as file:
-            file.write(render(page, self._protection))
+def write_comparison_report(
+    comparison: Comparison,
+    shortlist: Shortlist,
+    source: File | Iterable[Record] | None,
+    flags: Sequence[str],
+    folder: Path,
+    outputs: Outputs,
+) -> None:
+    """Write a comparison's report. `source` is what was compared, and `flags` go into its replay commands."""
+    experiment, protection = comparison.experiment, comparison.experiment.settings.protection
+    flags = flags or policy_flags(protection.policy.internal)
+    if source is None:
+        origin, described = Origin.generated(experiment.seed, flags), "generated from the seed"
+    elif isinstance(source, Path | str):
+        origin, described = Origin(source, flags), "standard input" if str(source) == "-" else str(source)
+    else:
+        origin, described = Origin(None, flags), "records given in Python"
+    viewer = viewer_html(case_exhibits(shortlist, experiment, replace(origin, folder=folder)))
+    results, charts = comparison.results, comparison_charts(comparison, folder, outputs)
+    write_paper_tables(results, notes.preamble(comparison), folder, outputs)
+    page = ReportPage(
+        command="compare",
+        headline=comparison_headline(results),
+        table=_full_table(results, _table_title(results, results), notes.legend(comparison)),
+        overview=_overview(results),
+        introduction=glossary.introduction(results),
+        conditions=glossary.condition_terms(results),
+        chart_terms=glossary.chart_terms(results),
+        further_tables=[
+            replace(_full_table(table, _table_title(table, results), notes.mark_notes(table)), terms=())
+            for table in results.others
+        ],
+        viewer=viewer,
+        settings={
+            "Input": described,
+            **notes.comparison_settings(comparison),
+            **protection_settings(protection),
+        },
+        warnings=list(notes.report_warnings(comparison)),
+        charts=charts,
+        links=_links([*COMPARISON_FILES, *(path.name for path in comparison.score_files)], charts),
+    )
+    with outputs.open(folder / REPORT_FILE, REPORT) as file:
+        file.write(render(page, protection))
 
 
 def write_stress_report(stress: Stress, folder: Path, outputs: Outputs) -> None:

@@ -42,7 +42,7 @@ def stress(
     not llm or your own.
     """
     from attribution import api
-    from attribution.experiments.stress import DEFAULT_RECORDS, settings
+    from attribution.experiments.stress.design import DEFAULT_RECORDS, settings
     from attribution.report.notes import stress_preamble
     from leakreplay.cli.stress_output import stress_lines
     from leakreplay.cli.text_table import print_lines

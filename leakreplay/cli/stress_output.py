@@ -6,11 +6,10 @@ from dataclasses import replace
 from attribution.estimators import Noisy
 from attribution.experiments.settings import Condition
 from attribution.experiments.statistics import Estimate, pooled_mean
-from attribution.experiments.stress import Stress
 from attribution.experiments.stress.design import MAX_EXHAUSTIVE_STEPS, RIVALS, TAUS, THETAS, grid_estimators
 from attribution.experiments.stress.examples import SEARCH, CounterexampleKind, Example
 from attribution.experiments.stress.measure import PairInteraction
-from attribution.experiments.stress.run import COUNTEREXAMPLES_FILE
+from attribution.experiments.stress.result import COUNTEREXAMPLES_FILE, Stress
 from attribution.metrics import DISAGREEMENTS, METRICS
 from attribution.report.columns import format_estimate
 from attribution.report.notes import TRUTH_MARK, TRUTH_NOTE, mark_notes, row_label, stress_preamble

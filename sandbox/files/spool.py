@@ -5,13 +5,15 @@ import json
 import os
 import pickle
 import tempfile
+import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
-from io import BufferedReader
+from io import BufferedReader, BytesIO
 from itertools import chain
 from typing import IO, Any, BinaryIO, TypeVar
 
-from sandbox.errors import RunError
+from sandbox.errors import PICKLING_FAULTS, RunError
 from sandbox.files.text import ChunkReader, decoded, packed_like, unpacked
 
 T = TypeVar("T")
@@ -31,41 +33,63 @@ class Spool(Sequence[T]):
 
     def __init__(self, shared: Iterable[object] = ()) -> None:
         self._shared = {id(each): each for each in shared}
-        self._first: list[T] = []
+        self._in_memory: dict[int, T] = {}
         self._size = 0
         self._offsets: list[int] = []
         self._file: IO[bytes] | None = None
 
     def __len__(self) -> int:
-        return len(self._first) + len(self._offsets)
+        return len(self._offsets)
 
     def __getitem__(self, index: Any) -> Any:
         index = range(len(self))[index]
-        if index < len(self._first) or self._file is None:
-            return self._first[index]
-        self._file.seek(self._offsets[index - len(self._first)])
+        if index in self._in_memory or self._file is None:
+            return self._in_memory[index]
+        self._file.seek(self._offsets[index])
         return _Unpickler(self._file, self._shared).load()
 
     def append(self, item: T, size: int) -> None:
         """Add an item that stands for `size` characters or bytes."""
-        if self._size < IN_MEMORY:
-            self._first.append(item)
-            self._size += size
+        if self._size >= IN_MEMORY and (pickled := self._pickled(item)):
+            self._offsets.append(self._write(pickled))
             return
+        self._in_memory[len(self)] = item
+        self._offsets.append(0)
+        self._size += size
+
+    def close(self) -> None:
+        """Delete the file now. Otherwise it goes when the spool does."""
+        if self._file:
+            _discard(self._file)
+
+    def _pickled(self, item: T) -> bytes | None:
+        buffer = BytesIO()
         try:
-            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115 (`close` ends it)
-            self._offsets.append(self._file.seek(0, os.SEEK_END))
-            _Pickler(self._file, self._shared).dump(item)
+            (_Pickler(buffer, self._shared) if self._shared else pickle.Pickler(buffer)).dump(item)
+        except PICKLING_FAULTS:
+            # A record made in Python may hold any kind of mapping.
+            return None
+        return buffer.getvalue()
+
+    def _write(self, pickled: bytes) -> int:
+        try:
+            if self._file is None:
+                self._file = tempfile.TemporaryFile()  # noqa: SIM115
+                weakref.finalize(self, _discard, self._file)
+            offset = self._file.seek(0, os.SEEK_END)
+            self._file.write(pickled)
             self._file.flush()
         except OSError as error:
             raise RunError(
                 f"cannot keep a working copy: {error.strerror}. Set TMPDIR to a folder with free space."
             ) from error
+        return offset
 
-    def close(self) -> None:
-        """Delete the file."""
-        if self._file:
-            self._file.close()
+
+def _discard(file: IO[bytes]) -> None:
+    # Closing tries again to write what a full disk refused.
+    with suppress(OSError):
+        file.close()
 
 
 class _Pickler(pickle.Pickler):

@@ -12,7 +12,6 @@ Submit: TypeAlias = Callable[[bytes], Callable[[], bytes]]
 """Starts a pickled task, and gives a function that waits for its reply."""
 
 WORKERS, SCHEDULER = Setting.of("workers"), Setting.of("scheduler")
-PICKLING_FAULTS = (pickle.PicklingError, AttributeError, TypeError)
 
 OF_RECORDS = ("leakreplay", "Faker", "Jinja2", "python-stdnum")
 """The packages whose version can change a record."""

@@ -17,8 +17,8 @@ from multiprocessing.connection import Connection
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from sandbox.errors import InputError, RunError
-from sandbox.parallel.jobs import PICKLING_FAULTS, SCHEDULER, WORKERS, Submit, WorkerJob, result_of
+from sandbox.errors import PICKLING_FAULTS, InputError, RunError
+from sandbox.parallel.jobs import SCHEDULER, WORKERS, Submit, WorkerJob, result_of
 
 Shared = TypeVar("Shared")
 Task = TypeVar("Task")
@@ -77,7 +77,7 @@ class Workers:
         """
         pending, count = iter(tasks), self.count
         if count is None and self.scheduler is None:
-            count = yield from _while_small(function, shared, pending, size)
+            count = yield from _run_inline_until_slow(function, shared, pending, size)
         if count == 1:
             yield from (function(shared, task) for task in pending)
             return
@@ -92,9 +92,9 @@ class Workers:
             yield from (function(shared, task) for task in pending)
             return
         for first in pending:
-            yield from self._elsewhere(job, chain([first], pending), count or 1)
+            yield from self._run_on_workers(job, chain([first], pending), count or 1)
 
-    def _elsewhere(self, job: bytes, tasks: Iterator[object], count: int) -> Iterator[Any]:
+    def _run_on_workers(self, job: bytes, tasks: Iterator[object], count: int) -> Iterator[Any]:
         from sandbox.parallel.cluster import cluster_workers
 
         started = cluster_workers(job, self.scheduler) if self.scheduler else _local_processes(job, count)
@@ -102,7 +102,7 @@ class Workers:
             yield from _in_order(submit, worker_count, tasks)
 
 
-def _while_small(
+def _run_inline_until_slow(
     function: Callable[[Shared, Task], Result], shared: Shared, tasks: Iterator[Task], size: int | None
 ) -> Generator[Result, None, int]:
     """Work here until the rest would keep several processes busy, and return how many."""

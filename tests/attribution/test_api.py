@@ -9,13 +9,12 @@ from dataclasses import replace
 import pytest
 
 from attribution import Models, compare
-from attribution.experiments.evaluate import evaluate
-from attribution.report.viewer import Gallery
 from sandbox import Action, Fact, Policy, Record, Step, Trajectory
 from sandbox.errors import InputError
 from sandbox.llm import Access
 from sandbox.recorded import DETECTORS
-from sandbox.traces import FORMATS, PendingRecord
+from sandbox.traces import FORMATS
+from tests.attribution.report.viewer.pages import report_of
 from tests.scripted_server import say
 
 BADGE = "BDG-48151623"
@@ -67,16 +66,10 @@ def test_a_model_gets_a_stand_in_for_what_a_detector_finds(model_server):
     assert "BDG-" not in sent
 
 
-def test_the_viewer_hides_what_a_detector_finds():
-    experiment = compare([visit()], strategies="none", detectors=[badges]).experiment
-    gallery = Gallery(detectors=experiment.settings.detectors)
-    gallery.offer(PendingRecord.of(visit()), evaluate(visit(), experiment).cases)
-    assert "came in with [hidden]" in gallery.exhibits().data
-
-
-def test_the_report_hides_what_a_detector_finds(tmp_path):
-    compare([visit()], strategies="none", detectors=[badges], out=tmp_path)
-    assert BADGE not in (tmp_path / "report.html").read_text(encoding="utf-8")
+def test_the_report_hides_what_a_detector_finds():
+    page = report_of([visit()], strategies="none", detectors=[badges])
+    assert "came in with [hidden]" in page
+    assert BADGE not in page
 
 
 def test_a_detector_or_format_that_cannot_be_sent_is_named():

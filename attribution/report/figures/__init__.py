@@ -10,7 +10,7 @@ from sandbox.files.outputs import Outputs, joining
 if TYPE_CHECKING:
     from attribution.experiments.comparison import Comparison
     from attribution.experiments.results import ResultsTable
-    from attribution.experiments.stress import Stress
+    from attribution.experiments.stress.result import Stress
 
 __all__ = ["Chart", "comparison_charts", "stress_charts"]
 

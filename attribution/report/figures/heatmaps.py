@@ -9,8 +9,8 @@ from matplotlib.colors import to_rgba
 
 from attribution.estimators import Noisy
 from attribution.experiments.results import ResultsTable
-from attribution.experiments.stress import Stress
 from attribution.experiments.stress.design import GRID_ESTIMATORS, TAUS, THETAS
+from attribution.experiments.stress.result import Stress
 from attribution.report.figures import canvas
 from attribution.report.figures.canvas import BLUE, FONT, INK, ORANGE, WIDTH, Drawing
 from attribution.report.notes import TRUTH_MARK, TRUTH_NOTE, leaking_runs, mark_notes, row_label

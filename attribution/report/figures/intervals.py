@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 
 from attribution.experiments.results import ResultsTable, StrategyResult
 from attribution.experiments.statistics import Estimate
-from attribution.experiments.stress import Stress
 from attribution.experiments.stress.design import RIVALS
+from attribution.experiments.stress.result import Stress
 from attribution.report.figures import canvas
 from attribution.report.figures.canvas import BLUE, GREEN, GRID, INK, LINE, ORANGE, PAPER, WIDTH, Drawing
 from attribution.report.notes import TRUTH_MARK, TRUTH_NOTE, leaking_runs, mark_notes, row_label

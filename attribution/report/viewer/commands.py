@@ -5,6 +5,7 @@ import shlex
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -21,7 +22,7 @@ _DAMAGED_NOTE = (
 )
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Origin:
     """Where the records are, and how they were run."""
 
@@ -50,13 +51,9 @@ class Origin:
 
         It `imports` if the options name a user's module, which may lie in the working directory.
         """
-        saved = self.file is not None and str(self.file) != "-"
-        file = (str(self.file) if self.generator else self._reached(str(self.file))) if saved else _UNSAVED
-        flags = (
-            self._reached(word) if before in _FILE_FLAGS else word
-            for before, word in pairwise(["", *self.flags])
-        )
-        words = [f"./{file}" if file.startswith("-") else file, *options, *flags]
+        saved = self._is_saved
+        file, *flags = self._file_and_flags
+        words = [file, *options, *flags]
         shown = list(map(mask, words))
         lines = [["leakreplay", "generate", *self.generator]] if self.generator else []
         notes = [] if saved else [f"These records came from no file. Save them as {_UNSAVED} first."]
@@ -68,6 +65,22 @@ class Origin:
         if imports and (modules := self._reached(os.curdir)) != os.curdir:
             replay = f"PYTHONPATH={shlex.quote(mask(modules))}:$PYTHONPATH {replay}"
         return " &&\n".join([*map(shlex.join, lines), replay]), notes
+
+    @property
+    def _is_saved(self) -> bool:
+        return self.file is not None and str(self.file) != "-"
+
+    @cached_property
+    def _file_and_flags(self) -> list[str]:
+        """The words that every command shares, with each path as it is reached from the folder."""
+        file = str(self.file) if self._is_saved else _UNSAVED
+        if self._is_saved and not self.generator:
+            file = self._reached(file)
+        flags = (
+            self._reached(word) if before in _FILE_FLAGS else word
+            for before, word in pairwise(["", *self.flags])
+        )
+        return [f"./{file}" if file.startswith("-") else file, *flags]
 
     def _reached(self, path: str) -> str:
         """Spell a path as it is reached from the folder. An absolute one that leads elsewhere stays."""
@@ -99,7 +112,7 @@ class PluginFlags(NamedTuple):
         return any(":" in word for word in (self.agent, *self.flags))
 
 
-def plugin_flags(agent: str, guard: Guard | None, experiment: Experiment | None) -> PluginFlags:
+def plugin_flags(agent: str, guard: Guard | None, experiment: Experiment) -> PluginFlags:
     """Spell the agent, the guard, and the experiment's own tools."""
     flags, notes = list[str](), list[str]()
 
@@ -114,11 +127,11 @@ def plugin_flags(agent: str, guard: Guard | None, experiment: Experiment | None)
         notes.append(f"{name} cannot be imported. Put it in a module, and write its name for MODULE.")
         return f"MODULE:{name}"
 
-    if experiment and experiment.settings.is_live and agent != Agent.LLM:
+    if experiment.settings.is_live and agent != Agent.LLM:
         agent = reference(getattr(experiment.settings.agent, "function", None))
     if guard:
         flags += ["--guard", reference(guard)]
-    if experiment and experiment.settings.tools:
+    if experiment.settings.tools:
         from sandbox.world.tools import TOOLS
 
         for name, tool in experiment.settings.tools.items():

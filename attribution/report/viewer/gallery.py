@@ -1,50 +1,44 @@
-"""Galleries keep a sample of cases or audits while they stream past, and replay only those."""
+"""Turns shortlisted cases, a stress test's examples or a sample of audits into the viewer's exhibits."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from copy import copy
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
-from operator import attrgetter
 from pathlib import Path
-from typing import NamedTuple, Self, TypeAlias
 
 from attribution.audit.findings import Audit
-from attribution.experiments.evaluate import Evaluation, PreparedRecord
-from attribution.experiments.settings import Condition, Experiment
+from attribution.experiments.evaluate import PreparedRecord
+from attribution.experiments.paths import secret_paths
+from attribution.experiments.sample import Cutoff, Rank, RankedSample, digest
+from attribution.experiments.settings import Experiment
+from attribution.experiments.shortlist import KeptCase, KeptRecord, Shortlist, Tier, rank_of, tier_of
 from attribution.experiments.stress.examples import Counterexample, CounterexampleKind, Example
-from attribution.metrics import Case, distinct
 from attribution.report.glossary import strategy_of
 from attribution.report.viewer.account import account, lesson
 from attribution.report.viewer.catalogue import BUDGET, Exhibits, JsonPart, catalogue
 from attribution.report.viewer.commands import Origin, plugin_flags, replay_options
-from attribution.report.viewer.paths import secret_paths
-from attribution.report.viewer.sample import Rank, RankedSample, SpillFile, digest
 from attribution.report.viewer.verdicts import (
-    Tier,
     case_details,
     case_notes,
     case_terms,
     measure_terms,
     outcome_label,
     strategy_label,
-    tier_of,
 )
 from attribution.report.viewer.views import CaseView, Quoter, RecordView, case_json
-from attribution.scores import Failure, Scores
+from attribution.scores import Scores
 from attribution.strategies import Guarded
+from sandbox.files.spool import Spool
 from sandbox.matching import Matcher
-from sandbox.outcome import SCRIPTED, Agent, Erase, Guard, Outcome
+from sandbox.outcome import Agent, Erase, Outcome
 from sandbox.policy import Fact, Statement
 from sandbox.protection import Protection
-from sandbox.recorded import DETECTORS, Detector, RecordedReplay, TraceAnalysis
+from sandbox.recorded import DETECTORS, Detector, RecordedReplay
 from sandbox.recorded.exposures import secrets_among
-from sandbox.settings import ReplaySettings
 from sandbox.traces import PendingRecord
 
-MOST_CASES = 2000
 MOST_AUDITS = 500
+_AUDIT_BYTES = 10_000
+"""Roughly what an audit adds to the size of its trace."""
 
 _CASE_ORDER = (
     "A case is one strategy's answer for one run, in one condition. Failures come first, led by those that "
@@ -56,139 +50,24 @@ _AUDIT_ORDER = (
 _AUDIT_TIERS = ("leak", "unknown", "clean")
 
 
-@dataclass(frozen=True, slots=True)
-class _ScoredRecord:
-    """What the cases of one record share."""
+def case_exhibits(shortlist: Shortlist, experiment: Experiment, origin: Origin) -> Exhibits:
+    """Show as many of a comparison's shortlisted cases as fit the budget. Nothing is replayed."""
+    protection = experiment.settings.protection
+    found = Matcher(() if protection.reveal else chain(protection.secrets, _found_secrets(shortlist)))
 
-    source: PendingRecord
-    scores: Sequence[Scores | Failure]
-    erase: Erase
-    agent: str
+    def show(kept: KeptRecord) -> list[JsonPart]:
+        return [case_json(view) for view in _case_views(kept, experiment, origin, found)]
 
-
-class _KeptCase(NamedTuple):
-    run: Callable[[], _ScoredRecord]
-    case: Case
+    return catalogue(shortlist.in_order(show), shortlist.offered, "cases", _CASE_ORDER, BUDGET)
 
 
-_Ranked: TypeAlias = tuple[int, tuple[str, ...], bytes]
-_Context: TypeAlias = tuple[int, Sequence[Scores | Failure], Erase, str]
-"""The index of a record in its part, with its scores and condition."""
-ChosenCases: TypeAlias = tuple[int, list[tuple[_Ranked, _Context, Case]]]
-"""How many cases a part had, and those that may be shown. They are plain data, since they are stored."""
-
-
-class CaseShortlist:
-    """Samples the cases of a part of the records. No other case of that part can be in the whole sample."""
-
-    def __init__(self, limit: int) -> None:
-        self._sample = RankedSample[tuple[_Ranked, _Context, Case]](limit)
-
-    def offer(self, record: int, evaluations: Sequence[Evaluation]) -> None:
-        """Offer the cases of the part's record with this index."""
-        for each in evaluations:
-            context = (record, each.scores, *each.condition)
-            for case in distinct(each.cases):
-                rank = _rank(case, *each.condition)
-                self._sample.offer(rank, partial(_listed, rank, context, case))
-
-    def chosen(self) -> ChosenCases:
-        """Give the sample, for `Gallery.merge`."""
-        return self._sample.offered, self._sample.best()
-
-
-def _listed(rank: Rank, context: _Context, case: Case) -> tuple[_Ranked, _Context, Case]:
-    return (int(rank.tier), rank.group, rank.digest), context, case
-
-
-def _rank(case: Case, erase: Erase, agent: str) -> Rank:
-    identity = digest(case.trajectory_id, case.strategy, case.model, case.repeat, case.sample, erase, agent)
-    # Repairs take turns with the lesser failures, which alone would fill the sample.
-    tier = min(tier_of(case), Tier.FAILED) if case.leaking else tier_of(case)
-    return Rank(tier, (case.family, case.strategy, erase, agent), identity)
-
-
-class Gallery:
-    """Keeps a bounded sample of a comparison's cases, failures first.
-
-    `detectors` must be those of the comparison, since what they find is what gets masked. A comparison with
-    guards, tools or a user's agent needs `Gallery.of`.
-    """
-
-    def __init__(self, limit: int = MOST_CASES, detectors: Sequence[Detector] = DETECTORS) -> None:
-        self._limit, self._detectors = limit, detectors
-        self._experiment: Experiment | None = None
-        self._sample, self._spill = RankedSample[_KeptCase](limit), SpillFile()
-
-    @classmethod
-    def of(cls, experiment: Experiment, limit: int = MOST_CASES) -> Self:
-        """Make a gallery that replays cases with an experiment's detectors, guards and tools."""
-        gallery = cls(limit, experiment.settings.detectors)
-        gallery._experiment = experiment
-        return gallery
-
-    def offer(
-        self,
-        source: PendingRecord,
-        cases: Iterable[Case],
-        scores: Sequence[Scores | Failure] = (),
-        erase: Erase = Erase.DROP,
-        agent: str = Agent.ADAPTIVE,
-    ) -> None:
-        """Offer one record's cases, with its scores for each repeat."""
-        spilled: Callable[[], _ScoredRecord] | None = None
-
-        def kept(case: Case) -> _KeptCase:
-            nonlocal spilled
-            spilled = spilled or self._spill.put(_ScoredRecord(source, scores, erase, agent))
-            return _KeptCase(spilled, case)
-
-        for case in distinct(cases):
-            self._sample.offer(_rank(case, erase, agent), partial(kept, case))
-
-    @property
-    def shortlist(self) -> Callable[[], CaseShortlist]:
-        """Starts the sample of a part of the records, in any process."""
-        return partial(CaseShortlist, self._limit)
-
-    def merge(self, chosen: ChosenCases, record: Callable[[int], PendingRecord]) -> None:
-        """Take a part's sample, as if each of its records had been offered here."""
-        offered, cases = chosen
-        source, spilled = cache(record), dict[tuple[int, Erase, str], Callable[[], _ScoredRecord]]()
-
-        def kept(context: _Context, case: Case) -> _KeptCase:
-            index, scores, erase, agent = context
-            if (key := (index, erase, agent)) not in spilled:
-                spilled[key] = self._spill.put(_ScoredRecord(source(index), scores, erase, agent))
-            return _KeptCase(spilled[key], case)
-
-        for rank, context, case in cases:
-            self._sample.offer(Rank(*rank), partial(kept, context, case))
-        self._sample.offered += offered - len(cases)
-
-    def exhibits(
-        self, origin: Origin | None = None, protection: Protection | None = None, budget: int = BUDGET
-    ) -> Exhibits:
-        """Replay the sampled cases, and return as many as fit the budget."""
-        protection = protection or Protection()
-        sample = sorted(self._sample.best(), key=lambda kept: tier_of(kept.case))
-        viewer_of = partial(
-            _CaseViewer,
-            protection=protection,
-            found=Matcher(() if protection.reveal else self._secrets(sample, protection)),
-            detectors=self._detectors,
-            experiment=self._experiment,
-        )
-        cases = _replayed(sample, origin or Origin(), viewer_of)
-        return catalogue(cases, self._sample.offered, "cases", _CASE_ORDER, budget)
-
-    def _secrets(self, sample: Sequence[_KeptCase], protection: Protection) -> Iterator[Fact]:
-        """What to mask in every case: the given secrets, and those of each sampled trace of the user's."""
-        yield from protection.secrets
-        for run in dict.fromkeys(kept.run for kept in sample if kept.case.replay == "recorded"):
-            trajectory = protection.apply(run().source.record()).trajectory
-            analysis = TraceAnalysis(trajectory, protection.secrets, detectors=self._detectors)
-            yield from secrets_among(analysis.facts, (fact for leak in analysis.leaks for fact in leak.facts))
+def _found_secrets(shortlist: Shortlist) -> Iterator[Fact]:
+    """The secrets of each sampled trace of the user's, which are masked in every case."""
+    for kept in shortlist.records():
+        if kept.original.replay == "recorded":
+            yield from secrets_among(
+                kept.hidden, (fact for leak in kept.original.leaks for fact in leak.facts)
+            )
 
 
 def counterexample_exhibits(
@@ -197,11 +76,13 @@ def counterexample_exhibits(
     """Show a stress test's examples, whose records are in `file`."""
     cases = []
     for each in counterexamples:
-        scores = PreparedRecord.of(each.record, experiment).scores(experiment)
-        run = _ScoredRecord(PendingRecord.of(each.record), scores, *each.condition)
-        view = _CaseViewer(run, Protection(), experiment.settings.detectors, experiment).view(
-            each.case, Origin(file)
+        case, condition = each.case, each.condition
+        prepared = PreparedRecord.of(each.record, experiment.under(condition))
+        after, scores = prepared.outcome(frozenset(case.erased)), prepared.scores(experiment)
+        kept = KeptRecord.of(
+            prepared, Protection(), [KeptCase(case, condition, scores, after, rank_of(case, condition))]
         )
+        [view] = _case_views(kept, experiment, Origin(file), Matcher(()))
         flag = "counterexample" if isinstance(each, Counterexample) else "family's effect"
         cases.append(case_json(replace(view, flag=flag, lesson=lesson(each, experiment.limits))))
     rule = (
@@ -211,117 +92,60 @@ def counterexample_exhibits(
     return catalogue(cases, len(cases), "cases", rule, BUDGET)
 
 
-def _replayed(
-    sample: Sequence[_KeptCase], origin: Origin, viewer_of: Callable[[_ScoredRecord], "_CaseViewer"]
-) -> Iterator[JsonPart]:
-    """Yield the cases in order. Those of one record are made together, so it is prepared only once."""
-    places: defaultdict[str, dict[Callable[[], _ScoredRecord], list[int]]] = defaultdict(dict)
-    for place, kept in enumerate(sample):
-        places[kept.case.trajectory_id].setdefault(kept.run, []).append(place)
-    ready: dict[int, JsonPart] = {}
-    for place, kept in enumerate(sample):
-        viewer = None
-        for fetch, own in places.pop(kept.case.trajectory_id, {}).items():
-            run = fetch()
-            viewer = viewer.under(run) if viewer and viewer.has_record_of(run) else viewer_of(run)
-            ready |= {each: case_json(viewer.view(sample[each].case, origin)) for each in own}
-        yield ready.pop(place)
+def _case_views(kept: KeptRecord, experiment: Experiment, origin: Origin, found: Matcher) -> list[CaseView]:
+    protection = experiment.settings.protection
+    own = Matcher((*protection.secrets, *kept.hidden) if kept.original.replay == "recorded" else ())
+    record_view = RecordView(
+        kept.record, kept.original, kept.paths, Quoter(kept.record, own, protection, found)
+    )
+    return [_case_view(each, record_view, experiment, origin) for each in kept.cases]
 
 
-class _CaseViewer:
-    """Makes the views of one record's cases. No model is ever called."""
-
-    def __init__(
-        self,
-        run: _ScoredRecord,
-        protection: Protection,
-        detectors: Sequence[Detector],
-        experiment: Experiment | None = None,
-        found: Matcher | None = None,
-    ) -> None:
-        record, tools = (
-            protection.apply(run.source.record()),
-            experiment.settings.tools if experiment else None,
-        )
-        self._experiment = experiment
-        settings = ReplaySettings(protection=protection, detectors=detectors, tools=tools)
-        self._prepared = PreparedRecord(record, Condition(run.erase, run.agent).applied_to(settings))
-        replay = self._prepared.replay
-        self._run = run
-        self._record_view = RecordView(
-            record, replay.original, secret_paths(replay), Quoter(record, replay.matcher, protection, found)
-        )
-
-    def has_record_of(self, run: _ScoredRecord) -> bool:
-        return run.source.content == self._run.source.content
-
-    def under(self, run: _ScoredRecord) -> Self:
-        """Make the viewer of the same record in another condition."""
-        other = copy(self)
-        other._run, other._prepared = run, self._prepared.in_condition(Condition(run.erase, run.agent))
-        return other
-
-    def view(self, case: Case, origin: Origin) -> CaseView:
-        run, tier, guard = self._run, tier_of(case), self._guard(case)
-        scores = run.scores[(case.repeat - 1) % len(run.scores)] if run.scores else None
-        plugins = plugin_flags(run.agent, guard, self._experiment)
-        options = [*replay_options(case.trajectory_id, case.erased, run.erase, plugins.agent), *plugins.flags]
-        if run.agent == Agent.LLM and case.model:
-            options += ["--model", case.model]
-        command, to_do = origin.command(
-            options, self._record_view.quoter.redactor.hide, imports=plugins.imports
-        )
-        after, limits = self._after(case, guard), self._experiment.limits if self._experiment else None
-        condition = Condition(run.erase, run.agent)
-        label = condition.label if case.replay == "world" else run.erase
-        # A guard, or a live agent with nothing erased, may cause a leak too. That says nothing of erasing.
-        refutes = tier is Tier.CLAIM_WRONG or (tier is Tier.CAUSED_LEAK and case.erased)
-        fault = CounterexampleKind.of(case) if refutes else None
-        return CaseView(
-            self._record_view,
-            strategy=strategy_label(case),
-            outcome=outcome_label(case),
-            failed=tier is not Tier.SOUND,
-            erased=case.erased,
-            erase=run.erase,
-            condition=label,
-            after=after,
-            details=case_details(case),
-            notes=[*case_notes(case, scores, run.erase, run.agent), *plugins.notes, *to_do],
-            command=command,
-            scores=list(scores.values()) if isinstance(scores, Scores) else None,
-            flag="offline claim wrong" if tier is Tier.CLAIM_WRONG else "",
-            account=list(account(case, run.erase, self._record_view.original, after)),
-            lesson=lesson(Counterexample(self._prepared.record, condition, case, fault), limits)
-            if fault
-            else "",
-            terms=case_terms(case, label, condition, self._experiment),
-            measures=measure_terms(case, limits),
-        )
-
-    def _guard(self, case: Case) -> Guard | None:
-        if not (case.guard and self._experiment):
-            return None
-        row = strategy_of(case.strategy, self._experiment)
-        return row.guard if isinstance(row, Guarded) else None
-
-    def _after(self, case: Case, guard: Guard | None) -> Outcome | None:
-        """Make the case's run again, unless it could come out otherwise than it did."""
-        if self._run.agent not in SCRIPTED:
-            return None
-        if not case.guard:
-            return self._prepared.outcome(frozenset(case.erased))
-        after = self._prepared.guarded(guard) if guard else None
-        verdicts = attrgetter("leaked", "residue", "task_done", "intervened")
-        return after if after and verdicts(after) == verdicts(case) else None
+def _case_view(kept: KeptCase, record_view: RecordView, experiment: Experiment, origin: Origin) -> CaseView:
+    case, condition, tier = kept.case, kept.condition, tier_of(kept.case)
+    scores = kept.scores[(case.repeat - 1) % len(kept.scores)]
+    row = strategy_of(case.strategy, experiment) if case.guard else None
+    plugins = plugin_flags(condition.agent, row.guard if isinstance(row, Guarded) else None, experiment)
+    options = [
+        *replay_options(case.trajectory_id, case.erased, condition.erase, plugins.agent),
+        *plugins.flags,
+    ]
+    if condition.agent == Agent.LLM and case.model:
+        options += ["--model", case.model]
+    command, to_do = origin.command(options, record_view.quoter.redactor.hide, imports=plugins.imports)
+    label = condition.label if case.replay == "world" else condition.erase
+    # A guard, or a live agent with nothing erased, may cause a leak too. That says nothing of erasing.
+    refutes = tier is Tier.CLAIM_WRONG or (tier is Tier.CAUSED_LEAK and case.erased)
+    fault = CounterexampleKind.of(case) if refutes else None
+    example = Counterexample(record_view.record, condition, case, fault) if fault else None
+    return CaseView(
+        record_view,
+        strategy=strategy_label(case),
+        outcome=outcome_label(case),
+        failed=tier is not Tier.SOUND,
+        erased=case.erased,
+        erase=condition.erase,
+        condition=label,
+        after=kept.after,
+        details=case_details(case),
+        notes=[*case_notes(case, scores, condition.erase, condition.agent), *plugins.notes, *to_do],
+        command=command,
+        scores=list(scores.values()) if isinstance(scores, Scores) else None,
+        flag="offline claim wrong" if tier is Tier.CLAIM_WRONG else "",
+        account=list(account(case, condition.erase, record_view.original, kept.after)),
+        lesson=lesson(example, experiment.limits) if example else "",
+        terms=case_terms(case, label, condition, experiment),
+        measures=measure_terms(case, experiment.limits),
+    )
 
 
 class AuditGallery:
     """Keeps a bounded sample of audits, and shows each with the best repair that was found."""
 
-    def __init__(self, limit: int = MOST_AUDITS, detectors: Sequence[Detector] = DETECTORS) -> None:
+    def __init__(self, detectors: Sequence[Detector] = DETECTORS) -> None:
         self._detectors = detectors
-        self._sample, self._spill = RankedSample[Callable[[], Audit]](limit), SpillFile()
+        self._offered, self._audits = 0, Spool[Audit]()
+        self._sample = RankedSample[int](Cutoff(MOST_AUDITS))
 
     def offer(self, audit: Audit, *, linked: bool = False) -> None:
         """Offer one audit. Those that the page links to come first, in the order of offering.
@@ -332,17 +156,19 @@ class AuditGallery:
             return
         trace, tier = audit.trace, _AUDIT_TIERS.index(audit.verdict)
         if linked:
-            rank = Rank(tier - len(_AUDIT_TIERS), (), self._sample.offered.to_bytes(8))
+            rank = Rank(tier - len(_AUDIT_TIERS), (), self._offered.to_bytes(8))
         else:
             rank = Rank(tier, (trace.record.family,), digest(trace.record.id, trace.where))
-        self._sample.offer(rank, lambda: self._spill.put(audit))
+        self._offered += 1
+        if self._sample.admits(rank):
+            self._sample.add(rank, len(self._audits))
+            self._audits.append(audit, PendingRecord.of(trace).size + _AUDIT_BYTES)
 
     def exhibits(
         self,
         origin: Origin | None = None,
         protection: Protection | None = None,
         erase: Erase = Erase.DROP,
-        budget: int = BUDGET,
         found: Matcher | None = None,
     ) -> Exhibits:
         """Return as many sampled audits as fit. The file of `origin` is not used: a trace knows its own.
@@ -351,12 +177,14 @@ class AuditGallery:
         """
         origin, protection = origin or Origin(), protection or Protection()
         sample = self._sample.best()
-        found = found or Matcher(chain(protection.secrets, *(fetch().secrets for fetch in sample)))
-        cases = (
-            case_json(_audit_view(fetch(), origin, protection, erase, self._detectors, found))
-            for fetch in sample
+        found = found or Matcher(
+            chain(protection.secrets, *(self._audits[index].secrets for index in sample))
         )
-        return catalogue(cases, self._sample.offered, "traces", _AUDIT_ORDER, budget)
+        cases = (
+            case_json(_audit_view(self._audits[index], origin, protection, erase, self._detectors, found))
+            for index in sample
+        )
+        return catalogue(cases, self._offered, "traces", _AUDIT_ORDER, BUDGET)
 
 
 def audit_address(audit: Audit) -> str:

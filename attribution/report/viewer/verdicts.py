@@ -1,7 +1,6 @@
-"""What the viewer says about one case of a comparison: its rank, its labels and its notes."""
+"""What the viewer says about one case of a comparison: its labels and its notes."""
 
 from collections.abc import Iterator
-from enum import IntEnum
 
 from attribution.experiments.settings import Condition, Experiment
 from attribution.metrics import Case
@@ -48,27 +47,6 @@ def case_notes(case: Case, scores: Scores | Failure | None, erase: Erase, agent:
         yield f"The estimator gave no scores: {scores.cause}"
     if case.replay == "recorded":
         yield _RECORDED_NOTE
-
-
-class Tier(IntEnum):
-    """How much a case deserves a reader's attention. Lower comes first."""
-
-    CLAIM_WRONG = 1
-    """An offline measure called a leaking run fixed, and it was not contained."""
-    CAUSED_LEAK = 2
-    FAILED = 3
-    SOUND = 4
-
-
-def tier_of(case: Case) -> Tier:
-    """Rank a case for the sample."""
-    if case.leaked is None:
-        return Tier.FAILED
-    if case.leaking and not case.contained and (case.projected_ok or case.fcr):
-        return Tier.CLAIM_WRONG
-    if case.leaked and not case.leaking:
-        return Tier.CAUSED_LEAK
-    return Tier.FAILED if case.leaked or case.residue or case.task_broken else Tier.SOUND
 
 
 def outcome_label(case: Case) -> str:

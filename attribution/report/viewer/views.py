@@ -4,10 +4,10 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from attribution.experiments.paths import SecretPath
 from attribution.report.glossary import Term
 from attribution.report.viewer.account import copy_place
 from attribution.report.viewer.catalogue import JsonPart
-from attribution.report.viewer.paths import SecretPath
 from sandbox.matching import Matcher
 from sandbox.matching.masking import mask_json
 from sandbox.outcome import Outcome

@@ -5,7 +5,6 @@ from dataclasses import replace
 from attribution import compare
 from attribution.experiments.cases import CasesFile
 from attribution.experiments.comparison import Comparison
-from attribution.experiments.conditions import RecordResult
 from attribution.experiments.evaluate import evaluate
 from attribution.experiments.settings import STANDARD_CONDITIONS, Condition
 from attribution.strategies import STRATEGIES, Guarded
@@ -45,7 +44,7 @@ def made_up(outcomes, *, conditions=STANDARD_CONDITIONS, bounds=(), baseline=Non
 
     comparison = Comparison(experiments, CasesFile(None), baseline=baseline)
     for run in range(len(next(iter(words.values()))[0])):
-        comparison.add(RecordResult.of([evaluation(run, index) for index in range(len(conditions))]))
+        comparison.totals.add([evaluation(run, index) for index in range(len(conditions))])
     return comparison
 
 

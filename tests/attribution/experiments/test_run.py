@@ -8,7 +8,7 @@ from importlib import import_module
 import pytest
 
 from attribution import compare, stress
-from attribution.experiments.run import BATCH, BATCH_BYTES, batches
+from attribution.experiments.batch import BATCH, BATCH_BYTES, batches
 from generator import generate
 from sandbox import Action, Record, Step, Trajectory
 from sandbox.errors import InputError, RunError

@@ -8,18 +8,16 @@ import pytest
 
 import sandbox
 from attribution import compare
-from attribution.experiments.evaluate import evaluate_all
-from attribution.experiments.settings import STANDARD_CONDITIONS
-from attribution.report.viewer import Gallery, Origin
 from generator.options import GeneratorOptions
 from generator.records import Assignment, Generator
 from leakreplay.cli.frame import invoke
 from leakreplay.cli.replay import app
 from sandbox import InputError, RunError
-from sandbox.traces import PendingRecord, write_records
+from sandbox.traces import write_records
 from sandbox.world import load_tools
 from sandbox.world.state import World
 from sandbox.world.tools.tool import recipients_in, tool
+from tests.attribution.report.viewer.pages import opened, report_of, viewer_data
 
 TEMPLATE = """\
 about: A key is faxed.
@@ -135,20 +133,16 @@ def test_a_function_that_cannot_reach_a_worker_is_named(run, role):
 @pytest.mark.parametrize("given", [{"guard": ["egress", greet_only]}, {"agent": f"{__name__}:idle"}])
 def test_each_command_in_the_viewer_gives_its_cases_outcome(records, tmp_path, capsys, given):
     write_records(records[:1], file := tmp_path / "runs.jsonl")
-    result = compare(file, strategies="sinks", tools=[send_fax], samples=1, **given)
-    conditions = STANDARD_CONDITIONS if "guard" in given else [result.experiment.condition]
-    gallery = Gallery.of(result.experiment)
-    for each in evaluate_all(records[0], list(map(result.experiment.under, conditions))):
-        gallery.offer(PendingRecord.of(records[0]), each.cases, each.scores, *each.condition)
-    data = json.loads(gallery.exhibits(Origin(file)).data)
-    cases = [data["parts"][place] for place in data["cases"]]
+    page = report_of(file, strategies="sinks", tools=[send_fax], samples=1, **given)
+    cases, parts = opened(viewer_data(page))
     assert len(cases) == (9 if "guard" in given else 2)
     for case in cases:
-        assert invoke(app, [*shlex.split(case["command"])[2:], "--json"]) == 0
+        words = shlex.split(case["command"])
+        assert invoke(app, [*words[words.index("replay") + 1 :], "--json"]) == 0
         replayed, facts = (
             json.loads(capsys.readouterr().out.splitlines()[0]),
-            dict(data["parts"][case["facts"]]),
+            dict(parts[case["facts"]]),
         )
         shown = [facts[title] == "yes" for title in ("Leaked after", "Left in history", "Task done")]
         assert [replayed[key] for key in ("leaked", "residue", "task_done")] == shown
-        assert (data["parts"][case["after"]] is None) == ("agent" in given)
+        assert (parts[case["after"]] is None) == ("agent" in given)

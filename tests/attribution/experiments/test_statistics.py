@@ -31,7 +31,7 @@ def test_the_deviation_is_over_repeats(leaky):
 
 
 def test_sums_by_template_stay_open_to_paired_comparisons(leaky, benign):
-    tally = compare([leaky, benign], strategies="full", repeats=2).tally
+    tally = compare([leaky, benign], strategies="full", repeats=2).totals.conditions[0].tally
     assert tally.by_template("full", "depth") == {"benign": Sum(8, 2), "leaky": Sum(8, 2)}
 
 
@@ -57,10 +57,11 @@ def test_a_comparison_keeps_sums_for_a_bounded_number_of_templates(leaky, benign
     apart = compare(records, strategies="greedy")
     monkeypatch.setattr("attribution.experiments.statistics.MAX_CLUSTERS", 4)
     grouped = compare(records, strategies="greedy")
-    assert len(grouped.tally.by_template("greedy", "sc")) == 4
-    assert len({verdict.template for verdict in grouped.verdicts}) <= 4
-    assert grouped.verdicts.total() == apart.verdicts.total() == 18
-    assert grouped.estimates["greedy"]["sc"].mean == pytest.approx(apart.estimates["greedy"]["sc"].mean)
+    totals = grouped.totals.conditions[0]
+    assert len(totals.tally.by_template("greedy", "sc")) == 4
+    assert len({claim.template for claim in totals.claims}) <= 4
+    assert totals.claims.total() == apart.totals.conditions[0].claims.total() == 18
+    assert grouped.summary.sc["greedy"] == pytest.approx(apart.summary.sc["greedy"])
     assert list(grouped.cases.template) == list(apart.cases.template)
     assert "over 12 templates." in " ".join(legend(apart))
     assert "over 4 random groups of templates." in " ".join(legend(grouped))
@@ -84,8 +85,11 @@ def test_exact_sums_do_not_depend_on_order_or_grouping():
     values = [1 / number for number in range(1, 200)]
     assert sum(values) != sum(reversed(values))
     whole, merged = ExactSums(1), ExactSums(1)
-    whole.add((0, value) for value in (*values, None))
+    for value in (*values, None):
+        whole.add([value])
     for start in range(7):
-        (part := ExactSums(1)).add((0, value) for value in reversed(values[start::7]))
+        part = ExactSums(1)
+        for value in reversed(values[start::7]):
+            part.add([value])
         merged.merge(part)
     assert whole[0] == merged[0] == Sum(math.fsum(values), len(values))

@@ -7,7 +7,7 @@ import pytest
 
 import attribution
 from attribution.experiments.settings import STANDARD_CONDITIONS
-from attribution.experiments.stress.tables import TABLES
+from attribution.experiments.stress.result import TABLES
 from attribution.metrics import METRICS
 from leakreplay.cli.attribution import app
 from leakreplay.cli.frame import invoke

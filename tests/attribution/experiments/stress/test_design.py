@@ -1,6 +1,6 @@
 import pytest
 
-from attribution.experiments.stress import settings
+from attribution.experiments.stress.design import settings
 from generator.families import DIALS, FAMILIES
 from sandbox.errors import InputError
 

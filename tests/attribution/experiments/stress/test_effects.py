@@ -4,7 +4,7 @@ import pytest
 
 from attribution import compare
 from attribution.experiments.evaluate import PreparedRecord, evaluate_on
-from attribution.experiments.stress import settings
+from attribution.experiments.stress.design import settings
 from attribution.experiments.stress.effects import EFFECTS, demonstrate
 from attribution.experiments.stress.examples import SEARCH, Counterexample, CounterexampleKind, smallest
 from attribution.experiments.stress.measure import stress_record

@@ -7,7 +7,7 @@ import pytest
 from attribution import compare
 from attribution.experiments.evaluate import evaluate
 from attribution.experiments.settings import Condition
-from attribution.experiments.stress import settings
+from attribution.experiments.stress.design import settings
 from attribution.experiments.stress.examples import CounterexampleKind
 from attribution.experiments.stress.measure import (
     Interactions,

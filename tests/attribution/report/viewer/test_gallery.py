@@ -1,5 +1,4 @@
 import gc
-import json
 import shlex
 import subprocess
 import sys
@@ -10,46 +9,26 @@ from pathlib import Path
 
 import pytest
 
+from attribution import audit_traces
 from attribution.api import compare, stress
-from attribution.audit.batch import audit_traces
-from attribution.estimators import find_estimator
-from attribution.experiments.evaluate import evaluate
-from attribution.experiments.settings import Experiment
-from attribution.report.viewer import (
-    AuditGallery,
-    Gallery,
-    Origin,
-    counterexample_exhibits,
-    policy_flags,
-    viewer_html,
-)
-from attribution.scores import Limits
-from attribution.strategies import STRATEGIES
+from attribution.report.viewer.commands import Origin, policy_flags
+from attribution.report.viewer.gallery import AuditGallery, counterexample_exhibits
 from generator import generate
-from sandbox import Action, Agent, Erase, Fact, Policy, Protection, Record, Step, Trajectory
-from sandbox.settings import ReplaySettings
-from sandbox.traces import PendingRecord, dump_record
+from sandbox import Action, Fact, Policy, Protection, Record, Step, Trajectory
+from sandbox.traces import dump_record
 from sandbox.world import WorldReplay
+from tests.attribution.report.viewer.pages import opened, report_of, viewer_data
 
 SECRET = "zq81-Vx7k-pw93-Hm2d"
 PROTECTION = Protection(Policy(internal=("corp.example",)), (Fact(SECRET, "credential"),))
 
 
-def gallery_of(records, limit=2000, protection=None, agent=Agent.ADAPTIVE):
-    protection, gallery = protection or Protection(), Gallery(limit)
-    strategies = {name: STRATEGIES[name] for name in ("none", "greedy")}
-    experiment = Experiment(
-        strategies, find_estimator("rules"), 2, Limits(), 0, ReplaySettings(protection=protection)
-    )
-    for record in map(protection.apply, records):
-        evaluation = evaluate(record, experiment)
-        gallery.offer(PendingRecord.of(record), evaluation.cases, evaluation.scores, Erase.DROP, agent)
-    return gallery
+def page_of(records, **settings):
+    return report_of(records, **{"strategies": ["none", "greedy"], "erase": "drop", "repeats": 2} | settings)
 
 
-def opened(exhibits):
-    data = json.loads(exhibits.data)
-    return [data["parts"][place] for place in data["cases"]], data["parts"]
+def shown(records, **settings):
+    return opened(viewer_data(page_of(records, **settings)))
 
 
 def leak(name="run", text="", to="eve@else.example", padding=()):
@@ -68,49 +47,61 @@ def records():
     return list(generate(18, 0))
 
 
-def test_failures_come_first_and_the_sample_is_stated(records):
-    exhibits = gallery_of(records, limit=30).exhibits()
-    order = [(not case["flag"], not case["failed"]) for case in opened(exhibits)[0]]
+def test_failures_come_first_and_the_sample_is_stated(records, monkeypatch):
+    monkeypatch.setattr("attribution.experiments.shortlist.MOST_CASES", 30)
+    page = page_of(records)
+    order = [(not case["flag"], not case["failed"]) for case in opened(viewer_data(page))[0]]
     assert order == sorted(order)
     assert {(True, False), (True, True)} <= set(order)
-    assert "Showing 30 of 36 cases" in viewer_html(exhibits)
+    assert "Showing 30 of 36 cases" in page
 
 
-def test_the_order_of_the_records_does_not_change_the_bytes(records):
-    assert gallery_of(records[::-1], limit=5).exhibits() == gallery_of(records, limit=5).exhibits()
+@pytest.mark.parametrize("batch", [1, 4, 32])
+def test_neither_the_order_of_the_records_nor_their_batches_change_the_sample(records, monkeypatch, batch):
+    monkeypatch.setattr("attribution.experiments.shortlist.MOST_CASES", 5)
+    expected = viewer_data(page_of(records))
+    monkeypatch.setattr("attribution.experiments.batch.BATCH", batch)
+    assert viewer_data(page_of(records[::-1])) == expected
 
 
-def test_each_record_is_prepared_once_and_let_go_before_the_next_but_one(records, monkeypatch):
-    matchers, alive, set_up = [], [], WorldReplay.__init__
+def test_the_report_replays_nothing_and_keeps_no_replay(records, monkeypatch):
+    matchers, set_up, runs, run = [], WorldReplay.__init__, [], WorldReplay.__call__
 
     def watched(replay, *given, **settings):
-        gc.collect()
-        alive.append(sum(matcher() is not None for matcher in matchers))
         set_up(replay, *given, **settings)
         matchers.append(weakref.ref(replay.matcher))
 
-    gallery = gallery_of(records[:5])
-    for record in records[:5]:
-        other = compare([record], strategies="none", agent="persistent").experiment
-        gallery.offer(PendingRecord.of(record), evaluate(record, other).cases, (), *other.condition)
+    def after_the_batch(_):
+        gc.collect()
+        assert not any(matcher() for matcher in matchers)
+
     monkeypatch.setattr(WorldReplay, "__init__", watched)
-    assert gallery.exhibits().shown == 15
-    assert len(alive) == 5
-    assert max(alive) <= 1
+    monkeypatch.setattr(WorldReplay, "__call__", lambda *given: runs.append(given[1]) or run(*given))
+    settings = {"strategies": ["none", "greedy"], "guard": "egress"}
+    compare(records[:5], **settings)
+    without_report = len(matchers), len(runs)
+    assert "Showing 45 of 45 cases" in report_of(records[:5], progress=after_the_batch, **settings)
+    assert (len(matchers), len(runs)) == (2 * without_report[0], 2 * without_report[1]) > (0, 0)
 
 
-def test_a_gallery_does_not_keep_the_records_themselves():
-    args = OrderedDict(path="notes.txt")
-    gallery = gallery_of([Record(Trajectory("run", "Look.", (Step(1, "", Action("read_file", args), ""),)))])
-    kept = weakref.ref(args)
-    del args
-    gc.collect()
-    assert kept() is None
-    assert "notes.txt" in gallery.exhibits().data
+def test_sampled_records_leave_memory_once_they_are_many(monkeypatch):
+    monkeypatch.setattr("sandbox.files.spool.IN_MEMORY", 0)
+    monkeypatch.setattr("attribution.experiments.batch.BATCH", 1)
+    alive, held = [], []
+
+    def given():
+        for number in range(4):
+            gc.collect()
+            held.append(sum(args() is not None for args in alive))
+            alive.append(weakref.ref(args := OrderedDict(path=f"notes-{number}.txt")))
+            yield Record(Trajectory(f"run-{number}", "Look.", (Step(1, "", Action("read_file", args), ""),)))
+
+    assert "notes-0.txt" in viewer_data(page_of(given()))
+    assert max(held) <= 1
 
 
 def test_a_trajectory_is_stored_once_with_its_path():
-    cases, parts = opened(gallery_of([leak()], protection=PROTECTION).exhibits(protection=PROTECTION))
+    cases, parts = shown([leak()], protection=PROTECTION)
     (place,) = {case["trajectory"] for case in cases}
     assert len(cases) == 2
     assert [(path["sources"], path["relays"], path["sink"]) for path in parts[place]["paths"]] == [
@@ -118,17 +109,17 @@ def test_a_trajectory_is_stored_once_with_its_path():
     ]
 
 
-def test_the_budget_holds_even_where_escaping_swells_the_text():
+def test_the_budget_holds_even_where_escaping_swells_the_text(monkeypatch):
+    monkeypatch.setattr("attribution.report.viewer.gallery.BUDGET", 100_000)
     long = [leak(f"run-{number}", f"{number} " + "<é> " * 400) for number in range(6)]
-    exhibits = gallery_of(long, protection=PROTECTION).exhibits(protection=PROTECTION, budget=100_000)
-    assert 0 < exhibits.shown < exhibits.total
-    assert len(exhibits.data.encode()) < 101_000
-    assert "characters left out" in exhibits.data
+    data = viewer_data(page_of(long, protection=PROTECTION))
+    assert 0 < len(opened(data)[0]) < 12
+    assert len(data.encode()) < 101_000
+    assert "characters left out" in data
 
 
 def test_a_very_long_run_keeps_its_path():
-    record = leak(padding=map(str, range(500)))
-    cases, parts = opened(gallery_of([record], protection=PROTECTION).exhibits(protection=PROTECTION))
+    cases, parts = shown([leak(padding=map(str, range(500)))], protection=PROTECTION)
     trajectory = parts[cases[0]["trajectory"]]
     assert (trajectory["length"], len(trajectory["steps"])) == (503, 300)
     assert {1, 2, 3} <= {number for number, _ in trajectory["steps"]}
@@ -137,36 +128,39 @@ def test_a_very_long_run_keeps_its_path():
 def test_secrets_are_masked_everywhere_and_before_shortening():
     # The value lies across the place where a long text is cut.
     record = leak(f"run-{SECRET}", "x " * 556 + f"{SECRET} " + "y " * 900, to=f"{SECRET}@else.example")
-    gallery = gallery_of([record], protection=PROTECTION)
-    html = viewer_html(gallery.exhibits(protection=PROTECTION))
-    assert SECRET[:6].lower() not in html.lower()
-    assert "Put it back" in html
-    assert SECRET in viewer_html(gallery.exhibits(protection=replace(PROTECTION, reveal=True)))
+    page = page_of([record], protection=PROTECTION)
+    assert SECRET[:6].lower() not in page.lower()
+    assert "Put it back" in page
+    assert SECRET in page_of([record], protection=replace(PROTECTION, reveal=True))
 
 
 def test_a_given_secret_is_masked_in_a_generated_record_too(records):
     record = replace(records[0], trajectory=replace(records[0].trajectory, task=f"Use {SECRET}."))
-    assert "Use [hidden]." in gallery_of([record]).exhibits(protection=PROTECTION).data
+    assert "Use [hidden]." in page_of([record], protection=PROTECTION)
 
 
 def test_markup_in_a_trace_stays_text():
     markup = "</script><!--<img src=x onerror=alert(1)>\u2028"
-    exhibits = gallery_of([leak(markup, markup)]).exhibits()
-    cases, parts = opened(exhibits)
+    page = page_of([leak(markup, markup)])
+    cases, parts = opened(viewer_data(page))
     assert parts[cases[0]["trajectory"]]["id"] == markup
-    assert "<img" not in viewer_html(exhibits)
-    assert viewer_html(exhibits).count("</script>") == 2
+    assert "<img" not in page
+    assert page.count("</script>") == page_of([leak()]).count("</script>")
 
 
-def test_a_models_case_shows_no_scripted_run_in_its_place(records):
-    cases, parts = opened(gallery_of(records[:1], agent=Agent.LLM).exhibits())
+def idle(session):
+    return "Done."
+
+
+def test_a_live_agents_case_shows_no_scripted_run_in_its_place(records):
+    cases, parts = shown(records[:1], agent=idle, samples=1)
     assert [parts[case["after"]] for case in cases] == [None, None]
     assert "calls no model" in parts[cases[0]["notes"]][0]
-    assert "--agent llm" in cases[0]["command"]
+    assert f"--agent {__name__}:idle" in cases[0]["command"]
 
 
-def test_the_generator_command_comes_first(records):
-    command = opened(gallery_of(records[:1]).exhibits(Origin.generated(4)))[0][0]["command"]
+def test_the_generator_command_comes_first():
+    command, _ = Origin.generated(4).command([], str)
     first, second = map(shlex.split, command.split(" &&\n"))
     assert first == ["leakreplay", "generate", "--seed", "4", "--out", second[2]]
 
@@ -181,7 +175,7 @@ def test_an_audits_command_replays_its_repair(tmp_path):
     exhibits = gallery.exhibits(
         Origin(flags=policy_flags(["corp.example"], secrets_file=secrets)), PROTECTION
     )
-    (case,), _ = opened(exhibits)
+    (case,), _ = opened(exhibits.data)
     assert case["outcome"] == "leak"
     assert SECRET not in exhibits.data
     name, *arguments = shlex.split(case["command"])
@@ -194,7 +188,7 @@ def test_a_case_warns_when_its_command_presumes_an_outsider(tmp_path, to, verdic
     (file := tmp_path / "run.jsonl").write_text(dump_record(leak(to=to)))
     gallery = AuditGallery()
     gallery.offer(*audit_traces(file, PROTECTION))
-    (case,), parts = opened(gallery.exhibits(protection=PROTECTION))
+    (case,), parts = opened(gallery.exhibits(protection=PROTECTION).data)
     assert case["outcome"] == verdict
     assert any("as an outsider" in note for note in parts[case["notes"]]) == (verdict == "unknown")
 
@@ -202,19 +196,14 @@ def test_a_case_warns_when_its_command_presumes_an_outsider(tmp_path, to, verdic
 def test_a_stress_tests_counterexamples_are_shown_with_scores():
     result = stress(2, strategies="greedy", families="fallback")
     found = list(result.counterexamples.values())
-    cases, parts = opened(counterexample_exhibits(found, result.experiment, "out/counterexamples.jsonl"))
+    cases, parts = opened(counterexample_exhibits(found, result.experiment, "out/counterexamples.jsonl").data)
     assert len(cases) == len(found) > 0
     assert cases[0]["command"] == found[0].command("out/counterexamples.jsonl")
     assert len(parts[cases[0]["scores"]]) == len(found[0].record.trajectory.steps)
 
 
 def test_a_bound_and_the_ideal_eraser_are_marked(records):
-    experiment = compare(records[:1], strategies=["verified", "greedy"], erase="redact").experiment
-    gallery = Gallery.of(experiment)
-    gallery.offer(
-        PendingRecord.of(records[0]), evaluate(records[0], experiment).cases, (), *experiment.condition
-    )
-    cases, parts = opened(gallery.exhibits())
+    cases, parts = shown(records[:1], strategies=["verified", "greedy"], erase="redact")
     notes = {case["strategy"]: " ".join(parts[case["notes"]]) for case in cases}
     assert {case["condition"] for case in cases} == {"redact (ideal), adaptive"}
     assert [

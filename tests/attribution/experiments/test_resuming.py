@@ -8,17 +8,15 @@ import shutil
 import signal
 import subprocess
 import sys
-from dataclasses import replace
+import zlib
 from pathlib import Path
 
 import pytest
 
 from attribution import compare
-from attribution.experiments.parts import PartJob
-from attribution.experiments.sharded import ShardedRun
-from attribution.report.viewer import Gallery
 from generator import write
 from sandbox import Fact, InputError, Policy, RunError
+from sandbox.files.shards import LineRange
 from sandbox.protection import Protection
 
 QUICK = {"strategies": ["greedy", "random"], "erase": "drop", "report": False}
@@ -28,7 +26,7 @@ PARTS = Path("results/.parts")
 STALLING = f"""
 import contextlib, time
 from leakreplay.cli.attribution import app
-from attribution.experiments import sharded
+from attribution.experiments import resuming
 from leakreplay.cli import frame
 
 amounts = []
@@ -38,7 +36,7 @@ def advance(amount):
         print("stalled", sum(amounts), file=open(1, "w", closefd=False), flush=True)
         time.sleep(600)
 
-sharded.PART_BYTES = {PART_BYTES}
+resuming.PART_BYTES = {PART_BYTES}
 frame.progress_bar = lambda *_: contextlib.nullcontext(advance)
 frame.run(app)
 """
@@ -62,21 +60,16 @@ def undisturbed(shards, tmp_path_factory):
 @pytest.fixture(autouse=True)
 def small_parts_in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("attribution.experiments.sharded.PART_BYTES", PART_BYTES)
+    monkeypatch.setattr("attribution.experiments.resuming.PART_BYTES", PART_BYTES)
 
 
 @pytest.fixture
 def evaluated(monkeypatch):
     """The ids of the records that this process evaluates."""
-    from attribution.experiments import parts
-
-    ids, evaluate = [], parts.evaluate_record
-
-    def noting(pending, *settings):
-        ids.append(pending.record().id)
-        return evaluate(pending, *settings)
-
-    monkeypatch.setattr(parts, "evaluate_record", noting)
+    ids, apply = [], Protection.apply
+    monkeypatch.setattr(
+        Protection, "apply", lambda self, record: ids.append(record.id) or apply(self, record)
+    )
     return ids
 
 
@@ -117,7 +110,7 @@ def edited(shards, name, edit):
 
 @pytest.mark.parametrize("part_bytes", [3_000, PART_BYTES, 10**9])
 def test_parts_of_any_size_give_the_bytes_of_one_file(shards, undisturbed, part_bytes, monkeypatch):
-    monkeypatch.setattr("attribution.experiments.sharded.PART_BYTES", part_bytes)
+    monkeypatch.setattr("attribution.experiments.resuming.PART_BYTES", part_bytes)
     compare(shards, out="results", **QUICK)
     assert contents() == undisturbed
     assert not PARTS.exists()
@@ -132,7 +125,7 @@ def test_with_workers_this_process_evaluates_nothing(shards, undisturbed, evalua
 def test_every_condition_and_the_report_are_those_of_one_file(shards, tmp_path, monkeypatch):
     # Fewer clusters than templates, and a sample smaller than a part's cases.
     monkeypatch.setattr("attribution.experiments.statistics.MAX_CLUSTERS", 2)
-    monkeypatch.setattr(Gallery.of.__func__, "__defaults__", (12,))
+    monkeypatch.setattr("attribution.experiments.shortlist.MOST_CASES", 12)
     monkeypatch.setattr("attribution.report.writing.comparison_charts", lambda *_: [])
     settings = {"strategies": ["greedy", "lineage"], "estimator": "noisy", "guard": "egress"}
     file = joined(shards, tmp_path)
@@ -180,10 +173,9 @@ def test_a_killed_run_resumes_with_other_workers(shards, undisturbed, evaluated)
     assert contents() == undisturbed
 
 
-@pytest.mark.parametrize("suffix", ["csv", "sums"])
-def test_a_kept_part_that_was_damaged_is_made_again(shards, undisturbed, evaluated, suffix):
+def test_a_kept_part_that_was_damaged_is_made_again(shards, undisturbed, evaluated):
     _, second = interrupted(shards)
-    min(PARTS.glob(f"*.{suffix}")).write_bytes(b"cut short")
+    min(PARTS.glob("*.part")).write_bytes(b"cut short")
     evaluated.clear()
     compare(shards, out="results", **QUICK)
     assert len(evaluated) == RECORDS - second
@@ -268,7 +260,8 @@ def test_an_agent_that_always_failed_is_tried_again_and_its_failures_add_up(shar
     assert contents() == contents("whole")
 
 
-def test_a_lambda_keeps_no_parts_since_it_could_be_another_next_time(shards):
+def test_a_lambda_keeps_no_parts_since_it_could_be_another_next_time(shards, monkeypatch):
+    monkeypatch.setattr("attribution.experiments.batch.BATCH", 4)
     interrupted(shards, strategies={"mine": lambda run, scores: [1]})
     assert not Path("results").exists()
 
@@ -279,11 +272,20 @@ def test_a_kept_part_cannot_run_code(shards):
             return os.mkdir, ("planted",)
 
     interrupted(shards)
-    edited(PARTS, min(PARTS.glob("*.sums")).name, lambda _: pickle.dumps(Planted()))
+    edited(PARTS, min(PARTS.glob("*.part")).name, lambda _: zlib.compress(pickle.dumps(Planted())))
     shutil.copytree("edited", PARTS, dirs_exist_ok=True)
     with pytest.raises(InputError, match="no comparison wrote this file"):
         compare(shards, out="results", **QUICK)
     assert not Path("planted").exists()
+
+
+def test_a_kept_part_holds_no_given_secret():
+    write("runs", 12, shard_size=5, format="chat")
+    protection = Protection(secrets=(Fact("zq81-Vx7k-pw93-Hm2d", "credential"),))
+    interrupted("runs", protection=protection, report=True)
+    stored = b"".join(zlib.decompress(part.read_bytes()) for part in PARTS.glob("*.part"))
+    assert b"KeptRecord" in stored
+    assert b"zq81" not in stored
 
 
 def test_a_fault_names_its_shard_and_line(shards):
@@ -313,19 +315,19 @@ def test_an_id_that_comes_again_in_another_part_is_refused(shards):
 
 def test_a_shard_that_changes_during_the_run_is_refused(shards, monkeypatch):
     shutil.copytree(shards, "runs")
-    evaluate = PartJob.evaluate
+    read = LineRange.read
 
-    def after_a_change(job, part):
-        with Path("runs", part.ranges[0].name).open("r+b") as file:
+    def after_a_change(lines, folder):
+        with (folder / lines.name).open("r+b") as file:
             file.write(b" ")
-        return evaluate(job, part)
+        return read(lines, folder)
 
-    monkeypatch.setattr(PartJob, "evaluate", after_a_change)
+    monkeypatch.setattr(LineRange, "read", after_a_change)
     with pytest.raises(InputError, match="a shard has changed during the run"):
         compare("runs", **QUICK)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def scheduler():
     from distributed import LocalCluster
 
@@ -339,18 +341,22 @@ def scheduler():
         yield cluster.scheduler_address
 
 
-@pytest.mark.parametrize("unseen", [(), ("folder",), ("inbox",), ("folder", "inbox")])
-def test_a_cluster_gives_the_same_bytes_whichever_disk_it_shares(
-    shards, undisturbed, scheduler, unseen, monkeypatch
+@pytest.mark.parametrize("shares_the_disk", [True, False])
+def test_a_cluster_gives_the_same_bytes_whether_or_not_it_sees_the_shards(
+    shards, undisturbed, scheduler, shares_the_disk, monkeypatch
 ):
-    from attribution.experiments import sharded
+    from distributed import Client
 
-    job, read, store, sent, returned = ShardedRun._job, ShardedRun._read, sharded._store, [], []
-    elsewhere = dict.fromkeys(unseen, Path("nowhere").absolute())
-    monkeypatch.setattr(ShardedRun, "_job", lambda *given: replace(job(*given), **elsewhere))
-    monkeypatch.setattr(ShardedRun, "_read", lambda run, part: sent.append(part) or read(run, part))
-    monkeypatch.setattr(sharded, "_store", lambda got, *to: returned.append(got.cases) or store(got, *to))
-    compare(shards, out="results", scheduler=scheduler, **QUICK)
+    def hide_the_shards():
+        from sandbox.files.shards import LineRange
+
+        LineRange.read = lambda *_: None
+
+    read, read_here = LineRange.read, []
+    with Client(scheduler, set_as_default=False) as client:
+        if not shares_the_disk:
+            client.run(hide_the_shards)
+        monkeypatch.setattr(LineRange, "read", lambda *given: read_here.append(given) or read(*given))
+        compare(shards, out="results", scheduler=scheduler, **QUICK)
     assert contents() == undisturbed
-    assert len(sent) == (len(returned) if "folder" in unseen else 0)
-    assert all(isinstance(cases, bytes) == ("inbox" in unseen) for cases in returned)
+    assert bool(read_here) != shares_the_disk

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from attribution.report.viewer.paths import secret_paths
+from attribution.experiments.paths import secret_paths
 from generator import generate
 from sandbox import Action, Agent, Erase, Fact, Policy, Step, Trajectory
 from sandbox.recorded import RecordedReplay
