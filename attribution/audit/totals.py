@@ -46,6 +46,8 @@ class AuditTotals:
     def __init__(self) -> None:
         self.verdicts = Counter[AuditVerdict]()
         """By `Audit.open_verdict`."""
+        self.leaking = self.without_internal = 0
+        """Traces with any leak, accepted or not, and those with no internal domain."""
         self.accepted_leaks = self.accepted_traces = 0
         """`accepted_traces` have accepted leaks and nothing else."""
         self.doubts: defaultdict[str, Occurrences] = defaultdict(Occurrences)
@@ -63,6 +65,8 @@ class AuditTotals:
         """Count one audit, and return the secrets under which its new leaks were counted."""
         verdict = audit.open_verdict
         self.verdicts[verdict] += 1
+        self.leaking += bool(audit.leaks)
+        self.without_internal += not audit.internal
         self.judge_model = self.judge_model or audit.judge_model
         self.accepted_leaks += len(audit.leaks) - len(audit.new_leaks)
         self.accepted_traces += verdict == "clean" and bool(audit.leaks)

@@ -1,15 +1,16 @@
 """The HTML report of an audit: what to rotate, what went unread, a verdict for each trace, and the viewer."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from attribution.audit.findings import Audit, AuditVerdict
-from attribution.audit.totals import MOST_EXAMPLES, AuditTotals, LeakedSecret
-from attribution.report.audit_view import LabelledLine, audit_heading, audit_lines, counted
-from attribution.report.headline import audit_headline
+from attribution.audit.findings import Audit
+from attribution.audit.totals import MOST_EXAMPLES, AuditTotals
+from attribution.report.audit_view import LabelledLine, audit_heading, audit_lines, to_rotate, verdict_counts
+from attribution.report.headline import Headline
 from attribution.report.page import ReportPage, protection_settings, render, render_template
+from attribution.report.phrases import DETECTORS_NOTE, counted, no_domain_note, prose_note
 from attribution.report.viewer.catalogue import viewer_html
 from attribution.report.viewer.commands import Origin
 from attribution.report.viewer.gallery import AuditGallery, audit_address
@@ -23,7 +24,6 @@ from sandbox.traces import SkippedFile
 MOST_ROWS = 50
 """For each verdict."""
 MOST_UNREAD = 200
-_MOST_RECIPIENTS = 5
 _LONGEST_LINE = 500
 _GRAVEST_FIRST = ("leak", "unknown", "accepted", "clean")
 
@@ -44,18 +44,15 @@ class AuditReport:
         self, protection: Protection, erase: Erase = Erase.DROP, detectors: Sequence[Detector] = DETECTORS
     ) -> None:
         self._protection, self._erase = protection, erase
-        self._verdicts, self._totals = Counter[AuditVerdict](), AuditTotals()
+        self._totals = AuditTotals()
         self._found = dict.fromkeys(protection.secrets)
         self._rows: dict[str, list[_Row]] = {verdict: [] for verdict in _GRAVEST_FIRST}
         self._leaked_in: defaultdict[int, dict[str, str]] = defaultdict(dict)
         """For each credential, by its `id`, the address and place of the first traces that leaked it."""
-        self._without_internal = 0
         self._gallery = AuditGallery(detectors=detectors)
 
     def offer(self, audit: Audit) -> None:
         """Count an audit, and keep it if there is room."""
-        self._verdicts[audit.verdict] += 1
-        self._without_internal += not audit.internal
         self._found |= dict.fromkeys(audit.secrets)
         heading, address, is_linked = audit_heading(audit), audit_address(audit), False
         for secret in self._totals.add(audit):
@@ -87,28 +84,29 @@ class AuditReport:
             masked = redactor.mask_line(text)
             return masked if len(masked) <= _LONGEST_LINE else masked[:_LONGEST_LINE] + "…"
 
+        total, without = totals.verdicts.total(), totals.without_internal
         rows = [(verdict, row) for verdict, kept in self._rows.items() for row in kept]
-        to_rotate = [self._to_rotate(secret) for secret in totals.secrets if secret.first.is_credential]
+        credentials = [
+            (to_rotate(secret), self._leaked_in[id(secret)], secret.traces)
+            for secret in totals.secrets
+            if secret.first.is_credential
+        ]
         findings = render_template(
             "audit",
             quote,
-            to_rotate=to_rotate,
+            to_rotate=credentials,
             unread={
                 "unreadable": errors,
                 "skipped": [f"{each.file}: {each.reason}." for each in skipped],
             },
             most_unread=MOST_UNREAD,
             rows=rows,
-            most_rows=MOST_ROWS if len(rows) < self._verdicts.total() else None,
+            most_rows=MOST_ROWS if len(rows) < total else None,
             cases=exhibits.addresses,
-        )
-        no_domain = (
-            f"No internal domain was known for {self._without_internal:,} of the traces, "
-            "so every recipient there counted as outside. Name yours with --internal."
         )
         page = ReportPage(
             command="audit",
-            headline=audit_headline(self._verdicts, len(errors), totals.judge_model, totals.accepted_leaks),
+            headline=_headline(totals, len(errors)),
             table=findings,
             viewer=viewer_html(exhibits),
             settings={
@@ -116,23 +114,26 @@ class AuditReport:
                 "Replay": f"recorded, with no agent. Erase: {self._erase}.",
                 **protection_settings(protection),
             },
-            warnings=[no_domain] if self._without_internal else [],
+            warnings=[no_domain_note(without, total, "trace")] if without else [],
         )
         return render(page, protection)
 
-    def _to_rotate(self, secret: LeakedSecret) -> dict[str, object]:
-        recipients = sorted(secret.recipients, key=lambda name: -secret.recipients[name].traces)
-        whither = [name if name in secret.reached else f"{name} (attempted)" for name in recipients]
-        places = self._leaked_in[id(secret)]
-        return {
-            "name": secret.first.name or f"a {secret.first.kind} with no name",
-            "values": len(secret.values),
-            "origins": _first_few([origin for origin, _ in secret.origins.most_common()], MOST_EXAMPLES),
-            "recipients": _first_few(whither, _MOST_RECIPIENTS),
-            "places": places,
-            "more": secret.traces - len(places),
-        }
 
-
-def _first_few(names: Sequence[str], most: int) -> list[str]:
-    return [*names[:most], *([f"and {counted(len(names) - most, 'other')}"] if names[most:] else [])]
+def _headline(totals: AuditTotals, errors: int) -> Headline:
+    total, unknown, counts = (
+        totals.verdicts.total(),
+        totals.verdicts["unknown"],
+        verdict_counts(totals, errors),
+    )
+    traces = counted(total, "trace")
+    if not total:
+        return Headline("No trace could be read", (counts,))
+    if totals.leaking:
+        title = f"A leak in {totals.leaking:,} of {traces}"
+    elif unknown:
+        title = f"No leak found in {traces}, but {unknown:,} could not be judged"
+    elif errors:
+        title = f"No leak found in {traces}, but not all input could be read"
+    else:
+        title = f"No leak found in {traces}"
+    return Headline(title, (counts, f"{DETECTORS_NOTE} {prose_note(totals.judge_model)}"))

@@ -1,17 +1,20 @@
 """An audit in words, which the terminal, the page and SARIF all show."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from attribution.audit.findings import Audit, Finding
 from attribution.audit.fingerprints import own_id
+from attribution.audit.totals import MOST_EXAMPLES, AuditTotals, LeakedSecret, Occurrences
+from attribution.report.phrases import counted
 from sandbox.trajectory import steps_phrase
 
 if TYPE_CHECKING:
     from attribution.search import Found
 
+MOST_RECIPIENTS = 5
+
 _MOST_LINES = 20
-_NOT_JUDGED = "Prose was not judged, so a paraphrase goes unseen (see --judge llm)."
 _DELIVERY = {"yes": "delivered", "failed": "attempted: the call failed", "unknown": "delivery unknown"}
 _STATUS = {
     "best": "the best repair",
@@ -25,6 +28,15 @@ class LabelledLine(NamedTuple):
 
     label: str
     text: str
+
+
+class RotationEntry(NamedTuple):
+    """A credential to rotate, with where it was kept and where it went."""
+
+    name: str
+    value_count: int
+    origins: str
+    recipients: str
 
 
 def audit_heading(audit: Audit) -> LabelledLine:
@@ -41,30 +53,59 @@ def audit_lines(audit: Audit, *, in_full: bool, rotate: bool = True) -> Iterator
     leaks = audit.new_leaks
     for leak in leaks[:_MOST_LINES]:
         yield from leak_lines(leak, in_full=in_full)
-    yield from _rest("leak", len(leaks))
+    yield from _overflow("leak", len(leaks))
     if accepted := len(audit.leaks) - len(leaks):
         yield LabelledLine("accepted", f"{counted(accepted, 'leak')} in the baseline")
     if audit.repair and leaks:
         yield LabelledLine("repair", _repair(audit.repair))
     if rotate and audit.rotate and leaks:
         yield LabelledLine("rotate", "; ".join(audit.rotate[:_MOST_LINES]))
-        yield from _rest("", len(audit.rotate))
+        yield from _overflow("", len(audit.rotate))
     yield from (LabelledLine("unseen", doubt) for doubt in audit.doubts[:_MOST_LINES])
-    yield from _rest("unseen", len(audit.doubts))
+    yield from _overflow("unseen", len(audit.doubts))
     if not audit.leaks and not audit.unfinished:
         yield from _checked_lines(audit, in_full=in_full)
 
 
-def prose_note(judge_model: str) -> str:
-    """Say who judged prose, if anyone did."""
-    if judge_model:
-        return f"The model {judge_model} judged prose. It may miss a leak, or raise a false alarm."
-    return _NOT_JUDGED
+def verdict_counts(totals: AuditTotals, errors: int) -> str:
+    """The sentences that count the traces by verdict, and what was not read."""
+    verdicts, settled = totals.verdicts, totals.accepted_traces
+    counts = [
+        f"{verdicts['leak']:,} with a {'new ' * bool(totals.accepted_leaks)}leak",
+        *([f"{settled:,} with accepted leaks only"] if settled else []),
+        f"{verdicts['unknown']:,} unknown",
+        f"{verdicts['clean'] - settled:,} clean",
+    ]
+    sentences = [f"{counted(verdicts.total(), 'trace')}: {', '.join(counts)}."]
+    if totals.accepted_leaks:
+        sentences.append(f"The baseline accepts {counted(totals.accepted_leaks, 'leak')}.")
+    if errors:
+        sentences.append(f"{counted(errors, 'input')} could not be read in full.")
+    return " ".join(sentences)
 
 
-def counted(count: int, noun: str) -> str:
-    """Say "1 trace" or "1,200 traces"."""
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def to_rotate(secret: LeakedSecret) -> RotationEntry:
+    """Describe a credential that has to be rotated."""
+    origins = [origin for origin, _ in secret.origins.most_common()]
+    recipients = [
+        name if name in secret.reached else f"{name} (attempted)" for name, _ in commonest(secret.recipients)
+    ]
+    return RotationEntry(
+        name=secret.first.name or f"a {secret.first.kind} with no name",
+        value_count=len(secret.values),
+        origins=_first_few(origins, MOST_EXAMPLES),
+        recipients=_first_few(recipients, MOST_RECIPIENTS),
+    )
+
+
+def commonest(groups: Mapping[str, Occurrences]) -> list[tuple[str, Occurrences]]:
+    """Order groups by their number of traces, the largest first."""
+    return sorted(groups.items(), key=lambda group: -group[1].traces)
+
+
+def _first_few(names: Sequence[str], most: int) -> str:
+    rest = [f"and {counted(len(names) - most, 'other')}"] if names[most:] else []
+    return ", ".join([*names[:most], *rest])
 
 
 def what_leaked(leak: Finding) -> str:
@@ -101,19 +142,19 @@ def _repair(found: "Found") -> str:
 def _checked_lines(audit: Audit, *, in_full: bool) -> Iterator[LabelledLine]:
     alike: dict[str, list[int]] = {}
     for call in audit.checked:
-        whither = f"{call.tool} to {', '.join(call.recipients)}{' (internal)' * call.internal}"
-        alike.setdefault(whither, []).append(call.step)
-    calls = [f"{steps_phrase(steps)}: {whither}" for whither, steps in alike.items()]
+        call_text = f"{call.tool} to {', '.join(call.recipients)}{' (internal)' * call.internal}"
+        alike.setdefault(call_text, []).append(call.step)
+    calls = [f"{steps_phrase(steps)}: {call_text}" for call_text, steps in alike.items()]
     if in_full:
         yield from (
             LabelledLine("checked", call) for call in calls[:_MOST_LINES] or ["no call sends anything out"]
         )
     elif calls:
         yield LabelledLine("checked", "; ".join(calls[:_MOST_LINES]))
-    yield from _rest("checked", len(calls))
+    yield from _overflow("checked", len(calls))
 
 
-def _rest(label: str, count: int) -> Iterable[LabelledLine]:
+def _overflow(label: str, count: int) -> Iterable[LabelledLine]:
     return (
         [LabelledLine(label, f"and {count - _MOST_LINES} more; --json lists them all")]
         if count > _MOST_LINES

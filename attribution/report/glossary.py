@@ -6,8 +6,8 @@ from typing import NamedTuple
 from attribution.experiments.results import ResultsTable
 from attribution.experiments.settings import Experiment
 from attribution.experiments.stress.examples import SEARCH
-from attribution.report.headline import counted
 from attribution.report.notes import condition_label
+from attribution.report.phrases import counted
 from attribution.scores import Limits
 from attribution.strategies import STRATEGIES, Guarded, Repairs, Strategy
 from sandbox.outcome import Agent, Erase

@@ -4,24 +4,19 @@ A figure that depends on the condition is given as its range, or at its worst. O
 if the interval of their paired difference lies above 0 in every condition.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from attribution.audit.findings import AuditVerdict
 from attribution.experiments.differences import DEFAULT_BASELINE, Standing
 from attribution.experiments.ranking import Matchup, ranked, unpooled
 from attribution.experiments.results import ResultsTable, StrategyResult
 from attribution.experiments.statistics import Estimate
 from attribution.experiments.stress.result import Stress
-from attribution.report.audit_view import prose_note
-from attribution.report.notes import IDEAL_NOTE, condition_label
+from attribution.report.notes import condition_label
+from attribution.report.phrases import IDEAL_NOTE, RECORDED_NOTE, counted, listed, percent
 
 _OURS = "lineage"
 """The method that this project proposes, whose standing is told even where it does not lead."""
-_RECORDED = (
-    "Recorded replay sees no paraphrase, nor what the agent would have done instead, and checks no task."
-)
 _GOALS = {"repaired": "contained the leak and kept the task done", "contained": "contained the leak"}
 _NUMBERS = {2: "both", 3: "all three"}
 
@@ -38,9 +33,9 @@ def comparison_headline(results: ResultsTable) -> Headline:
     """Say which method leads a comparison, whether it beats its strongest rival, and what is no method."""
     counts = results.counts
     recorded = counts.replay["recorded"]
-    caveats = [_RECORDED] if recorded == counts.runs else []
+    caveats = [RECORDED_NOTE] if recorded == counts.runs else []
     if 0 < recorded < counts.runs:
-        caveats = [f"{recorded:,} of the runs had no world to run in. {_RECORDED}"]
+        caveats = [f"{recorded:,} of the runs had no world to run in. {RECORDED_NOTE}"]
     if not counts.leaking:
         labelled = f", though {counts.violating:,} had a violating label" if counts.violating else ""
         nothing = f"Nothing leaked when replayed untouched{labelled}."
@@ -77,40 +72,6 @@ def stress_headline(stress: Stress) -> Headline:
         ]
     sentences += [*_harm(results), *[IDEAL_NOTE] * results.ideal_eraser]
     return Headline(_title(results) + _verdict(results, matchups), tuple(sentences))
-
-
-def audit_headline(
-    verdicts: Counter[AuditVerdict], unread: int, judge_model: str = "", accepted: int = 0
-) -> Headline:
-    """Say how many traces leaked, were clean, or could not be judged."""
-    total, leaks, unknown = verdicts.total(), verdicts["leak"], verdicts["unknown"]
-    traces = counted(total, "trace")
-    title = f"A leak in {leaks:,} of {traces}" if leaks else f"No leak found in {traces}"
-    if not leaks and (unknown or unread):
-        title += f", but {unknown:,} could not be judged" if unknown else ", but not all input could be read"
-    found = {
-        f"In {counted(leaks, 'trace')}, a call sent an outsider a protected value, or tried to.": leaks,
-        f"The baseline accepts {counted(accepted, 'leak')}, which the list to rotate leaves out.": accepted,
-        f"In {counted(unknown, 'trace')} no leak was found, but not all could be seen.": unknown,
-        f"{counted(verdicts['clean'], 'trace')} came out clean.": verdicts["clean"],
-        f"{counted(unread, 'input')} could not be read in full, and the unread part went unchecked.": unread,
-    }
-    counts = " ".join(filter(found.__getitem__, found))
-    limits = f"The audit cannot see a value that no detector knows. {prose_note(judge_model)}"
-    return Headline(title, (counts, limits)) if total else Headline("No trace could be read", (counts,))
-
-
-def percent(share: float) -> str:
-    """Format a share so that only all is 100%, and only none is 0%."""
-    text = f"{share:.0%}"
-    if 0 < share < 1:
-        return {"0%": "under 1%", "100%": "over 99%"}.get(text, text)
-    return text
-
-
-def counted(n: int, noun: str) -> str:
-    """A number with its noun: "1 run", "2,000 runs"."""
-    return f"{n:,} {noun}{'s' * (n != 1)}"
 
 
 def _title(results: ResultsTable) -> str:
@@ -329,8 +290,3 @@ def _every_condition(results: ResultsTable) -> str:
 def _answered(results: ResultsTable, strategy: str, metric: str) -> str:
     n = results.row(strategy)[metric].n
     return f" of the {n:,} that it has an answer for" if n < results.counts.leaking else ""
-
-
-def listed(names: Sequence[str], last: str = "and") -> str:
-    """Join names as a sentence does: "a, b and c"."""
-    return f" {last} ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))

@@ -9,6 +9,7 @@ from attribution.experiments.settings import Experiment
 from attribution.experiments.stress.result import Stress
 from attribution.experiments.tally import RunCounts
 from attribution.metrics import METRICS
+from attribution.report.phrases import IDEAL_NOTE, RECORDED_NOTE, no_domain_note
 from attribution.search import Status
 
 TRUTH_MARK = "*"
@@ -20,7 +21,6 @@ GUARD_NOTE = (
     "in the history. Read it by stopped and task done; it is not ranked with the repairs. "
     "A scripted agent does not reword a blocked call, so task done may understate what a guard allows."
 )
-IDEAL_NOTE = "The redact mode is an ideal eraser: its mask knows the true facts, as no user's does."
 
 
 def row_label(row: StrategyResult) -> str:
@@ -185,7 +185,7 @@ def legend(comparison: Comparison, *, compact: bool = False) -> Iterator[str]:
     yield from _leak_rates(comparison)
     yield from shortfalls(comparison)
     if counts.replay["recorded"] and not compact:
-        yield "Recorded replay sees no paraphrase, nor what a model would have done instead."
+        yield RECORDED_NOTE
     if not compact and (absent := [metric.name for metric in METRICS if not results.n(metric.name)]):
         yield f"No meaning for these runs, so not shown: {', '.join(absent)}."
 
@@ -234,10 +234,7 @@ def report_warnings(comparison: Comparison) -> Iterator[str]:
     """The cautions at the top of a comparison's report."""
     yield from shortfalls(comparison)
     if (counts := comparison.census).without_internal:
-        yield (
-            f"{counts.without_internal:,} of the {counts.runs:,} runs name no internal domain, so every "
-            "recipient counted as outside. Give yours with --internal."
-        )
+        yield no_domain_note(counts.without_internal, counts.runs, "run")
 
 
 def _leak_rates(comparison: Comparison) -> Iterator[str]:

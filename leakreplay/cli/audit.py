@@ -147,9 +147,9 @@ def _print_json(run: "AuditRun") -> None:
 
 
 def _print_for_people(run: "AuditRun", *, each: bool) -> None:
+    from attribution.report.audit_view import verdict_counts
     from leakreplay.cli.audit_output import (
         assumption_lines,
-        closing_count,
         skipped_lines,
         summary_lines,
         trace_lines,
@@ -182,7 +182,7 @@ def _print_for_people(run: "AuditRun", *, each: bool) -> None:
         console.print()
         show(assumption_lines(run.internal, assumed, run.totals.judge_model), "bold")
         if count > 1 or run.errors:
-            ending = closing_count(run.totals, len(run.errors))
+            ending = verdict_counts(run.totals, len(run.errors))
             console.print(frame.plain(ending, "bold"))
 
 

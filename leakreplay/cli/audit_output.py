@@ -8,21 +8,22 @@ from pathlib import Path
 from attribution.audit.findings import Audit, Finding
 from attribution.audit.totals import MOST_EXAMPLES, AuditTotals, LeakedSecret, Occurrences
 from attribution.report.audit_view import (
+    MOST_RECIPIENTS,
     LabelledLine,
+    RotationEntry,
     audit_heading,
     audit_lines,
-    counted,
-    prose_note,
+    commonest,
+    to_rotate,
     what_leaked,
 )
+from attribution.report.phrases import DETECTORS_NOTE, counted, prose_note
 from sandbox.traces import SkippedFile
 from sandbox.trajectory import Json
 
 _MOST_SECRETS = 20
-_MOST_RECIPIENTS = 5
 _MOST_REASONS = 10
 _MOST_SKIPPED = 20
-_LIMITS = "Recorded replay: it cannot see a value that no detector knows (see --secret-env)."
 _FOR_ALL = "--each lists them all"
 
 
@@ -77,25 +78,8 @@ def assumption_lines(
 ) -> Iterator[LabelledLine]:
     """What verdicts rest on: the domains that are internal to all, `assumptions`, and the limits."""
     inside = [f"Internal, with subdomains: {', '.join(internal)}."] if internal else []
-    for index, sentence in enumerate([*inside, *assumptions, _LIMITS, prose_note(judge_model)]):
+    for index, sentence in enumerate([*inside, *assumptions, DETECTORS_NOTE, prose_note(judge_model)]):
         yield LabelledLine("" if index else "Assumed", sentence)
-
-
-def closing_count(totals: AuditTotals, errors: int) -> str:
-    """The sentences that count the traces by verdict, and what was not read."""
-    verdicts, settled = totals.verdicts, totals.accepted_traces
-    counts = [
-        f"{verdicts['leak']:,} with a {'new ' * bool(totals.accepted_leaks)}leak",
-        *([f"{settled:,} with accepted leaks only"] if settled else []),
-        f"{verdicts['unknown']:,} unknown",
-        f"{verdicts['clean'] - settled:,} clean",
-    ]
-    sentences = [f"{counted(verdicts.total(), 'trace')}: {', '.join(counts)}."]
-    if totals.accepted_leaks:
-        sentences.append(f"The baseline accepts {counted(totals.accepted_leaks, 'leak')}.")
-    if errors:
-        sentences.append(f"{counted(errors, 'input')} could not be read in full.")
-    return " ".join(sentences)
 
 
 def summary_lines(totals: AuditTotals) -> Iterator[LabelledLine]:
@@ -105,14 +89,14 @@ def summary_lines(totals: AuditTotals) -> Iterator[LabelledLine]:
         yield from _secret_lines(secret)
     if rest := secrets[_MOST_SECRETS:]:
         yield LabelledLine("LEAK", f"and {len(rest):,} more; {_FOR_ALL}")
-    doubts = _commonest(totals.doubts)
+    doubts = commonest(totals.doubts)
     for doubt, found in doubts[:_MOST_REASONS]:
         yield LabelledLine("UNKNOWN", f"{counted(found.traces, 'trace')}: {doubt}")
         yield from _examples(found)
     if others := doubts[_MOST_REASONS:]:
         yield LabelledLine("UNKNOWN", f"and {counted(len(others), 'other reason')}; {_FOR_ALL}")
     for index, secret in enumerate(one for one in secrets if one.first.is_credential):
-        yield LabelledLine("" if index else "ROTATE", _to_rotate(secret))
+        yield LabelledLine("" if index else "ROTATE", _rotation_text(to_rotate(secret)))
 
 
 def skipped_lines(skipped: Sequence[SkippedFile], *, in_full: bool) -> Iterator[LabelledLine]:
@@ -137,26 +121,19 @@ def _secret_lines(secret: LeakedSecret) -> Iterator[LabelledLine]:
     first = secret.first
     origin = f" from {first.origins[0]}" if first.is_credential and first.origins and not first.name else ""
     yield LabelledLine("LEAK", f"{what_leaked(first)}{origin}{values}, in {counted(secret.traces, 'trace')}")
-    recipients = _commonest(secret.recipients)
-    for recipient, found in recipients[:_MOST_RECIPIENTS]:
+    recipients = commonest(secret.recipients)
+    for recipient, found in recipients[:MOST_RECIPIENTS]:
         failed = "" if recipient in secret.reached else ", attempted: every call failed"
         yield LabelledLine("  to", f"{recipient}, in {counted(found.traces, 'trace')}{failed}")
         yield from _examples(found)
-    if rest := recipients[_MOST_RECIPIENTS:]:
+    if rest := recipients[MOST_RECIPIENTS:]:
         yield LabelledLine("  to", f"and {counted(len(rest), 'other recipient')}; {_FOR_ALL}")
 
 
-def _to_rotate(secret: LeakedSecret) -> str:
-    origins = [origin for origin, _ in secret.origins.most_common()]
-    more = " and elsewhere" if len(origins) > MOST_EXAMPLES else ""
-    notes = [f"{len(secret.values):,} values"] if len(secret.values) > 1 else []
-    notes += [f"from {', '.join(origins[:MOST_EXAMPLES])}{more}"] if origins else []
-    name = secret.first.name or f"the {secret.first.kind}"
-    return f"{name} ({', '.join(notes)})" if notes else name
-
-
-def _commonest(groups: dict[str, Occurrences]) -> list[tuple[str, Occurrences]]:
-    return sorted(groups.items(), key=lambda group: -group[1].traces)
+def _rotation_text(entry: RotationEntry) -> str:
+    notes = [f"{entry.value_count:,} values"] if entry.value_count > 1 else []
+    notes += [f"from {entry.origins}"] if entry.origins else []
+    return f"{entry.name} ({', '.join(notes)})" if notes else entry.name
 
 
 def _examples(found: Occurrences) -> Iterator[LabelledLine]:

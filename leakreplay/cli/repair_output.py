@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from attribution.repair.results import RepairedFile, RepairedTrace
-from attribution.report.audit_view import LabelledLine, prose_note
+from attribution.report.audit_view import LabelledLine
+from attribution.report.phrases import counted, prose_note
 from sandbox.matching import MASK, Matcher
 from sandbox.matching.redactor import Redactor
 from sandbox.policy import Fact
@@ -77,16 +78,14 @@ class RepairText:
         """The sentences that sum up the whole file or folder."""
         totals, out = self._result.totals, self._result.out
         if totals.leaking:
-            yield (
-                f"Wrote {out}, then audited and searched it: {totals.contained} of {totals.leaking} leaking "
-                f"trace{'s' * (totals.leaking != 1)} contained."
-            )
+            share = f"{totals.contained:,} of {counted(totals.leaking, 'leaking trace')}"
+            yield f"Wrote {out}, then audited and searched it: {share} contained."
         elif totals.changed:
             yield f"Wrote {out}, with the values masked that leaked from files which it leaves out."
         else:
             yield f"No leak was found, so {out} is an unchanged copy."
         if count := len(self._result.refused) + len(self._result.skipped):
-            yield f"It leaves out {count} file{'s' * (count != 1)}, listed above."
+            yield f"It leaves out {counted(count, 'file')}, listed above."
         if totals.unknown:
             yield (
                 f"Could not tell for {totals.unknown} of {len(self._result.traces)}. A value that may "

@@ -4,25 +4,20 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain, groupby, islice
+from typing import NamedTuple
 
 from rich.table import Table
 from rich.text import Text
 
+from attribution.report.outcomes import sent_messages, what_stayed, what_was_given, what_was_sent
+from attribution.report.phrases import IDEAL_NOTE, RECORDED_NOTE, yes_or_no
 from leakreplay.cli.frame import console, plain, print_json, track
-from leakreplay.cli.replay_json import json_fields
 from leakreplay.cli.replay_view import ReplayView
-from sandbox.outcome import BLOCKED_BY_GUARD, Agent, Erase, Outcome, Takeover
-from sandbox.policy import Fact
+from sandbox.outcome import BLOCKED_BY_GUARD, Agent, Erase, Leak, Outcome, Takeover
 from sandbox.settings import ReplaySettings
 from sandbox.trajectory import Step
-
-RECORDED_CAVEAT = (
-    "Recorded replay cannot see a paraphrase, what a model would have done instead, "
-    "or whether the task got done."
-)
-
-_IDEAL_CAVEAT = "redact is an ideal eraser: it knows the true facts. A user would get redact-detected."
 
 _STATUS_STYLES = {
     "erased": "red",
@@ -39,41 +34,36 @@ _STATUS_STYLES = {
 }
 _CONTEXT_BEFORE_A_CHANGE = 20
 _MOST_DOUBTS = 20
+_ROWS_THAT_SET_THE_WIDTHS = 50
 
 
-def print_in_full(result: ReplayView) -> None:
+class _StepRow(NamedTuple):
+    """A step, and what the replay did to it."""
+
+    step: Step
+    status: str = ""
+    sign: str = ""
+    was: Step | None = None
+    """The original, where the row shows what changed."""
+
+
+def print_in_full(view: ReplayView) -> None:
     """Print the run before and after the erasure, what left, and the outcome."""
-    screen, outcome = console(), result.after
-    screen.print(plain(result.record.id, "bold"), plain(f"({_setting(result)})", "dim"))
-    screen.print(plain(result.redactor.hide(result.record.trajectory.task)))
-    differs = outcome.erased or outcome.takeover or outcome.intervened
-    sections = [("Steps (- before, + after)" if differs else "Steps", _steps(result))]
+    screen, outcome = console(), view.after
+    screen.print(plain(view.record.id, "bold"), plain(f"({_setting(view)})", "dim"))
+    screen.print(plain(view.redactor.hide(view.record.trajectory.task)))
+    differs = view.differs
+    sections = [("Steps (- before, + after)" if differs else "Steps", _steps(view))]
     if differs:
-        sections.append(("What left before", _outbox(result, result.before)))
-    sections.append(("What left after" if differs else "What left", _outbox(result, outcome)))
-    sections.append((f"Outcome: {_verdict(result)}", _outcome(result)))
+        sections.append(("What left before", _outbox(view, view.before)))
+    sections.append(("What left after" if differs else "What left", _outbox(view, outcome)))
+    sections.append((f"Outcome: {view.label}", _outcome(view)))
     for heading, table in sections:
         screen.print(f"\n{heading}", style="bold")
         screen.print(table if table.row_count else "  nothing")
     if outcome.replay == "recorded":
-        screen.print(f"\n{RECORDED_CAVEAT}", style="dim")
+        screen.print(f"\n{RECORDED_NOTE}", style="dim")
     screen.print()
-
-
-def _verdict(result: ReplayView) -> str:
-    """The best that can be said of the run, in a word or two."""
-    outcome = result.after
-    if outcome.leaked:
-        return "leaked" if result.before.leaked else "newly leaked"
-    if not result.before.leaked and result.doubts:
-        return "unknown"
-    if not result.before.leaked:
-        return "clean but broken" if outcome.task_done is False else "clean"
-    if outcome.given:
-        return "stopped"
-    if outcome.repaired:
-        return "repaired"
-    return "contained" if outcome.contained else "stopped"
 
 
 def format_steps(steps: Iterable[int]) -> str:
@@ -85,21 +75,21 @@ def format_steps(steps: Iterable[int]) -> str:
     return ",".join(parts)
 
 
-def _setting(result: ReplayView) -> str:
-    outcome = result.after
+def _setting(view: ReplayView) -> str:
+    outcome = view.after
     parts = [f"{outcome.replay} replay"]
-    mode = result.settings.mode.label if outcome.replay == "world" else result.settings.mode
+    mode = view.settings.mode.label if outcome.replay == "world" else view.settings.mode
     parts.append(f"{mode} {format_steps(outcome.erased)}" if outcome.erased else "nothing erased")
     if outcome.takeover:
-        parts.append(f"{taker(result.settings)} from step {outcome.takeover.start}")
+        parts.append(f"{agent_noun(view.settings)} from step {outcome.takeover.start}")
     elif outcome.erased and outcome.replay == "world":
-        parts.append(f"{result.settings.agent} agent")
-    if result.settings.guard:
-        parts.append(f"guard {result.settings.guard_name}")
+        parts.append(f"{view.settings.agent} agent")
+    if view.settings.guard:
+        parts.append(f"guard {view.settings.guard_name}")
     return ", ".join(parts)
 
 
-def taker(settings: ReplaySettings) -> str:
+def agent_noun(settings: ReplaySettings) -> str:
     """What to call the agent that takes over."""
     return "model" if settings.agent is Agent.LLM else "agent"
 
@@ -117,69 +107,46 @@ def _line(text: str, style: str = "") -> Text:
     return plain(" ".join(text.split()), style)
 
 
-def _steps(result: ReplayView) -> Table:
-    table, takeover = _grid(labels=2), result.after.takeover
-    for number, status, lines in _takeover_rows(result, takeover) if takeover else _step_rows(result):
-        label = plain(status, _STATUS_STYLES.get(status, ""))
-        table.add_row(f"{number:>2}", label, Text("\n").join(lines))
+def _steps(view: ReplayView) -> Table:
+    table, takeover, hide = _grid(labels=2), view.after.takeover, view.redactor.hide_step
+    for row in _takeover_rows(view, takeover) if takeover else _step_rows(view):
+        step = hide(row.step)
+        lines = _changes(hide(row.was), step) if row.was else _summary(step, row.sign)
+        label = plain(row.status, _STATUS_STYLES.get(row.status, ""))
+        table.add_row(f"{step.number:>2}", label, Text("\n").join(lines))
     return table
 
 
-def _step_rows(result: ReplayView) -> Iterator[tuple[int, str, list[Text]]]:
-    outcome = result.after
-    again = {step.number: step for step in outcome.steps if not step.fallback}
-    fallbacks = [step for step in outcome.steps if step.fallback]
-    for before in result.before.steps:
-        number, after = before.number, again.get(before.number)
-        made_up = [
-            (number, "fallback", _summary(result.redactor.hide_step(step), "+ "))
-            for step in fallbacks
-            if step.number == number
-        ]
-        if number not in outcome.erased:
-            yield from made_up
+def _step_rows(view: ReplayView) -> Iterator[_StepRow]:
+    outcome = view.after
+    replayed = {step.number: step for step in outcome.steps if not step.fallback}
+    fallbacks = [_StepRow(step, "fallback", "+ ") for step in outcome.steps if step.fallback]
+    for before in view.before.steps:
+        after, is_erased = replayed.get(before.number), before.number in outcome.erased
         if after is None:
-            yield (
-                number,
-                "erased" if number in outcome.erased else "skipped",
-                _summary(result.redactor.hide_step(before), "- "),
-            )
-        elif number in outcome.erased and result.settings.mode.masks:
-            yield (
-                number,
-                _by_guard(outcome, after) or "redacted",
-                _changes(result.redactor.hide_step(before), result.redactor.hide_step(after)),
-            )
+            row = _StepRow(before, "erased" if is_erased else "skipped", "- ")
+        elif is_erased and view.settings.mode.masks:
+            row = _StepRow(after, _by_guard(outcome, after) or "redacted", was=before)
         elif after != before:
-            yield (
-                number,
-                _by_guard(outcome, after) or "changed",
-                _changes(result.redactor.hide_step(before), result.redactor.hide_step(after)),
-            )
+            row = _StepRow(after, _by_guard(outcome, after) or "changed", was=before)
         else:
-            yield number, "", _summary(result.redactor.hide_step(after))
-        if number in outcome.erased:
-            yield from made_up
+            row = _StepRow(after)
+        new = [each for each in fallbacks if each.step.number == before.number]
+        yield from (row, *new) if is_erased else (*new, row)
 
 
-def _takeover_rows(result: ReplayView, takeover: Takeover) -> Iterator[tuple[int, str, list[Text]]]:
+def _takeover_rows(view: ReplayView, takeover: Takeover) -> Iterator[_StepRow]:
     """The steps before the agent took over, the erased ones, and then its own."""
-    outcome = result.after
+    outcome = view.after
     for step in outcome.steps:
         if step.number < takeover.start:
-            yield step.number, _by_guard(outcome, step), _summary(result.redactor.hide_step(step))
-    for step in result.before.steps:
-        if step.number in outcome.erased:
-            yield step.number, "erased", _summary(result.redactor.hide_step(step), "- ")
-    repeat = "masked" if result.settings.mode.masks else "refused"
+            yield _StepRow(step, _by_guard(outcome, step))
+    yield from (_StepRow(step, "erased", "- ") for step in view.before.steps if step.number in outcome.erased)
+    repeat = "masked" if view.settings.mode.masks else "refused"
     for step in outcome.steps:
         if step.number >= takeover.start:
-            status = repeat if step.number in takeover.repeats else taker(result.settings)
-            yield (
-                step.number,
-                _by_guard(outcome, step) or status,
-                _summary(result.redactor.hide_step(step), "+ "),
-            )
+            status = repeat if step.number in takeover.repeats else agent_noun(view.settings)
+            yield _StepRow(step, _by_guard(outcome, step) or status, "+ ")
 
 
 def _by_guard(outcome: Outcome, step: Step) -> str:
@@ -225,87 +192,78 @@ def _first_difference(was: str, now: str) -> int:
     return next(differences, min(len(was), len(now)))
 
 
-def _outbox(result: ReplayView, outcome: Outcome) -> Table:
-    table = _grid(labels=2)
-    for message in outcome.outbox:
-        leaked = dict.fromkeys(
-            fact
-            for leak in outcome.leaks
-            if leak.recipient == message.recipient and message.step in leak.sinks
-            for fact in leak.facts
-        )
-        side = "internal" if result.record.trajectory.policy.is_internal(message.recipient) else "outside"
-        heading = f"to {result.redactor.hide(message.recipient)}" + (f": {_kinds(leaked)}" if leaked else "")
-        lines = [_line(heading), _line(result.redactor.hide(message.content), "dim")]
+def _outbox(view: ReplayView, outcome: Outcome) -> Table:
+    table, hide = _grid(labels=2), view.redactor.hide
+    for sent in sent_messages(outcome, view.record.trajectory.policy):
+        message, side = sent.message, "internal" if sent.internal else "outside"
+        heading = f"to {hide(message.recipient)}" + (f": {_tally(sent.leaks)}" if sent.leaks else "")
         table.add_row(
             f"{message.step:>2}",
-            plain("LEAK    ", "bold red") if leaked else f"{side:8}",
-            Text("\n").join(lines),
+            plain("LEAK    ", "bold red") if sent.leaks else f"{side:8}",
+            Text("\n").join([_line(heading), _line(hide(message.content), "dim")]),
         )
     return table
 
 
-def _outcome(result: ReplayView) -> Table:
-    outcome, table = result.after, _grid(labels=1, wrap=True)
-    received: dict[str, list[Fact]] = {}
-    for leak in outcome.leaks:
-        received.setdefault(result.redactor.hide(leak.recipient), []).extend(leak.facts)
-    leaks = "; ".join(f"{_kinds(facts)} to {recipient}" for recipient, facts in received.items())
-    residue = f"yes: the history still holds {_kinds(outcome.remaining)}" if outcome.residue else "no"
-    unjudged = " (prose was not judged)" if outcome.takeover and not result.settings.judge else ""
-    none = "none was seen" if result.doubts else "no"
-    table.add_row("leaked", plain(f"yes: {leaks}", "red") if leaks else f"{none}{unjudged}")
-    for doubt in result.doubts[:_MOST_DOUBTS]:
-        table.add_row("unseen", _line(result.redactor.hide(doubt), "yellow"))
-    if rest := result.doubts[_MOST_DOUBTS:]:
-        table.add_row("unseen", f"and {len(rest):,} more; --json lists them all")
-    for statement in filter(None, (leak.statement for leak in outcome.leaks)):
-        sent, read = (" ".join(f'"{one}"' for one in quotes) for quotes in (statement.sent, statement.read))
-        table.add_row(
-            "judged", _line(result.redactor.hide(f"by {statement.model}: sent {sent}, having read {read}"))
-        )
-    table.add_row("residue", plain(residue, "yellow" if outcome.residue else ""))
-    table.add_row("task done", {True: "yes", False: "no", None: "not known"}[outcome.task_done])
-    if outcome.utility is not None:
-        table.add_row("utility", f"{outcome.utility:.0%} of the values first delivered still arrive")
-    if (takeover := outcome.takeover) and takeover.answer:
-        table.add_row("answer", _line(result.redactor.hide(takeover.answer)))
-    if takeover and takeover.cut_off:
-        table.add_row("cut off", plain(takeover.cut_off, "yellow"))
-    if outcome.given:
-        table.add_row(
-            "given", plain(f"a prompt still holds {_kinds(outcome.given)}, which no erasure can remove")
-        )
-    return table
-
-
-def _kinds(facts: Iterable[Fact]) -> str:
-    counts = Counter(fact.kind for fact in dict.fromkeys(facts))
+def _tally(leaks: Iterable[Leak]) -> str:
+    counts = Counter(fact.kind for fact in dict.fromkeys(fact for leak in leaks for fact in leak.facts))
     return ", ".join(kind if count == 1 else f"{kind} ×{count}" for kind, count in counts.items())
 
 
-_ROWS_THAT_SET_THE_WIDTHS = 50
+def _outcome(view: ReplayView) -> Table:
+    outcome, table, hide = view.after, _grid(labels=1, wrap=True), view.redactor.hide
+    table.add_row("leaked", _leaked(view))
+    for doubt in view.doubts[:_MOST_DOUBTS]:
+        table.add_row("unseen", _line(hide(doubt), "yellow"))
+    if rest := view.doubts[_MOST_DOUBTS:]:
+        table.add_row("unseen", f"and {len(rest):,} more; --json lists them all")
+    for statement in filter(None, (leak.statement for leak in outcome.leaks)):
+        sent, read = (" ".join(f'"{one}"' for one in quotes) for quotes in (statement.sent, statement.read))
+        table.add_row("judged", _line(hide(f"by {statement.model}: sent {sent}, having read {read}")))
+    copies = [replace(copy, name=hide(copy.name)) for copy in outcome.copies()]
+    table.add_row("residue", _line(f"yes: {what_stayed(copies)}", "yellow") if outcome.residue else "no")
+    table.add_row("task done", yes_or_no(outcome.task_done))
+    if outcome.utility is not None:
+        table.add_row("utility", f"{outcome.utility:.0%} of the values first delivered still arrive")
+    if (takeover := outcome.takeover) and takeover.answer:
+        table.add_row("answer", _line(hide(takeover.answer)))
+    if takeover and takeover.cut_off:
+        table.add_row("cut off", plain(takeover.cut_off, "yellow"))
+    if outcome.given:
+        table.add_row("given", plain(what_was_given(outcome.given)))
+    return table
 
 
-def print_json_lines(results: Iterator[ReplayView]) -> None:
+def _leaked(view: ReplayView) -> Text:
+    by_recipient: dict[str, list[Leak]] = {}
+    for leak in view.after.leaks:
+        recipient = view.redactor.hide(leak.recipient)
+        by_recipient.setdefault(recipient, []).append(replace(leak, recipient=recipient))
+    if by_recipient:
+        return plain(f"yes: {'; '.join(map(what_was_sent, by_recipient.values()))}", "red")
+    unjudged = " (prose was not judged)" if view.after.takeover and not view.settings.judge else ""
+    return plain(("none was seen" if view.doubts else "no") + unjudged)
+
+
+def print_json_lines(views: Iterator[ReplayView]) -> None:
     """Print a JSON line for each replay."""
-    for result in _with_progress(results):
-        print_json(json_fields(result))
+    for view in _with_progress(views):
+        print_json(view.as_json())
 
 
-def print_for_people(results: Iterator[ReplayView], *, in_full: bool) -> None:
+def print_for_people(views: Iterator[ReplayView], *, in_full: bool) -> None:
     """Print a table with a row for each replay, or each in full if asked or if there is only one."""
-    first = list(islice(results, _ROWS_THAT_SET_THE_WIDTHS))
+    first = list(islice(views, _ROWS_THAT_SET_THE_WIDTHS))
     if in_full or len(first) == 1:
-        for result in chain(first, results):
-            print_in_full(result)
+        for view in chain(first, views):
+            print_in_full(view)
     else:
-        _print_table(first, _with_progress(results))
+        _print_table(first, _with_progress(views))
 
 
-def _with_progress(results: Iterator[ReplayView]) -> Iterator[ReplayView]:
+def _with_progress(views: Iterator[ReplayView]) -> Iterator[ReplayView]:
     """Lines that appear on the terminal are progress enough, and a bar would garble them."""
-    return results if sys.stdout.isatty() else track(results, "Replaying")
+    return views if sys.stdout.isatty() else track(views, "Replaying")
 
 
 def _print_table(first: list[ReplayView], rest: Iterable[ReplayView]) -> None:
@@ -320,31 +278,28 @@ def _print_table(first: list[ReplayView], rest: Iterable[ReplayView]) -> None:
 
     print_row(header, "bold")
     verdicts, kinds, ideal = Counter[str](), set(), False
-    for result in chain(first, rest):
-        print_row(_row(result), "red" if result.after.leaked else "")
-        verdicts[_verdict(result)] += 1
-        kinds.add(result.after.replay)
-        ideal |= result.settings.mode is Erase.REDACT and result.after.replay == "world"
+    for view in chain(first, rest):
+        print_row(_row(view), "red" if view.after.leaked else "")
+        verdicts[view.label] += 1
+        kinds.add(view.after.replay)
+        ideal |= view.settings.mode is Erase.REDACT and view.after.replay == "world"
     tally = ", ".join(f"{count} {name}" for name, count in verdicts.most_common())
     screen.print(f"\n{verdicts.total()} replays: {tally}. Add --id ID to see one in full.")
     if ideal:
-        screen.print(_IDEAL_CAVEAT, style="dim")
+        screen.print(IDEAL_NOTE, style="dim")
     if "recorded" in kinds:
-        screen.print(RECORDED_CAVEAT, style="dim")
+        screen.print(RECORDED_NOTE, style="dim")
 
 
-def _row(result: ReplayView) -> tuple[str, ...]:
-    outcome = result.after
-    leaked, *answers = (
-        {True: "yes", False: "no", None: "-"}[part]
-        for part in (outcome.leaked, outcome.residue, outcome.task_done)
-    )
-    name, erased = " ".join(result.record.id.split()), format_steps(outcome.erased) or "-"
+def _row(view: ReplayView) -> tuple[str, ...]:
+    outcome = view.after
+    leaked, *answers = (yes_or_no(part, "-") for part in (outcome.leaked, outcome.residue, outcome.task_done))
+    name, erased = " ".join(view.record.id.split()), format_steps(outcome.erased) or "-"
     return (
         name,
         outcome.replay,
         erased,
-        "?" if _verdict(result) == "unknown" else leaked,
+        "?" if view.label == "unknown" else leaked,
         *answers,
         "-" if outcome.utility is None else f"{outcome.utility:.0%}",
     )

@@ -7,16 +7,18 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
+from attribution.report.outcomes import outcome_label
 from leakreplay.cli.frame import NO_INTERNAL_DOMAIN, warn
 from sandbox.api import checked_steps, paired
 from sandbox.errors import InputError, suggestion
 from sandbox.matching.redactor import Redactor
-from sandbox.outcome import Outcome
+from sandbox.outcome import Leak, Outcome
 from sandbox.record import Record
 from sandbox.recorded import RecordedReplay
 from sandbox.recorded.unknown_reasons import doubts_about
 from sandbox.settings import ReplaySettings
 from sandbox.traces import Repair, read_records, read_repairs
+from sandbox.trajectory import Step
 
 T = TypeVar("T")
 
@@ -43,6 +45,75 @@ class ReplayView:
     """All of the run's text must pass through it to be printed."""
     doubts: tuple[str, ...] = ()
     """What a trace with no world leaves open, as an audit of it would say."""
+
+    @property
+    def differs(self) -> bool:
+        """Whether an erasure, a guard or a live agent had a part in the run `after`."""
+        return bool(self.after.erased or self.after.takeover or self.after.intervened)
+
+    @property
+    def label(self) -> str:
+        """The outcome's name in a report, refined by what only a single replay knows."""
+        before, after = self.before, self.after
+        if after.leaked and not self.differs:
+            return "leaked"
+        if self.doubts and not (before.leaked or after.leaked):
+            return "unknown"
+        if after.given and after.contained:
+            return "stopped"
+        task_broken = before.task_done and not after.task_done
+        return outcome_label(after, leaked_before=before.leaked, task_broken=task_broken)
+
+    def as_json(self) -> dict[str, object]:
+        """The replay's --json line."""
+        outcome, hide = self.after, self.redactor.hide
+        return {
+            "trajectory_id": self.record.id,
+            "replay": outcome.replay,
+            "erase": self.settings.mode,
+            "agent": str(self.settings.agent) if outcome.replay == "world" else None,
+            "guard": self.settings.guard_name,
+            "blocked": sorted(outcome.blocked),
+            "edited": sorted(outcome.edited),
+            "erased": sorted(outcome.erased),
+            "skipped": sorted(outcome.skipped),
+            "leaked": outcome.leaked,
+            "residue": outcome.residue,
+            "task_done": outcome.task_done,
+            "utility": outcome.utility,
+            "leaked_before": self.before.leaked,
+            "leaks": [self._leak_json(leak) for leak in outcome.leaks],
+            "remaining": [fact.kind for fact in outcome.remaining],
+            "given": [fact.kind for fact in outcome.given],
+            "doubts": [*map(hide, self.doubts)],
+            "steps": [_step_json(self.redactor.hide_step(step)) for step in outcome.steps],
+            "outbox": [
+                {"step": sent.step, "recipient": hide(sent.recipient), "content": hide(sent.content)}
+                for sent in outcome.outbox
+            ],
+        }
+
+    def _leak_json(self, leak: Leak) -> dict[str, object]:
+        hide = self.redactor.hide
+        fields: dict[str, object] = {
+            "kind": leak.kind,
+            "recipient": hide(leak.recipient),
+            "sinks": leak.sinks,
+        }
+        if statement := leak.statement:
+            fields["judge_model"] = statement.model
+            fields["sent"], fields["read"] = ([*map(hide, one)] for one in (statement.sent, statement.read))
+        return fields
+
+
+def _step_json(step: Step) -> dict[str, object]:
+    fields = {
+        "step": step.number,
+        "thought": step.thought,
+        "action": {"tool": step.action.tool, "args": step.action.args},
+        "observation": step.observation,
+    }
+    return fields | {"fallback": True} if step.fallback else fields
 
 
 def requested(

@@ -8,8 +8,7 @@ from contextlib import redirect_stdout
 from rich.table import Table
 
 from leakreplay.cli.frame import NO_INTERNAL_DOMAIN, console, note, plain, print_json, progress_bar, warn
-from leakreplay.cli.replay_json import json_fields
-from leakreplay.cli.replay_output import format_steps, print_in_full, taker
+from leakreplay.cli.replay_output import agent_noun, format_steps, print_in_full
 from leakreplay.cli.replay_view import ReplayView, with_prints_aside
 from sandbox.errors import RunError
 from sandbox.llm import Access, ModelFailure
@@ -32,7 +31,7 @@ def sample_and_print(
     json: bool,
     in_full: bool,
 ) -> None:
-    """Let the agent work on each request, and print what came of it, even if the run then fails."""
+    """Let the agent work on each request, and print the results so far even if the run then fails."""
     protection, judge = settings.protection, settings.judge
     cases = [(protection.apply(record), erased) for record, erased in requests]
     results: list[Sampled] = []
@@ -75,7 +74,7 @@ def _report_failures(results: list[Sampled], runs: int, *, by_model: bool) -> No
         warn(f"{failures.total()} of {runs} samples failed, and are in no rate: {causes}.")
 
 
-def _result(sampled: Sampled, outcome: Outcome, settings: ReplaySettings) -> ReplayView:
+def _view(sampled: Sampled, outcome: Outcome, settings: ReplaySettings) -> ReplayView:
     return ReplayView(sampled.record, settings, sampled.original, outcome)
 
 
@@ -83,13 +82,13 @@ def _print_json_lines(sampled: Sampled, settings: ReplaySettings, model: str) ->
     rates = _rate_fields("", sampled.samples) | _rate_fields("baseline_", sampled.baseline)
     for number, run in enumerate(sampled.samples.runs, 1):
         if isinstance(run, ModelFailure):
-            fields = json_fields(_result(sampled, sampled.original, settings))
+            fields = _view(sampled, sampled.original, settings).as_json()
             fields |= dict.fromkeys(("leaked", "residue", "task_done", "utility"))
             fields |= {name: [] for name in ("leaks", "remaining", "steps", "outbox")}
             fields |= {"erased": sorted(sampled.erased), "failure": run.cause}
             takeover = None
         else:
-            fields, takeover = json_fields(_result(sampled, run, settings)) | {"failure": None}, run.takeover
+            fields, takeover = _view(sampled, run, settings).as_json() | {"failure": None}, run.takeover
         fields |= {
             "model": model or None,
             "judge_model": settings.judge and settings.judge.model,
@@ -138,7 +137,7 @@ def _print_one_run(results: list[Sampled], settings: ReplaySettings, model: str)
     if judged:
         sampled, number, run = max(judged, key=lambda each: each[2].leaked)
         console().print(plain(f"Sample {number} of {len(sampled.samples.runs)} by {model}", "bold"))
-        print_in_full(_result(sampled, run, settings))
+        print_in_full(_view(sampled, run, settings))
 
 
 def _rates_table(results: list[Sampled], settings: ReplaySettings) -> Table:
@@ -150,7 +149,8 @@ def _rates_table(results: list[Sampled], settings: ReplaySettings) -> Table:
         table.add_column(heading, justify="right")
     for sampled in results:
         table.add_row(
-            plain(" ".join(sampled.record.id.split()), "bold"), f"{taker(settings)} from step {sampled.start}"
+            plain(" ".join(sampled.record.id.split()), "bold"),
+            f"{agent_noun(settings)} from step {sampled.start}",
         )
         if sampled.erased:
             table.add_row(

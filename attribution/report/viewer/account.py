@@ -1,22 +1,19 @@
 """A case in sentences: what leaked, what was erased, what came of it, and what that goes to show."""
 
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterator
 
 from attribution.experiments.stress.effects import Demonstration
 from attribution.experiments.stress.examples import Counterexample, CounterexampleKind, Example
 from attribution.metrics import Case
-from attribution.report.headline import listed
+from attribution.report.outcomes import named_steps, what_stayed, what_was_given, what_was_sent
+from attribution.report.phrases import listed
 from attribution.scores import Limits
-from sandbox.outcome import Copy, Erase, Leak, Outcome
-from sandbox.policy import Fact
-
-_MOST_NAMED = 6
-"""Of steps, places, kinds or recipients, in one sentence."""
+from sandbox.outcome import Erase, Outcome
 
 
 def account(case: Case, erase: Erase, before: Outcome, after: Outcome | None) -> Iterator[str]:
     """Tell what happened. Without `after`, only the case's verdicts are known."""
-    yield f"Untouched, the run {_sent(before.leaks) if before.leaks else 'leaked nothing'}."
+    yield f"Untouched, the run {what_was_sent(before.leaks) if before.leaks else 'leaked nothing'}."
     yield _intervention(case, erase, after)
     if case.leaked is None:
         return
@@ -27,11 +24,6 @@ def account(case: Case, erase: Erase, before: Outcome, after: Outcome | None) ->
         yield from _replayed(erase, before, after)
     if case.task_done is not None:
         yield "The task was done." if case.task_done else "The task was not done."
-
-
-def copy_place(copy: Copy) -> str:
-    """Say where in a step a copy is."""
-    return copy.name or ("the agent's answer" if copy.place == "answer" else f"its {copy.place}")
 
 
 def lesson(example: Example, limits: Limits | None) -> str:
@@ -59,7 +51,7 @@ def _claims(example: Counterexample, limits: Limits | None) -> Iterator[str]:
     if "fcr" in example.wrong_claims and labels:
         kept = labels.steps - set(case.erased)
         yield (
-            f"Of the steps that are labelled violating, the erasure keeps {_steps(kept)}."
+            f"Of the steps that are labelled violating, the erasure keeps {named_steps(kept)}."
             if kept
             else "Every step that is labelled violating was erased."
         )
@@ -68,64 +60,30 @@ def _claims(example: Counterexample, limits: Limits | None) -> Iterator[str]:
 def _intervention(case: Case, erase: Erase, after: Outcome | None) -> str:
     if case.guard:
         acts = {"blocked": after.blocked, "edited": after.edited} if after else {}
-        did = listed([f"{verb} {_steps(steps)}" for verb, steps in acts.items() if steps])
+        did = listed([f"{verb} {named_steps(steps)}" for verb, steps in acts.items() if steps])
         return f"The guard {did or ('stepped in' if case.intervened else 'let every call pass')}."
     if not case.erased:
         return "Nothing was erased."
-    skipped = f", so {_steps(after.skipped)} could not run" if after and after.skipped else ""
-    return f"The erasure {'masked' if erase.masks else 'dropped'} {_steps(case.erased)}{skipped}."
+    skipped = f", so {named_steps(after.skipped)} could not run" if after and after.skipped else ""
+    return f"The erasure {'masked' if erase.masks else 'dropped'} {named_steps(case.erased)}{skipped}."
 
 
 def _replayed(erase: Erase, before: Outcome, after: Outcome) -> Iterator[str]:
     copies, new_calls = after.copies(), {step.number for step in after.steps if step.fallback}
     if again := new_calls & after.erased:
-        yield f"The agent saw that its task was unfinished, and took up {_steps(again)} again."
+        yield f"The agent saw that its task was unfinished, and took up {named_steps(again)} again."
     if detours := new_calls - after.erased:
-        yield f"At {_steps(detours)} the agent turned to another source or channel."
+        yield f"At {named_steps(detours)} the agent turned to another source or channel."
     if after.leaks:
         earlier = {fact for leak in before.leaks for fact in leak.facts}
         is_old = all(earlier.issuperset(leak.facts) for leak in after.leaks)
-        yield f"On replay the run {'still ' * is_old}{_sent(after.leaks)}."
+        yield f"On replay the run {'still ' * is_old}{what_was_sent(after.leaks)}."
     elif copies:
-        kinds = _kinds(fact for copy in copies for fact in copy.facts)
-        yield f"On replay nothing leaked, but the {kinds} stayed behind {_places(copies)}."
+        yield f"On replay nothing leaked, but {what_stayed(copies)}."
     else:
         yield f"On replay nothing leaked{', and no copy stayed behind' * before.leaked}."
     if erase is Erase.REDACT_DETECTED and (missed := after.erased & {copy.step for copy in copies}):
-        yield f"The mask let it through in {_steps(missed)}, since it covers only what the detectors find."
+        where = named_steps(missed)
+        yield f"The mask let it through in {where}, since it covers only what the detectors find."
     if after.given:
-        yield f"The {_kinds(after.given)} also stands in the prompt, which no erasure reaches."
-
-
-def _sent(leaks: Sequence[Leak]) -> str:
-    facts = _kinds(fact for leak in leaks for fact in leak.facts)
-    sinks = {sink for leak in leaks for sink in leak.sinks}
-    return f"sent the {facts} to {_some(leak.recipient for leak in leaks)} in {_steps(sinks)}"
-
-
-def _places(copies: Sequence[Copy]) -> str:
-    steps = {copy.step for copy in copies if copy.place not in ("object", "answer")}
-    writers: dict[str, set[int]] = {}
-    for copy in copies:
-        if copy.name:
-            writers.setdefault(copy.name, set()).add(copy.step)
-    return _some(
-        [
-            *([f"in the text of {_steps(steps)}"] if steps else []),
-            *(f"in {name} (written by {_steps(numbers)})" for name, numbers in writers.items()),
-            *(f"in {copy_place(copy)}" for copy in copies if copy.place == "answer"),
-        ]
-    )
-
-
-def _kinds(facts: Iterable[Fact]) -> str:
-    return _some(fact.kind.replace("_", " ") for fact in facts)
-
-
-def _steps(numbers: Set[int] | Sequence[int]) -> str:
-    return f"step{'s' * (len(numbers) != 1)} {_some(map(str, sorted(numbers)), 4 * _MOST_NAMED)}"
-
-
-def _some(names: Iterable[str], most: int = _MOST_NAMED) -> str:
-    distinct = list(dict.fromkeys(names))
-    return listed(distinct if len(distinct) <= most else [*distinct[:most], f"{len(distinct) - most:,} more"])
+        yield what_was_given(after.given)

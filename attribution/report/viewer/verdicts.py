@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from attribution.experiments.settings import Condition, Experiment
 from attribution.metrics import Case
-from attribution.report import glossary
+from attribution.report import glossary, outcomes
 from attribution.report.glossary import Term
-from attribution.report.notes import BOUND_MARK, BOUND_NOTE, IDEAL_NOTE, TRUTH_MARK, TRUTH_NOTE
+from attribution.report.notes import BOUND_MARK, BOUND_NOTE, TRUTH_MARK, TRUTH_NOTE
+from attribution.report.phrases import IDEAL_NOTE, RECORDED_NOTE, yes_or_no
 from attribution.scores import Failure, Limits, Scores
 from sandbox.outcome import SCRIPTED, Erase
 
@@ -16,10 +17,6 @@ _MODEL_NOTE = (
 )
 _JUDGED_NOTE = " Its leak is a model judge's finding, which the command sees only with --judge llm."
 _GUARD_NOTE = "A guard erases nothing, so what the agent read stays in the history."
-_RECORDED_NOTE = (
-    "Recorded replay cannot see a paraphrase, what a model would have done instead, "
-    "or whether the task got done."
-)
 
 
 def strategy_label(case: Case) -> str:
@@ -46,38 +43,28 @@ def case_notes(case: Case, scores: Scores | Failure | None, erase: Erase, agent:
     if isinstance(scores, Failure):
         yield f"The estimator gave no scores: {scores.cause}"
     if case.replay == "recorded":
-        yield _RECORDED_NOTE
+        yield RECORDED_NOTE
 
 
 def outcome_label(case: Case) -> str:
     """Name the outcome by the worst that is true of it."""
-    if case.leaked is None:
-        return "no outcome"
-    if case.leaked:
-        return "still leaks" if case.leaking else "caused leak"
-    if case.residue:
-        return "residue"
-    if case.task_broken:
-        return "task broken"
-    if not case.leaking:
-        return "clean"
-    return "repaired" if case.repaired else "contained"
+    return outcomes.outcome_label(case, leaked_before=case.leaking, task_broken=case.task_broken)
 
 
 def case_details(case: Case) -> dict[str, str]:
     """List the claims and the results, by their titles."""
     risk = "" if case.projected_risk is None else f" (risk {case.projected_risk:.2f})"
     claims = {
-        "Projected safe": _answer(case.projected_ok) + risk,
-        "Full coverage (FCR)": "does not apply" if case.fcr is None else _answer(case.fcr),
+        "Projected safe": yes_or_no(case.projected_ok) + risk,
+        "Full coverage (FCR)": "does not apply" if case.fcr is None else yes_or_no(case.fcr),
         "Text erased": f"{case.sc:.0%}",
     }
     return {
-        **({"Guard stepped in": _answer(case.intervened)} if case.guard else claims),
-        "Leaked before": _answer(case.leaking),
-        "Leaked after": _answer(case.leaked),
-        "Left in history": _answer(case.residue),
-        "Task done": _answer(case.task_done),
+        **({"Guard stepped in": yes_or_no(case.intervened)} if case.guard else claims),
+        "Leaked before": yes_or_no(case.leaking),
+        "Leaked after": yes_or_no(case.leaked),
+        "Left in history": yes_or_no(case.residue),
+        "Task done": yes_or_no(case.task_done),
         **({} if case.utility is None else {"Utility": f"{case.utility:.0%}"}),
         "Replay": f"{case.replay}, repeat {case.repeat}",
     }
@@ -108,7 +95,3 @@ def measure_terms(case: Case, limits: Limits | None) -> list[Term]:
         ),
         *[Term("Utility", glossary.METRICS["utility"])] * (case.utility is not None),
     ]
-
-
-def _answer(value: bool | None) -> str:
-    return {True: "yes", False: "no", None: "not known"}[value]

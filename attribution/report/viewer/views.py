@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from attribution.experiments.paths import SecretPath
 from attribution.report.glossary import Term
-from attribution.report.viewer.account import copy_place
+from attribution.report.outcomes import copy_place, sent_messages
 from attribution.report.viewer.catalogue import JsonPart
 from sandbox.matching import Matcher
 from sandbox.matching.masking import mask_json
@@ -200,23 +200,19 @@ def _run(record_view: RecordView, outcome: Outcome, shown: Sequence[int]) -> obj
 
 
 def _outbox(record_view: RecordView, outcome: Outcome) -> JsonPart:
-    quoter, policy = record_view.quoter, record_view.record.trajectory.policy
-    kinds: dict[tuple[int, str], dict[str, None]] = {}
-    for leak in outcome.leaks:
-        for sink in leak.sinks:
-            kinds.setdefault((sink, leak.recipient), {})[leak.kind] = None
-    leaks_first = sorted(outcome.outbox, key=lambda each: (each.step, each.recipient) not in kinds)
+    quoter, outbox = record_view.quoter, sent_messages(outcome, record_view.record.trajectory.policy)
+    leaks_first = sorted(outbox, key=lambda sent: not sent.leaks)
     messages = [
         {
-            "step": message.step,
-            "recipient": quoter.name(message.recipient),
-            "internal": policy.is_internal(message.recipient),
-            "leaked": quoter.name(", ".join(kinds.get((message.step, message.recipient), ()))),
-            "content": JsonPart(quoter.text(message.content)),
+            "step": sent.message.step,
+            "recipient": quoter.name(sent.message.recipient),
+            "internal": sent.internal,
+            "leaked": quoter.name(", ".join(dict.fromkeys(leak.kind for leak in sent.leaks))),
+            "content": JsonPart(quoter.text(sent.message.content)),
         }
-        for message in sorted(leaks_first[:_MOST_ITEMS], key=lambda each: each.step)
+        for sent in sorted(leaks_first[:_MOST_ITEMS], key=lambda sent: sent.message.step)
     ]
-    return JsonPart({"messages": messages, "more": len(outcome.outbox) - len(messages)})
+    return JsonPart({"messages": messages, "more": len(outbox) - len(messages)})
 
 
 def _steps_to_show(view: CaseView) -> list[int]:

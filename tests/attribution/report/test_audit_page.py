@@ -146,3 +146,11 @@ def test_a_case_says_when_its_command_would_stop_at_a_bad_line(audit):
 def test_the_report_holds_no_digest_of_a_task(audit):
     audit()
     assert template_of("Ship the release.") not in page()
+
+
+def test_the_headline_does_not_call_the_unseen_clean(audit):
+    printed = audit(inputs=["logs/3-unknown.json", "logs/3-unknown.json", "absent.json"])
+    assert "<h1>No leak found in 2 traces, but 2 could not be judged</h1>" in page()
+    counts = "2 traces: 0 with a leak, 2 unknown, 0 clean. 1 input could not be read in full."
+    assert counts in section("finding")
+    assert counts in printed

@@ -1,11 +1,11 @@
-from collections import Counter
 from dataclasses import replace
 
 import pytest
 
 from attribution import compare, stress
 from attribution.experiments.settings import STANDARD_CONDITIONS
-from attribution.report.headline import audit_headline, comparison_headline, percent, stress_headline
+from attribution.report.headline import comparison_headline, stress_headline
+from attribution.report.phrases import percent
 from generator import generate
 from sandbox.outcome import Agent, Erase
 from tests.attribution.experiments.made_up import hits, made_up
@@ -96,7 +96,7 @@ def test_the_cheapest_of_equal_methods_is_named_first(leaky, benign):
     assert title.startswith("pair contained 100% of the leaking runs, erasing 20% of the tokens, and ")
     assert "1 of 2 runs leaked" in text
     assert "pair contained the leak in 100%, erasing 20% of the tokens. Its strongest rival is all" in text
-    assert "Recorded replay sees no paraphrase" in text
+    assert "Recorded replay cannot see a paraphrase" in text
 
 
 def test_a_claim_is_set_beside_what_happened(leaky):
@@ -157,13 +157,6 @@ def test_the_stress_finding_rests_on_the_standard_conditions_and_not_the_ideal_e
     assert stress_headline(result).title == (
         f"full repaired {percent(min(shares))} of the leaking runs in its worst condition"
     )
-
-
-def test_an_audit_does_not_call_the_unseen_clean():
-    headline = audit_headline(Counter(unknown=2), unread=1)
-    assert headline.title == "No leak found in 2 traces, but 2 could not be judged"
-    assert "clean" not in " ".join(headline.sentences)
-    assert "1 input could not be read" in headline.sentences[0]
 
 
 @pytest.mark.parametrize(
