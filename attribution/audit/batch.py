@@ -84,7 +84,9 @@ def audit_traces(
     found = _traces_and_errors([paths] if isinstance(paths, Path | str) else paths, formats, on_skip)
     with closing(executor.map(_audited, examiner, found)) as results:
         audits = _without_errors(results, on_error)
-        for audit in ProseAuditor(judge, protection, mode, scanner, budget).map(audits):
+        if judge:
+            audits = ProseAuditor(judge, protection, mode, scanner, budget).map(audits)
+        for audit in audits:
             yield accepted.applied(audit) if accepted else audit
 
 

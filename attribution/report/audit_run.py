@@ -56,42 +56,40 @@ class AuditRun:
         self.internal: list[str] = []
         """The domains that were internal in every trace."""
         self.has_doubts = False
-        self.found = Redactor()
-        self.found.remember(protection.secrets)
+        self.for_files = Redactor()
+        """Masks the secrets of every trace so far. SARIF and a baseline use it even under `reveal`."""
+        self.for_files.remember(protection.secrets)
+        self.for_screen = Redactor() if protection.reveal else self.for_files
         self.written: dict[str, Path] = {}
         """Once the run has ended, its files by their titles."""
-        self._secrets = Matcher(protection.secrets)
+        self._given = Redactor(Matcher(protection.secrets))
         self._reveal, self._on_error = protection.reveal, on_error
 
-    def shown(self, line: str) -> str:
-        """A line as it may be printed now: without the secrets of any trace so far."""
-        return line if self._reveal else self.found.mask_line(line)
-
-    def shown_json(self, audit: Audit, fields: dict[str, Json]) -> dict[str, Json]:
-        """Mask an audit's JSON likewise. Its file stays as it is, since a script opens it."""
+    def masked_json(self, audit: Audit, fields: dict[str, Json]) -> dict[str, Json]:
+        """Mask an audit's JSON for the screen. Its file stays as it is, since a script opens it."""
         # A fingerprint is our own hash, and would take longer to decode than all the rest.
         ours = {leak.fingerprint for leak in audit.leaks}
         texts = (text for text in dict.fromkeys(scalars(fields)) if text not in ours)
-        if self._reveal or not self.found.remembered_in("\n".join(texts)):
+        if not self.for_screen.remembered_in("\n".join(texts)):
             return fields
         return {
-            name: value if name == "file" else mask_json(value, self.found.mask_line, keys=False)
+            name: value if name == "file" else mask_json(value, self.for_screen.mask_line, keys=False)
             for name, value in fields.items()
         }
 
     def _add(self, audit: Audit) -> None:
         self.internal = [one for one in audit.internal if one in self.internal or not self.totals.verdicts]
         self.totals.add(audit)
-        self.found.remember(audit.secrets)
+        self.for_files.remember(audit.secrets)
         self.has_doubts |= bool(audit.doubts)
 
     def _fail(self, error: InputError) -> None:
         self.unread_logs += isinstance(error, UnreadLogError)
-        self.errors.append(self._secrets.mask(error.command_message))
-        self._on_error(error.command_message if self._reveal else self.shown(self.errors[-1]))
+        self.errors.append(self._given.mask(error.command_message))
+        self._on_error(error.command_message if self._reveal else self.for_screen.mask_line(self.errors[-1]))
 
     def _skip(self, skipped: SkippedFile) -> None:
-        mask = self._secrets.mask
+        mask = self._given.mask
         self.skipped.append(replace(skipped, file=Path(mask(str(skipped.file))), reason=mask(skipped.reason)))
 
 
@@ -116,9 +114,8 @@ def open_audit(
 
     `on_error` gets the message for each input that cannot be read, masked for display.
     """
-    run, log = AuditRun(protection, on_error), SarifLog()
-    known = Baseline.read(files.baseline) if files.baseline else Baseline()
-    accepted = Baseline(dict(known.entries), known.notes)
+    run = AuditRun(protection, on_error)
+    known = Baseline.read(files.baseline) if files.baseline else None
     audits = audit_traces(
         paths,
         protection,
@@ -138,8 +135,10 @@ def open_audit(
     wanted = {title: (path, kind) for title, (path, kind) in kinds.items() if path}
     watchers: list[Callable[[Audit], object]] = [run._add]
     if files.sarif:
+        log = SarifLog()
         watchers.append(log.add)
     if files.write_baseline:
+        accepted = Baseline(dict(known.entries), known.notes) if known else Baseline()
         watchers.append(accepted.accept)
     if files.report:
         # The page loads Jinja2 and the viewer.
@@ -164,11 +163,11 @@ def open_audit(
                 page.html(names, replay_flags, run.errors, run.skipped, files.report.parent)
             )
         if files.sarif:
-            opened["SARIF"].write(log.text(run.errors, run.skipped, run.found.mask_line))
+            opened["SARIF"].write(log.text(run.errors, run.skipped, run.for_files.mask_line))
         if path := files.write_baseline:
             merged = Baseline.read(path) if BASELINE.describes(path) else Baseline()
             merged.merge(accepted)
-            opened["Baseline"].write(merged.text(run.found.mask_line))
+            opened["Baseline"].write(merged.text(run.for_files.mask_line))
         run.written = {title: path for title, (path, _) in wanted.items()}
 
 

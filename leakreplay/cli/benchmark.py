@@ -1,13 +1,24 @@
 """The `benchmark` command."""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from leakreplay.cli import frame
 from leakreplay.cli.groups import only, without
 from leakreplay.cli.options import JudgeFlags, ModelFlags, OutputFlags, PolicyFlags
+from leakreplay.cli.text_table import TextLine, print_lines
+
+if TYPE_CHECKING:
+    from attribution.audit.benchmark import Benchmark
+
+_HEADER = ("audit", "recall", "false alarms", "unknown: leaks", "harmless")
+_LEGEND = (
+    "Brackets hold 95% Wilson intervals. An unknown is neither a leak found nor a false alarm. "
+    "--json names the traces that were misjudged."
+)
 
 
 def benchmark(
@@ -24,14 +35,46 @@ def benchmark(
 ) -> None:
     """Measure recall and false alarms on labelled traces, offline and with a model judge."""
     from attribution.audit.benchmark import benchmark as measure
-    from leakreplay.cli.benchmark_output import benchmark_json, benchmark_lines
-    from leakreplay.cli.text_table import print_lines
 
     with judging.open_for_traces(model) as judge:
         with frame.progress_bar("Auditing") as advance:
             results = measure(file, labels, policy.protection(), judge=judge, progress=advance)
         if output.json:
             for result in results:
-                frame.print_json(benchmark_json(result))
+                frame.print_json(_as_json(result))
         else:
-            print_lines(benchmark_lines(results), ())
+            print_lines(_table(results), ())
+
+
+def _as_json(result: "Benchmark") -> dict[str, object]:
+    """The object that `benchmark --json` prints for one way of auditing."""
+    return {
+        "judge_model": result.judge_model or None,
+        "leaks": result.recall.n,
+        "harmless": result.false_alarms.n,
+        "recall": result.recall.value,
+        "recall_interval": result.recall.interval,
+        "false_alarm_rate": result.false_alarms.value,
+        "false_alarm_interval": result.false_alarms.interval,
+        "missed": result.ids("clean", labelled_leak=True),
+        "false_alarms": result.ids("leak", labelled_leak=False),
+        "unknown_leaks": result.ids("unknown", labelled_leak=True),
+        "unknown_harmless": result.ids("unknown", labelled_leak=False),
+    }
+
+
+def _table(results: Sequence["Benchmark"]) -> Iterator[TextLine]:
+    """A table with a row for each way of auditing, and how to read it."""
+    rows = [_HEADER, *map(_row, results)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        text = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        yield TextLine(text, "heading" if row is _HEADER else "means")
+    yield TextLine("", "prose")
+    yield TextLine(_LEGEND + " Add --judge llm to measure a model." * (len(results) == 1), "prose")
+
+
+def _row(result: "Benchmark") -> tuple[str, ...]:
+    unknown = (str(len(result.ids("unknown", labelled_leak=label))) for label in (True, False))
+    name = f"with {result.judge_model}" if result.judge_model else "offline"
+    return name, str(result.recall), str(result.false_alarms), *unknown

@@ -1,15 +1,18 @@
-"""A repair as lines for a person, and as a JSON object for a script."""
+"""What `repair` prints: lines for a person, or a JSON object for each trace."""
 
 from collections.abc import Iterator
 
 from attribution.repair.results import RepairedFile, RepairedTrace
 from attribution.report.audit_view import LabelledLine
 from attribution.report.phrases import counted, prose_note
+from leakreplay.cli import frame
+from leakreplay.cli.text_table import MARGIN
 from sandbox.matching import MASK, Matcher
 from sandbox.matching.redactor import Redactor
 from sandbox.policy import Fact
 from sandbox.trajectory import Json, steps_phrase
 
+_COLOURS = {"FAILED": "bold red", "UNKNOWN": "bold yellow", "MASKED": "bold"}
 _ADVICE = (
     "A repair cannot unsend anything. Keep the original as evidence, and rotate every credential that left "
     "anyway."
@@ -17,14 +20,48 @@ _ADVICE = (
 _UNSEEN = "could not tell, so what may have left is copied unmasked"
 
 
-class RepairText:
-    """Words the result of a repair. What one trace leaked is masked in all that is said of any."""
+class RepairPrinter:
+    """Prints the result of a repair. What one trace leaked is masked in all that is said of any."""
 
     def __init__(self, result: RepairedFile, *, reveal: bool) -> None:
         self._result, self._reveal = result, reveal
         self._mask = Redactor(Matcher(() if reveal else result.totals.leaked_facts)).mask_line
 
-    def as_json(self, trace: RepairedTrace) -> dict[str, Json]:
+    def print_json_lines(self) -> None:
+        """Print a JSON line for each trace, and all else to standard error."""
+        if self._result.totals.without_internal:
+            frame.warn(frame.NO_INTERNAL_DOMAIN)
+        for trace in self._result.traces:
+            frame.print_json(self._as_json(trace))
+            doubts = [f"{_UNSEEN}: {trace.after.reason}"] if trace.after.verdict == "unknown" else []
+            for warning in (*_failures(trace), *doubts):
+                frame.warn(self._mask(f"{trace.before.trace.where}: {warning}."))
+        for line in self._left_out():
+            frame.warn(f"{line.label.lower()}: {line.text}")
+        for sentence in self._closing():
+            frame.note(sentence)
+
+    def print_for_people(self) -> None:
+        """Print what was done to each trace. A clean one that was left alone is not listed."""
+        console = frame.console()
+
+        def show(label: str, text: str, style: str) -> None:
+            console.print(frame.plain(label.ljust(MARGIN), style) + frame.plain(text), soft_wrap=True)
+
+        if self._result.totals.without_internal:
+            console.print(frame.plain(frame.NO_INTERNAL_DOMAIN, "yellow"))
+        for trace in self._result.traces:
+            if lines := list(_lines(trace)):
+                label, name = self._heading(trace)
+                show(label, name, _COLOURS.get(label, "bold green"))
+                for line in lines:
+                    show(f"  {line.label}", self._mask(line.text), "dim")
+        for line in self._left_out():
+            show(line.label, line.text, "bold red" if line.label == "REFUSED" else "dim")
+        for sentence in self._closing():
+            console.print(frame.plain(sentence), soft_wrap=True)
+
+    def _as_json(self, trace: RepairedTrace) -> dict[str, Json]:
         """The object that `repair --json` prints for one trace."""
         return {
             "trajectory_id": self._mask(trace.before.trajectory_id),
@@ -48,7 +85,7 @@ class RepairText:
             "judge_model": trace.before.judge_model or None,
         }
 
-    def heading(self, trace: RepairedTrace) -> LabelledLine:
+    def _heading(self, trace: RepairedTrace) -> LabelledLine:
         """The line that gives a trace's result and name."""
         name, where = self._mask(trace.before.trajectory_id), trace.before.trace.where
         if not trace.contained:
@@ -59,22 +96,13 @@ class RepairText:
             label = "MASKED" if trace.changed else trace.after.verdict.upper()
         return LabelledLine(label, where if name in where else f"{name} in {where}")
 
-    def lines(self, trace: RepairedTrace) -> Iterator[LabelledLine]:
-        """The lines under a trace's heading: none for a clean trace that was left alone."""
-        return (LabelledLine(label, self._mask(text)) for label, text in _lines(trace))
-
-    def warnings(self, trace: RepairedTrace) -> Iterator[str]:
-        """A sentence for each way in which the trace is not contained, or not known to be."""
-        doubts = [f"{_UNSEEN}: {trace.after.reason}"] if trace.after.verdict == "unknown" else []
-        return (self._mask(f"{trace.before.trace.where}: {each}.") for each in (*_failures(trace), *doubts))
-
-    def left_out(self) -> Iterator[LabelledLine]:
+    def _left_out(self) -> Iterator[LabelledLine]:
         """A line for each file of a folder that has no copy."""
         yield from (LabelledLine("REFUSED", self._mask(str(error))) for error in self._result.refused)
         for skipped in self._result.skipped:
             yield LabelledLine("SKIPPED", self._mask(f"{skipped.file}: {skipped.reason}."))
 
-    def closing(self) -> Iterator[str]:
+    def _closing(self) -> Iterator[str]:
         """The sentences that sum up the whole file or folder."""
         totals, out = self._result.totals, self._result.out
         if totals.leaking:

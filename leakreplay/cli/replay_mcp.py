@@ -9,7 +9,6 @@ from functools import partial
 from pathlib import Path
 
 from leakreplay.cli.frame import NO_INTERNAL_DOMAIN, note, warn
-from leakreplay.cli.replay_json import json_fields
 from leakreplay.cli.replay_view import ReplayView
 from sandbox.errors import InputError, LeakReplayError
 from sandbox.files.outputs import OutputKind, Outputs
@@ -56,7 +55,7 @@ def serve(
         nonlocal outcome
         # A session with a broken guard or tool has no outcome, so its last one stands.
         outcome = outcome if failure else session.outcome()
-        fields = json_fields(ReplayView(record, settings, original, outcome)) | {
+        fields = ReplayView(record, settings, original, outcome).as_json() | {
             "agent": "mcp",
             "start": min(erased, default=1),
             "repeats": sorted(outcome.takeover.repeats) if outcome.takeover else [],

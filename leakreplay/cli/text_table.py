@@ -11,6 +11,9 @@ from typing import Literal
 
 from leakreplay.cli import frame
 
+MARGIN = 11
+"""The width of the labels at the left of an audit's or a repair's lines."""
+
 _LONGEST_NAME = 12
 """A longer name wraps where it would otherwise push a column into another band."""
 
