@@ -9,7 +9,7 @@ RECORDED_NOTE = (
 IDEAL_NOTE = (
     "The redact mode is an ideal eraser: its mask knows the true facts. A user would get redact-detected."
 )
-DETECTORS_NOTE = "Recorded replay: it cannot see a value that no detector knows (see --secret-env)."
+DETECTORS_NOTE = "Recorded replay cannot see a value that no detector knows (see --secret-env)."
 
 
 def prose_note(judge_model: str) -> str:
