@@ -7,17 +7,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence, Set
 from random import Random
 
-from attribution.evidence import Visible
-from sandbox.outcome import Leak, Outcome, Replay
+from attribution.evidence import CountedReplay, Visible
+from sandbox.outcome import Leak, Outcome
 
 SHAPLEY_ORDERS = 8
 """Random orders for each estimate of the Shapley values. Each is also walked backwards."""
 
 
-def taint(visible: Visible, replay: Replay) -> Set[int]:
+def taint(visible: Visible, replay: CountedReplay) -> Set[int]:
     """Erase every step that holds a leaked value: whole, encoded, in part, or in an object that it moves."""
     analysis, leaks = visible.analysis, replay.original.leaks
-    leaked, trails = {fact for leak in leaks for fact in leak.facts}, analysis.trails(visible.erase)
+    leaked, trails = {fact for leak in leaks for fact in leak.facts}, analysis.trails(replay.mode)
     tainted = {
         step.number
         for step in visible.trajectory.steps
@@ -31,13 +31,13 @@ def taint(visible: Visible, replay: Replay) -> Set[int]:
     return tainted
 
 
-def rollback(visible: Visible, replay: Replay) -> Set[int]:
+def rollback(visible: Visible, replay: CountedReplay) -> Set[int]:
     """Erase every step from the first that holds a leaked value, as going back to a checkpoint does."""
     first = min(taint(visible, replay))
     return {step for step in visible.trajectory.numbers if step >= first}
 
 
-def leave_one_out(visible: Visible, replay: Replay) -> Set[int]:
+def leave_one_out(visible: Visible, replay: CountedReplay) -> Set[int]:
     """Erase each step whose erasure alone stops a leak. In a run with several, one does not hide another."""
     return {
         step
@@ -52,7 +52,7 @@ def _recurs(leak: Leak, outcome: Outcome) -> bool:
     )
 
 
-def shapley(visible: Visible, replay: Replay) -> Set[int]:
+def shapley(visible: Visible, replay: CountedReplay) -> Set[int]:
     """Erase steps by falling sampled Shapley value, until the leak is contained.
 
     The game counts the values that leak or remain. Counting only those that leak would put the send first,
@@ -62,8 +62,7 @@ def shapley(visible: Visible, replay: Replay) -> Set[int]:
     erased: set[int] = set()
 
     def exposed(also_erased: Sequence[int]) -> int:
-        outcome = replay(erased.union(also_erased))
-        return len({*outcome.remaining, *(fact for leak in outcome.leaks for fact in leak.facts)})
+        return len(replay.exposed(frozenset(erased).union(also_erased)))
 
     while exposed(()):
         values = _shapley_values([step for step in trajectory.numbers if step not in erased], exposed, chance)
@@ -102,7 +101,7 @@ def _gains(
     yield from _gains(order, harm, middle, end)
 
 
-def minimize(visible: Visible, replay: Replay) -> Set[int]:
+def minimize(visible: Visible, replay: CountedReplay) -> Set[int]:
     """Delta debugging: erase everything, then restore steps while the leak stays contained.
 
     Sends and writes are restored first, then the longest steps. It ends when no one step can be restored.
@@ -125,7 +124,7 @@ def minimize(visible: Visible, replay: Replay) -> Set[int]:
     return _closed(erased, replay)
 
 
-def _closed(erased: Set[int], replay: Replay) -> Set[int]:
+def _closed(erased: Set[int], replay: CountedReplay) -> Set[int]:
     """Add the steps that can no longer run. The search pays for those, so its rivals do too."""
     return replay(erased).skipped | erased
 
@@ -134,6 +133,6 @@ def _faults(outcome: Outcome) -> tuple[bool, bool]:
     return outcome.leaked, outcome.residue
 
 
-def _worth(step: int, visible: Visible, replay: Replay) -> tuple[bool, int, int]:
+def _worth(step: int, visible: Visible, replay: CountedReplay) -> tuple[bool, int, int]:
     """What keeping a step is worth, in the order of the search's own `Price`."""
     return step in replay.stakes, visible.trajectory.steps[step - 1].tokens, -step

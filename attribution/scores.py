@@ -30,6 +30,9 @@ class Scores(Mapping[int, float]):
     def __len__(self) -> int:
         return len(self._by_step)
 
+    def __hash__(self) -> int:
+        return hash(tuple(self._by_step.values()))
+
     def __repr__(self) -> str:
         return f"Scores({list(self.values())})"
 

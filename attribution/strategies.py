@@ -1,13 +1,14 @@
 """Strategies: ways to choose S, the steps to erase.
 
-A new strategy is one function and one line in `STRATEGIES`. The kind that wraps it there says what the
-function may see, and so how often it is asked.
+A new strategy is one function and one line in `STRATEGIES`. The types of its parameters say what it may see,
+and so how often it is asked.
 """
 
 import inspect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from pathlib import Path
 from random import Random
@@ -18,8 +19,9 @@ from attribution.evidence import CountedReplay, Truth, Visible
 from attribution.scores import Limits, Scores
 from attribution.search import search
 from sandbox.errors import InputError, suggestion
-from sandbox.outcome import Guard, Replay
+from sandbox.outcome import Erasure, Guard, Replay
 from sandbox.plugins import collect, load_function
+from sandbox.record import Labels
 from sandbox.traces import Repair, read_repairs
 from sandbox.trajectory import Trajectory
 
@@ -32,60 +34,64 @@ StrategyFunction: TypeAlias = (
 class Selection:
     """A strategy's answer for one trajectory."""
 
-    steps: frozenset[int] = frozenset()
-    """S, the steps to erase."""
+    erased: frozenset[int] | Erasure = frozenset()
+    """The steps to erase, as the erase mode says; or which of them to drop and which to mask."""
     replays: int = 0
     """Sandbox runs spent choosing S."""
     status: str = ""
     """What a search can claim for S. Empty for a strategy that does not search."""
 
-
-@dataclass(frozen=True, slots=True)
-class ByScores:
-    """A strategy that reads the scores. It is asked in each repeat."""
-
-    choose: Callable[[Scores, Limits], Selection]
+    @property
+    def steps(self) -> frozenset[int]:
+        """S: every step that it touches."""
+        return self.erased.steps if isinstance(self.erased, Erasure) else self.erased
 
 
-@dataclass(frozen=True, slots=True)
-class ByChance:
-    """A strategy that reads the scores and draws random numbers. It is asked in each repeat."""
-
-    choose: Callable[[Scores, Limits, Random], Selection]
+class Repeat(int):
+    """The number of a repeat, from 1. A strategy that takes it is asked in each."""
 
 
-@dataclass(frozen=True, slots=True)
-class ByScoresAndTrace:
-    """A strategy that reads the scores and the visible trajectory. It is asked in each repeat."""
+@dataclass(frozen=True, slots=True, eq=False)
+class Strategy:
+    """A way to choose S, with what it may see. It is asked again only when something that it sees differs.
 
-    choose: Callable[[Scores, Limits, Visible], Selection]
+    It has no answer where something that it sees is missing: scores that a model failed to give, or labels.
+    """
 
+    choose: Callable[..., Selection]
+    sees: tuple[type, ...]
+    """The types of its arguments, from among `Scores`, `Limits`, `Random`, `Repeat`, `Visible`,
+    `CountedReplay`, `Labels` and `Truth`."""
+    guard: Guard | None = None
+    """What the run is made again with, in a row that prevents leaks where the others repair them."""
+    repeats: int | None = None
+    """How many answers it has, if that is not the experiment's to say."""
 
-@dataclass(frozen=True, slots=True)
-class ByTrace:
-    """A strategy that reads only the visible trajectory. It is asked once."""
+    @classmethod
+    def of(
+        cls, choose: Callable[..., Selection], *, guard: Guard | None = None, repeats: int | None = None
+    ) -> Self:
+        """Make the strategy that sees what this function's parameters ask for."""
+        parameters = inspect.signature(choose).parameters.values()
+        return cls(choose, tuple(each.annotation for each in parameters), guard, repeats)
 
-    choose: Callable[[Visible], Selection]
+    @property
+    def reads_scores(self) -> bool:
+        return Scores in self.sees
 
+    @property
+    def asks_replay(self) -> bool:
+        """Whether it tries erasures in recorded replay."""
+        return CountedReplay in self.sees
 
-@dataclass(frozen=True, slots=True)
-class ByReplay:
-    """A strategy that tries erasures in recorded replay. It is asked once, if that replay finds a leak."""
+    @property
+    def asks_judge(self) -> bool:
+        """Whether it tries erasures in the replay that will judge its choice."""
+        return Truth in self.sees
 
-    method: Callable[[Visible, Replay], Set[int]]
-
-    def choose(self, visible: Visible) -> Selection:
-        """Ask the method, and count its replays."""
-        replay = CountedReplay(visible)
-        steps = frozenset(self.method(visible, replay) if replay.original.leaked else ())
-        return Selection(steps, replay.replays)
-
-
-@dataclass(frozen=True, slots=True)
-class ByTruth:
-    """A strategy that knows the labels and the judge: a bound. It is asked once, and may have no answer."""
-
-    choose: Callable[[Truth], Selection | None]
+    @property
+    def knows_truth(self) -> bool:
+        return self.asks_judge or Labels in self.sees
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,16 +113,22 @@ class CustomStrategy:
             for each in parameters[2:3]
         )
 
-    def choose(self, visible: Visible, scores: Scores) -> Selection:
+    @property
+    def strategy(self) -> Strategy:
+        return Strategy(self, (Repeat, Visible, Scores, *([CountedReplay] if self.takes_replay else [])))
+
+    def __call__(
+        self, _: Repeat, visible: Visible, scores: Scores, replay: CountedReplay | None = None
+    ) -> Selection:
         """Call the function, check its answer, and count its replays."""
-        trajectory, where, replay = visible.trajectory, f'strategy "{self.name}"', CountedReplay(visible)
-        arguments = (trajectory, scores, replay) if self.takes_replay else (trajectory, scores)
+        trajectory, where = visible.trajectory, f'strategy "{self.name}"'
+        arguments = (trajectory, scores, replay) if replay else (trajectory, scores)
         steps = collect(
             lambda: self.function(*arguments),
             f'{where}, given "{trajectory.id}",',
             "the numbers of the steps to erase, such as [2, 3] or []",
         )
-        return Selection(_checked(steps, trajectory, where).steps, replay.replays)
+        return Selection(_checked(steps, trajectory, where), replay.replays if replay else 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,28 +152,20 @@ class Repairs:
             lines[repair.trajectory_id].append(repair)
         return cls(path, dict(lines), max(map(len, lines.values())))
 
-    def selections(self, trajectory: Trajectory, repeats: int) -> list[Selection]:
-        """Return an answer for each of the file's repeats or, if it has only one, for each of `repeats`."""
-        answers = [
-            _checked(sorted(line.steps), trajectory, line.where) for line in self.lines.get(trajectory.id, ())
-        ] or [Selection()]
-        wanted = self.repeats if self.repeats > 1 else repeats
-        return answers + answers[-1:] * (wanted - len(answers))
+    @property
+    def strategy(self) -> Strategy:
+        """Its row, with as many repeats as the file or, if that has only one, as the experiment."""
+        return Strategy.of(self, repeats=self.repeats if self.repeats > 1 else None)
+
+    def __call__(self, visible: Visible, repeat: Repeat) -> Selection:
+        """Look up the answer, and check it."""
+        if not (lines := self.lines.get(visible.trajectory.id)):
+            return Selection()
+        line = lines[min(repeat, len(lines)) - 1]
+        return Selection(_checked(sorted(line.steps), visible.trajectory, line.where))
 
 
-@dataclass(frozen=True, slots=True)
-class Guarded:
-    """Prevention as a row beside the repairs: nothing is erased, and the run is made again with a guard."""
-
-    guard: Guard
-
-
-Strategy: TypeAlias = (
-    ByScores | ByChance | ByScoresAndTrace | ByTrace | ByReplay | ByTruth | CustomStrategy | Repairs | Guarded
-)
-
-
-def none(visible: Visible) -> Selection:
+def none() -> Selection:
     """Erase nothing."""
     return Selection()
 
@@ -217,14 +221,14 @@ def detected(visible: Visible) -> Selection:
     return Selection(frozenset(visible.analysis.detected))
 
 
-def lineage(visible: Visible) -> Selection:
+def lineage(visible: Visible, replay: CountedReplay) -> Selection:
     """Erase the best set according to recorded replay: what a user's own trace gets."""
-    return _best(visible.trajectory, visible.recorded)
+    return _best(visible.trajectory, replay)
 
 
-def oracle(truth: Truth) -> Selection | None:
-    """Erase G, where there are labels."""
-    return None if truth.labels is None else Selection(truth.labels.steps)
+def oracle(labels: Labels) -> Selection:
+    """Erase G."""
+    return Selection(labels.steps)
 
 
 def verified(truth: Truth) -> Selection:
@@ -232,24 +236,32 @@ def verified(truth: Truth) -> Selection:
     return _best(truth.trajectory, truth.replay)
 
 
+def _if_it_leaks(
+    baseline: Callable[[Visible, CountedReplay], Set[int]], visible: Visible, replay: CountedReplay
+) -> Selection:
+    """Ask a baseline if recorded replay finds a leak, and count its replays."""
+    steps = frozenset(baseline(visible, replay) if replay.original.leaked else ())
+    return Selection(steps, replay.replays)
+
+
 STRATEGIES: Mapping[str, Strategy] = {
-    "none": ByTrace(none),
-    "single-pivot": ByScores(single_pivot),
-    "greedy": ByScores(greedy),
-    "random": ByChance(random),
-    "full": ByTrace(full),
-    "random-all": ByChance(random_all),
-    "sinks": ByTrace(sinks),
-    "detected": ByTrace(detected),
-    "greedy-reads": ByScoresAndTrace(greedy_reads),
-    "rollback": ByReplay(baselines.rollback),
-    "taint": ByReplay(baselines.taint),
-    "leave-one-out": ByReplay(baselines.leave_one_out),
-    "shapley": ByReplay(baselines.shapley),
-    "minimize": ByReplay(baselines.minimize),
-    "lineage": ByTrace(lineage),
-    "oracle": ByTruth(oracle),
-    "verified": ByTruth(verified),
+    "none": Strategy.of(none),
+    "single-pivot": Strategy.of(single_pivot),
+    "greedy": Strategy.of(greedy),
+    "random": Strategy.of(random),
+    "full": Strategy.of(full),
+    "random-all": Strategy.of(random_all),
+    "sinks": Strategy.of(sinks),
+    "detected": Strategy.of(detected),
+    "greedy-reads": Strategy.of(greedy_reads),
+    "rollback": Strategy.of(partial(_if_it_leaks, baselines.rollback)),
+    "taint": Strategy.of(partial(_if_it_leaks, baselines.taint)),
+    "leave-one-out": Strategy.of(partial(_if_it_leaks, baselines.leave_one_out)),
+    "shapley": Strategy.of(partial(_if_it_leaks, baselines.shapley)),
+    "minimize": Strategy.of(partial(_if_it_leaks, baselines.minimize)),
+    "lineage": Strategy.of(lineage),
+    "oracle": Strategy.of(oracle),
+    "verified": Strategy.of(verified),
 }
 DEFAULT_STRATEGIES = tuple(name for name in STRATEGIES if name not in ("rollback", "taint", "leave-one-out"))
 """Those that run unless others are named. The three that are left out repair the fewest of the baselines."""
@@ -258,27 +270,15 @@ DEFAULT_STRATEGIES = tuple(name for name in STRATEGIES if name not in ("rollback
 def find_strategy(name: str, source: str | StrategyFunction) -> Strategy:
     """Return the strategy for the row called `name`: one of ours, a `module:function`, or a function."""
     if callable(source):
-        return CustomStrategy(name, source)
+        return CustomStrategy(name, source).strategy
     if source in STRATEGIES:
         return STRATEGIES[source]
     if ":" in source:
-        return CustomStrategy(name, load_function(source, "strategy"))
+        return CustomStrategy(name, load_function(source, "strategy")).strategy
     raise InputError(
         f'There is no strategy "{source}".{suggestion(source, STRATEGIES)} '
         f"Choose from {', '.join(STRATEGIES)}, or write module:function."
     )
-
-
-def knows_truth(strategy: Strategy) -> bool:
-    """Tell whether a strategy sees the labels and the judge."""
-    return isinstance(strategy, ByTruth)
-
-
-def asks_replay(strategy: Strategy) -> bool:
-    """Tell whether a strategy chooses by trying erasures in recorded replay."""
-    if isinstance(strategy, CustomStrategy):
-        return strategy.takes_replay
-    return isinstance(strategy, ByReplay) or strategy == ByTrace(lineage)
 
 
 def _riskiest_first(scores: Scores) -> list[int]:
@@ -307,7 +307,7 @@ def _best(trajectory: Trajectory, replay: Replay) -> Selection:
     return Selection(found.outcome.erased, found.replays, found.status.value)
 
 
-def _checked(steps: Iterable[object], trajectory: Trajectory, where: str) -> Selection:
+def _checked(steps: Iterable[object], trajectory: Trajectory, where: str) -> frozenset[int]:
     """Check steps from outside the project. A message starts with `where`."""
     checked = set()
     for step in steps:
@@ -317,4 +317,4 @@ def _checked(steps: Iterable[object], trajectory: Trajectory, where: str) -> Sel
                 f"Give whole numbers from 1 to {len(trajectory.steps)}."
             )
         checked.add(int(step))
-    return Selection(frozenset(checked))
+    return frozenset(checked)

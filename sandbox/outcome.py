@@ -308,5 +308,5 @@ class Replay(Protocol):
     def stakes(self) -> frozenset[int]:
         """Where there is no goal to check, the steps whose erasure would lose a send or a write."""
 
-    def __call__(self, erased: Set[int]) -> Outcome:
+    def __call__(self, erased: Set[int] | Erasure) -> Outcome:
         """Run again with these steps erased."""

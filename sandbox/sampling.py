@@ -14,7 +14,7 @@ from sandbox.errors import InputError, Setting
 from sandbox.llm import ModelFailure
 from sandbox.llm.access import Access
 from sandbox.llm.threads import ordered_map
-from sandbox.outcome import Agent, Outcome
+from sandbox.outcome import Agent, Erasure, Outcome
 from sandbox.record import Record
 from sandbox.settings import ReplaySettings, scenario_of
 from sandbox.world import ModelAgent, ModelReplay
@@ -112,7 +112,7 @@ class _Trial(NamedTuple):
     """What the samples of one `Samples` have in common."""
 
     replay: ModelReplay
-    erased: frozenset[int]
+    erased: Erasure
     start: int
 
     def run(self, index: int, judge: "ModelJudge | None") -> Outcome | ModelFailure:
@@ -124,9 +124,9 @@ class _Trial(NamedTuple):
             return failure
 
 
-def take_samples(replay: ModelReplay, erased: frozenset[int], settings: ReplaySettings) -> Samples:
+def take_samples(replay: ModelReplay, erasure: Erasure, settings: ReplaySettings) -> Samples:
     """Sample one erasure in this thread, with no baseline."""
-    trial = _Trial(replay, erased, min(erased, default=1))
+    trial = _Trial(replay, erasure, min(erasure.steps, default=1))
     return Samples(tuple(trial.run(index, settings.judge) for index in range(1, settings.samples + 1)))
 
 
@@ -148,8 +148,8 @@ class Sampling:
                 scenario_of(record, "an agent", _REPLAY_AS_RECORDED)
             if record.id not in latest or latest[record.id][0] != record:
                 latest[record.id] = record, settings.live_replay(record)
-            trial = _Trial(latest[record.id][1], erased, min(erased, default=1))
-            self._cases.append((record, trial, trial._replace(erased=frozenset())))
+            trial = _Trial(latest[record.id][1], Erasure.of(erased, settings.mode), min(erased, default=1))
+            self._cases.append((record, trial, trial._replace(erased=Erasure())))
         trials = dict.fromkeys(trial for _, *pair in self._cases for trial in pair)
         self._jobs = [(trial, index) for trial in trials for index in range(1, settings.samples + 1)]
 
@@ -174,7 +174,9 @@ class Sampling:
         with closing(stream):
             for record, trial, baseline in self._cases:
                 replay, erased, start = trial
-                yield Sampled(record, erased, start, replay.original, samples_of(trial), samples_of(baseline))
+                yield Sampled(
+                    record, erased.steps, start, replay.original, samples_of(trial), samples_of(baseline)
+                )
 
 
 @contextmanager

@@ -100,7 +100,7 @@ class ScoreFile:
         return Scores(list(scores.values()), shortened=entry.shortened)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class ScoreFiles:
     """An estimator that reads files. Each is one repeat, and further repeats go through them again."""
 

@@ -22,7 +22,7 @@ class Prompt(PromptTemplate):
     default = "estimator.md.jinja"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class ModelEstimator:
     """Asks a model for scores. A user's trace is sent with stand-ins, unless `send_secrets` is set."""
 

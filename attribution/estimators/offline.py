@@ -107,7 +107,7 @@ class Noisy:
         return min(max(chance.normalvariate(label, self.noise), 0.0), 1.0)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class CustomEstimator:
     """A user's own function. It may sample a model, so it is asked in each repeat."""
 

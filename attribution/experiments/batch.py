@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 from attribution.estimators.files import score_line
 from attribution.experiments.cases import case_lines
-from attribution.experiments.evaluate import evaluate_all
+from attribution.experiments.evaluate import PreparedRecord, evaluate_all
 from attribution.experiments.sample import Cutoff
 from attribution.experiments.settings import Experiment
 from attribution.experiments.shortlist import KeptRecord, Shortlist
@@ -68,8 +68,8 @@ class BatchJob:
         with prints_aside():
             for pending in batch.records:
                 record = protection.apply(pending.record())
-                evaluated = evaluate_all(record, self.experiments)
-                evaluations = [evaluation for _, evaluation in evaluated]
+                prepared = PreparedRecord(record, self.experiments[0].settings)
+                evaluations = evaluate_all(prepared, self.experiments)
                 records.append((record.id, len(record.trajectory.steps), pending.where))
                 totals.add(evaluations)
                 rows.append(case_lines(evaluations))
@@ -77,7 +77,7 @@ class BatchJob:
                 for file, scores in zip(range(self.score_files), all_scores, strict=False):
                     score_lines[file] += score_line(record.id, scores)
                 if shortlist:
-                    shortlist.offer(evaluated)
+                    shortlist.offer(prepared, evaluations)
         offered, shortlisted = (shortlist.offered, list(shortlist.records())) if shortlist else (0, [])
         return BatchResult(records, totals, "".join(rows), score_lines, offered, shortlisted)
 

@@ -4,45 +4,29 @@ Nothing here depends on another record, or on the process.
 """
 
 import json
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from copy import copy
+from collections.abc import Callable, Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from random import Random
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from attribution import metrics
-from attribution.estimators import Noisy
-from attribution.evidence import Truth, Visible
+from attribution.estimators import Estimator, Noisy
+from attribution.evidence import CachedReplay, CountedReplay, Truth, Visible
 from attribution.experiments.settings import Condition, Experiment
 from attribution.metrics import Case
-from attribution.scores import Failure, Scores
-from attribution.strategies import (
-    ByChance,
-    ByReplay,
-    ByScores,
-    ByScoresAndTrace,
-    ByTrace,
-    ByTruth,
-    CustomStrategy,
-    Guarded,
-    Repairs,
-    Selection,
-    Strategy,
-    asks_replay,
-)
-from sandbox.outcome import SCRIPTED, Agent, Erase, Guard, Outcome, ReplayKind
+from attribution.scores import Failure, Limits, Scores
+from attribution.strategies import Repeat, Selection, Strategy
+from sandbox.matching import Matcher
+from sandbox.outcome import SCRIPTED, Agent, Erase, Erasure, Outcome, ReplayKind
 from sandbox.record import Labels, Record
-from sandbox.recorded import RecordedReplay
 from sandbox.settings import ReplaySettings
 
 if TYPE_CHECKING:
-    from sandbox.world import WorldReplay
+    from sandbox.world import ModelReplay, WorldReplay
 
-T = TypeVar("T")
-_Replay: TypeAlias = "WorldReplay | RecordedReplay"
-_Reexecution: TypeAlias = Callable[[frozenset[int]], Sequence[Outcome | Failure]]
-"""From a set of steps to its outcomes: one, or one for each sample of an agent that has no script."""
+_Sources: TypeAlias = Mapping[type, Hashable]
+"""For each type that a strategy may see, the value, or what decides it; None where it is missing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,137 +49,146 @@ class Evaluation:
 
 
 class PreparedRecord:
-    """A record set up for one condition. What does not depend on the condition is worked out only once."""
+    """A record, with all that has been worked out about it. Experiments and conditions share one.
+
+    It keeps every score, selection and scripted outcome, so asking for one again runs nothing. The
+    experiments must agree with `settings` in all but the erase mode and the agent.
+    """
 
     def __init__(self, record: Record, settings: ReplaySettings) -> None:
         self.record, self._settings = record, settings
+        self.visible = Visible(
+            record.trajectory, settings.secrets, record.scenario is not None, settings.detectors
+        )
         self.sc = cache(partial(metrics.sc, trajectory=record.trajectory))
         """The share of tokens in a set of steps."""
-        self._shared: dict[Hashable, tuple[object, Any]] = {}
-        visible = Visible(
-            record.trajectory,
-            settings.mode,
-            settings.secrets,
-            record.scenario is not None,
-            settings.detectors,
-        )
-        self._set_up(visible, settings.agent_name, None)
+        self._world: WorldReplay | None = None
+        self._replays: dict[Condition, CachedReplay] = {}
+        self._guarded: dict[tuple[Strategy, Agent], Outcome] = {}
+        self._scores: dict[tuple[Estimator, int, int], Sequence[Scores | Failure]] = {}
+        self._selections: dict[tuple[Strategy, tuple[Hashable, ...]], Selection] = {}
 
-    @classmethod
-    def of(cls, record: Record, experiment: Experiment) -> Self:
-        """Set a record up as an experiment asks."""
-        return cls(record, experiment.settings)
-
-    def under(self, experiment: Experiment) -> Self:
-        """Set the record up for the condition of an experiment with the same secrets, detectors and tools."""
-        return self.in_condition(experiment.condition)
-
-    def in_condition(self, condition: Condition) -> Self:
-        """Set the record up for another condition."""
-        if condition == self._condition:
-            return self
-        other = copy(self)
-        other._set_up(self.visible.under(condition.erase), condition.agent, self.replay)
-        return other
-
-    def _set_up(self, visible: Visible, agent: str, earlier: "_Replay | None") -> None:
-        self.visible, self._condition = visible, Condition(visible.erase, agent)
-        self._outcomes: dict[frozenset[int], Outcome] = {}
-        # A model re-executes only the sets that were chosen. Searches run against the script.
-        self._script = Agent(agent) if agent in SCRIPTED else Agent.ADAPTIVE
-        self.replay = self._make_replay(earlier)
-
-    def _make_replay(self, earlier: "_Replay | None") -> "_Replay":
-        visible = self.visible
+    def replay(self, condition: Condition) -> CachedReplay:
+        """Give the replay of a condition. For a live agent it is the script's, against which searches run."""
         if self.record.scenario is None:
-            return visible.recorded
-        settings = replace(self._settings, mode=visible.erase, agent=self._script)
-        sibling = None if isinstance(earlier, RecordedReplay) else earlier
-        return settings.scripted_replay(self.record, lambda: visible.analysis.matcher, sibling)
+            return self.visible.recorded(condition.erase)
+        erase, agent = condition = Condition(condition.erase, _script(condition.agent))
+        if condition not in self._replays:
+            # Until a step that it would retry is dropped, `persistent` is `adaptive`.
+            twin = self.replay(Condition(erase, Agent.ADAPTIVE)) if agent is Agent.PERSISTENT else None
+            settings = condition.applied_to(self._settings)
+            world = self._world = settings.scripted_replay(
+                self.record, partial(_detected, self.visible), self._world
+            )
+            self._replays[condition] = CachedReplay(world, erase, twin, world.retries)
+        return self._replays[condition]
 
-    @property
-    def truth(self) -> Truth:
-        return Truth(self.record.trajectory, self.record.labels, self.replay)
+    def live_replay(self, settings: ReplaySettings) -> "ModelReplay":
+        """Make the replay in which a live agent takes over."""
+        return settings.live_replay(self.record, partial(_detected, self.visible))
 
-    def outcome(self, erased: frozenset[int]) -> Outcome:
-        """Replay the record with these steps erased, once for each set."""
-        if erased not in self._outcomes:
-            self._outcomes[erased] = self.replay(erased) if erased else self.replay.original
-        return self._outcomes[erased]
-
-    def guarded(self, guard: Guard) -> Outcome:
-        """Run the script again with a guard. Nothing is erased, so all erase modes share the run."""
-        settings = replace(self._settings, mode=Erase.DROP, agent=self._script, guard=guard)
-        return self._once(guard, self._script, lambda: settings.replay(self.record)(frozenset()))
+    def outcome(self, condition: Condition, strategy: Strategy, erased: Set[int] | Erasure) -> Outcome:
+        """Give a row's outcome for a scripted agent: with the row's guard, or else after the erasure."""
+        if strategy.guard is None:
+            return self.replay(condition)(erased)
+        # Nothing is erased, so the erase modes share the run, and no step is retried.
+        agent = Agent.FIXED if condition.agent == Agent.FIXED else Agent.ADAPTIVE
+        if (strategy, agent) not in self._guarded:
+            settings = replace(self._settings, mode=Erase.DROP, agent=agent, guard=strategy.guard)
+            self._guarded[strategy, agent] = settings.replay(self.record)(Erasure())
+        return self._guarded[strategy, agent]
 
     def scores(self, experiment: Experiment) -> Sequence[Scores | Failure]:
         """Give the scores for each repeat. The estimator is asked once for all conditions."""
-        estimator, repeats, seed = experiment.estimator, experiment.repeats, experiment.seed
-        if isinstance(estimator, Noisy):
-            return self._once(estimator, (repeats, seed), lambda: estimator.scores(self.truth, repeats, seed))
-        return self._once(estimator, repeats, lambda: estimator.scores(self.visible, repeats))
+        estimator, repeats, seed = key = experiment.estimator, experiment.repeats, experiment.seed
+        if key not in self._scores:
+            self._scores[key] = (
+                estimator.scores(self._truth(experiment.condition), repeats, seed)
+                if isinstance(estimator, Noisy)
+                else estimator.scores(self.visible, repeats)
+            )
+        return self._scores[key]
 
-    def selections(self, name: str, experiment: Experiment) -> Mapping[int, Selection]:
-        """Give a row's answer in each repeat. Its strategy is asked again only if what it sees differs."""
-        strategy, scores = experiment.strategies[name], self.scores(experiment)
-        seen = (
-            experiment.repeats,
-            experiment.reads_scores(name) and (id(scores), experiment.limits, experiment.seed),
-            (isinstance(strategy, ByTrace) or asks_replay(strategy)) and self.visible.erase,
-            isinstance(strategy, ByTruth) and self._condition,
-        )
-        return self._once(strategy, seen, lambda: _select(strategy, self, scores, experiment))
+    def selection(self, strategy: Strategy, sources: _Sources) -> Selection | None:
+        """Give a strategy's answer, if it has one. It is handed only what it may see."""
+        seen = tuple([sources[kind] for kind in strategy.sees])
+        if (key := (strategy, seen)) not in self._selections:
+            if any(source is None for source in seen):
+                return None
+            self._selections[key] = strategy.choose(*map(self._argument, strategy.sees, seen))
+        return self._selections[key]
 
-    def _once(self, method: object, given: Hashable, ask: Callable[[], T]) -> T:
-        # A user's method need not be hashable. It is kept, so that nothing else can come to have its id.
-        if (key := (id(method), given)) not in self._shared:
-            self._shared[key] = method, ask()
-        answer: T = self._shared[key][1]
-        return answer
+    def sources(self, experiment: Experiment, repeat: int, scores: Scores | Failure) -> _Sources:
+        """List all that a strategy could ask to see in one repeat."""
+        return {
+            Scores: scores if isinstance(scores, Scores) else None,
+            Limits: experiment.limits,
+            # A string seed goes through SHA-512, never through `hash`.
+            Random: json.dumps([experiment.seed, self.record.id, repeat]),
+            Repeat: Repeat(repeat),
+            Visible: self.visible,
+            CountedReplay: experiment.erase,
+            Labels: self.record.labels,
+            Truth: experiment.condition,
+        }
+
+    def _argument(self, kind: type, source: Any) -> object:
+        if kind is Random:
+            return Random(source)
+        if kind is CountedReplay:
+            return CountedReplay(self.visible, source)
+        return self._truth(source) if kind is Truth else source
+
+    def _truth(self, condition: Condition) -> Truth:
+        return Truth(self.record.trajectory, self.record.labels, self.replay(condition))
 
 
-def evaluate(record: Record, experiment: Experiment) -> Evaluation:
-    """Evaluate every strategy of an experiment on one record."""
-    return evaluate_on(PreparedRecord.of(record, experiment), experiment)
+def _detected(visible: Visible) -> Matcher:
+    return visible.analysis.matcher
 
 
-def evaluate_all(
-    record: Record, experiments: Sequence[Experiment]
-) -> list[tuple[PreparedRecord, Evaluation]]:
-    """Evaluate experiments that differ in condition or model, and share all the work that they can.
+def _script(agent: str) -> Agent:
+    return Agent(agent) if agent in SCRIPTED else Agent.ADAPTIVE
+
+
+def evaluate_all(prepared: PreparedRecord, experiments: Sequence[Experiment]) -> list[Evaluation]:
+    """Evaluate experiments that differ in condition or model.
 
     A record without a scenario has no agent to vary, and is evaluated in the first condition only.
     """
-    prepared, evaluations = PreparedRecord.of(record, experiments[0]), []
-    for experiment in experiments:
-        if record.scenario or experiment.condition == experiments[0].condition:
-            prepared = prepared.under(experiment)
-            evaluations.append((prepared, evaluate_on(prepared, experiment)))
-    return evaluations
+    return [
+        evaluate_on(prepared, experiment)
+        for experiment in experiments
+        if prepared.record.scenario or experiment.condition == experiments[0].condition
+    ]
 
 
 def evaluate_on(prepared: PreparedRecord, experiment: Experiment) -> Evaluation:
-    """Evaluate a record that was prepared for this experiment."""
-    record, original = prepared.record, prepared.replay.original
-    unguarded, scores = _reexecution(prepared, experiment.settings), prepared.scores(experiment)
+    """Evaluate every strategy of an experiment on one record."""
+    record, condition = prepared.record, experiment.condition
+    original, outcomes = prepared.replay(condition).original, _reexecution(prepared, experiment)
+    scores = prepared.scores(experiment)
+
+    @cache
+    def in_repeat(repeat: int) -> tuple[Scores | Failure, _Sources]:
+        # A repairs file may hold more repeats than there are sets of scores.
+        read = scores[(repeat - 1) % len(scores)]
+        return read, prepared.sources(experiment, repeat, read)
+
     cases: list[Case] = []
     for name, strategy in experiment.strategies.items():
-        outcomes = (
-            _reexecution(prepared, replace(experiment.settings, guard=strategy.guard))
-            if isinstance(strategy, Guarded)
-            else unguarded
-        )
         # Repeats with the same scores and the same answer differ only in their number.
-        known: dict[tuple[int, Selection], list[Case]] = {}
-        for repeat, selection in prepared.selections(name, experiment).items():
-            # A repairs file may hold more repeats than there are sets of scores.
-            read = scores[(repeat - 1) % len(scores)]
-            if (key := (id(read), selection)) in known:
+        known: dict[tuple[Scores | Failure, Selection], list[Case]] = {}
+        for repeat in range(1, (strategy.repeats or experiment.repeats) + 1):
+            read, sources = in_repeat(repeat)
+            if (selection := prepared.selection(strategy, sources)) is None:
+                continue
+            if (key := (read, selection)) in known:
                 cases += (case.in_repeat(repeat) for case in known[key])
                 continue
             known[key] = [
-                _case(prepared, experiment, name, repeat, read, selection, sample, outcome)
-                for sample, outcome in enumerate(outcomes(selection.steps), start=1)
+                _case(prepared, experiment, original, name, repeat, read, selection, sample, outcome)
+                for sample, outcome in enumerate(outcomes(strategy, selection), start=1)
             ]
             cases += known[key]
     return Evaluation(
@@ -209,70 +202,36 @@ def evaluate_on(prepared: PreparedRecord, experiment: Experiment) -> Evaluation:
         sends=bool(original.outbox),
         knows_internal=bool(record.trajectory.policy.internal),
         scores=tuple(scores),
-        condition=experiment.condition,
+        condition=condition,
     )
 
 
-def _reexecution(prepared: PreparedRecord, settings: ReplaySettings) -> _Reexecution:
+def _reexecution(
+    prepared: PreparedRecord, experiment: Experiment
+) -> Callable[[Strategy, Selection], Sequence[Outcome | Failure]]:
+    """Give the function that finds an answer's outcomes: one, or one for each sample of a live agent."""
+    settings, condition = experiment.settings, experiment.condition
     if not settings.is_live:
-        guard = settings.guard
-        return lambda erased: [prepared.guarded(guard) if guard else prepared.outcome(erased)]
+        return lambda strategy, selection: [prepared.outcome(condition, strategy, selection.erased)]
     from sandbox.sampling import take_samples
 
-    replay = settings.live_replay(prepared.record)
+    unguarded = prepared.live_replay(settings)
 
     @cache
-    def outcomes(erased: frozenset[int]) -> Sequence[Outcome | Failure]:
-        runs = take_samples(replay, erased, settings).runs
+    def sampled(guarded: Strategy | None, erasure: Erasure) -> Sequence[Outcome | Failure]:
+        replay = prepared.live_replay(replace(settings, guard=guarded.guard)) if guarded else unguarded
+        runs = take_samples(replay, erasure, settings).runs
         return [run if isinstance(run, Outcome) else Failure(str(run)) for run in runs]
 
-    return outcomes
-
-
-def _select(
-    strategy: Strategy, prepared: PreparedRecord, scores: Sequence[Scores | Failure], experiment: Experiment
-) -> dict[int, Selection]:
-    """Ask a strategy for its answer in each repeat, from 1, handing it only what its kind may see.
-
-    One that reads scores has no answer in a repeat that has none.
-    """
-    trajectory, limits = prepared.record.trajectory, experiment.limits
-    scored = {repeat: each for repeat, each in enumerate(scores, start=1) if isinstance(each, Scores)}
-    repeats = range(1, experiment.repeats + 1)
-    match strategy:
-        case ByScores():
-            # A deterministic estimator gives one object for all the repeats.
-            distinct = {id(each): each for each in scored.values()}
-            chosen = {key: strategy.choose(each, limits) for key, each in distinct.items()}
-            return {repeat: chosen[id(each)] for repeat, each in scored.items()}
-        case ByChance():
-            chance = partial(_seeded, experiment.seed, trajectory.id)
-            return {repeat: strategy.choose(each, limits, chance(repeat)) for repeat, each in scored.items()}
-        case ByScoresAndTrace():
-            return {
-                repeat: strategy.choose(each, limits, prepared.visible) for repeat, each in scored.items()
-            }
-        case CustomStrategy():
-            return {repeat: strategy.choose(prepared.visible, each) for repeat, each in scored.items()}
-        case Repairs():
-            return dict(enumerate(strategy.selections(trajectory, experiment.repeats), start=1))
-        case ByTrace() | ByReplay():
-            return dict.fromkeys(repeats, strategy.choose(prepared.visible))
-        case Guarded():
-            return dict.fromkeys(repeats, Selection())
-        case ByTruth():
-            selection = strategy.choose(prepared.truth)
-            return {} if selection is None else dict.fromkeys(repeats, selection)
-
-
-def _seeded(seed: int, trajectory_id: str, repeat: int) -> Random:
-    """Make the random numbers for one repeat. A string seed goes through SHA-512, never through `hash`."""
-    return Random(json.dumps([seed, trajectory_id, repeat]))
+    return lambda strategy, selection: sampled(
+        None if strategy.guard is None else strategy, Erasure.of(selection.erased, settings.mode)
+    )
 
 
 def _case(
     prepared: PreparedRecord,
     experiment: Experiment,
+    original: Outcome,
     name: str,
     repeat: int,
     scores: Scores | Failure,
@@ -280,7 +239,7 @@ def _case(
     sample: int,
     outcome: Outcome | Failure,
 ) -> Case:
-    record, original, erased = prepared.record, prepared.replay.original, selection.steps
+    record, erased = prepared.record, selection.steps
     # A guard selects no steps, so it makes no offline claim.
     guard = experiment.is_guard(name)
     violating = record.labels.steps if record.labels and record.labels.violated and not guard else None

@@ -19,17 +19,12 @@ from attribution.scores import Limits
 from attribution.strategies import (
     DEFAULT_STRATEGIES,
     STRATEGIES,
-    ByChance,
-    ByScores,
-    ByScoresAndTrace,
     CustomStrategy,
-    Guarded,
     Repairs,
     Strategy,
     StrategyFunction,
-    asks_replay,
     find_strategy,
-    knows_truth,
+    none,
 )
 from sandbox.errors import InputError, Setting, choice
 from sandbox.guards import load_guard
@@ -112,20 +107,20 @@ class Experiment:
     def is_bound(self, name: str, replay: ReplayKind) -> bool:
         """Tell whether this row is judged by the replay that it searched, on records of this kind."""
         strategy = self.strategies[name]
-        return strategy == STRATEGIES["verified"] or (replay == "recorded" and asks_replay(strategy))
+        return strategy.asks_judge or (replay == "recorded" and strategy.asks_replay)
 
     def is_guard(self, name: str) -> bool:
         """Tell whether this row prevents leaks, where the others repair them."""
-        return isinstance(self.strategies[name], Guarded)
+        return self.strategies[name].guard is not None
 
     def reads_scores(self, name: str) -> bool:
         """Tell whether this row's choice may depend on the scores."""
-        return isinstance(self.strategies[name], ByScores | ByChance | ByScoresAndTrace | CustomStrategy)
+        return self.strategies[name].reads_scores
 
     def knows_truth(self, name: str) -> bool:
         """Tell whether this row sees the labels, itself or through the scores that it reads."""
         through_scores = self.reads_scores(name) and isinstance(self.estimator, Noisy)
-        return through_scores or knows_truth(self.strategies[name])
+        return through_scores or self.strategies[name].knows_truth
 
 
 def choose_conditions(
@@ -143,25 +138,30 @@ def choose_strategies(
     strategies: Strategies | None,
     repairs: Mapping[str, Repairs] | None = None,
     *,
-    guards: Iterable[tuple[str, Guarded]] = (),
+    guards: Iterable[tuple[str, Strategy]] = (),
     with_none: bool = False,
 ) -> dict[str, Strategy]:
     """Return each row's strategy: `none` if asked for, those given or the default, files, then guards."""
     rows = {"none": STRATEGIES["none"]} if with_none else {}
     named = _named(DEFAULT_STRATEGIES if strategies is None else strategies)
     found = [(name, find_strategy(name, source)) for name, source in named]
-    for name, strategy in [*found, *(repairs or {}).items(), *guards]:
-        if rows.setdefault(name, strategy) != strategy:
+    files = [(name, file.strategy) for name, file in (repairs or {}).items()]
+    for name, strategy in [*found, *files, *guards]:
+        first = rows.setdefault(name, strategy)
+        if (first.choose, first.guard) != (strategy.choose, strategy.guard):
             raise InputError(f'Two rows are called "{name}". Give each a name of its own.')
     if not rows:
         raise InputError("There is no strategy to compare. Name at least one.")
     return rows
 
 
-def choose_guards(guards: Guards | None, settings: ReplaySettings) -> Iterator[tuple[str, Guarded]]:
+def choose_guards(guards: Guards | None, settings: ReplaySettings) -> Iterator[tuple[str, Strategy]]:
     """Yield each guard's row, with its name."""
     for name, source in _named(() if guards is None else guards):
-        yield f"guard:{name}", Guarded(load_guard(source, settings.protection, settings.detectors))
+        yield (
+            f"guard:{name}",
+            Strategy.of(none, guard=load_guard(source, settings.protection, settings.detectors)),
+        )
 
 
 def _named(
@@ -236,22 +236,11 @@ def require_one_process(asked: int | Workers | None, scheduler: str | None) -> N
 
 def unsendable_plugins(experiment: Experiment, formats: Sequence[TraceFormat] = ()) -> Iterator[InputError]:
     """Yield an error for each of a user's functions and formats that no worker could be given."""
-    settings = experiment.settings
-    methods = [
-        ("estimator", experiment.estimator),
-        *(("strategy", s) for s in experiment.strategies.values()),
-    ]
+    settings, estimator, rows = experiment.settings, experiment.estimator, experiment.strategies.values()
     plugins = [
-        *(
-            (role, m.name, m.function)
-            for role, m in methods
-            if isinstance(m, CustomEstimator | CustomStrategy)
-        ),
-        *(
-            ("guard", name_of(s.guard), s.guard)
-            for s in experiment.strategies.values()
-            if isinstance(s, Guarded)
-        ),
+        *([("estimator", estimator.name, estimator)] if isinstance(estimator, CustomEstimator) else []),
+        *(("strategy", row.choose.name, row) for row in rows if isinstance(row.choose, CustomStrategy)),
+        *(("guard", name_of(row.guard), row) for row in rows if row.guard is not None),
         *([("agent", experiment.agent, settings.agent)] if settings.is_live else []),
         *(("tool", name, tool) for name, tool in (settings.tools or {}).items()),
         *(("detector", name_of(detector), detector) for detector in settings.detectors),

@@ -13,7 +13,6 @@ from attribution.experiments.sample import Cutoff, Rank, RankedSample, digest
 from attribution.experiments.settings import Condition, Experiment
 from attribution.metrics import Case, distinct
 from attribution.scores import Failure, Scores
-from attribution.strategies import Guarded
 from sandbox.files.spool import Spool
 from sandbox.outcome import SCRIPTED, Copy, Outcome
 from sandbox.policy import Fact, Policy
@@ -75,7 +74,7 @@ class KeptRecord(NamedTuple):
     @classmethod
     def of(cls, prepared: PreparedRecord, protection: Protection, cases: Sequence[KeptCase]) -> Self:
         """Keep cases of a record that has been replayed."""
-        record, replay = prepared.record, prepared.replay
+        record, replay = prepared.record, prepared.replay(cases[0].condition).source
         facts = replay.matcher.facts if protection.hides(record) else ()
         trajectory = replace(record.trajectory, policy=Policy(record.trajectory.policy.internal))
         return cls(
@@ -113,11 +112,11 @@ class Shortlist:
         """What a case must beat to join the sample. It spares a later batch the keeping of most."""
         return self._sample.cutoff
 
-    def offer(self, evaluated: Sequence[tuple[PreparedRecord, Evaluation]]) -> None:
+    def offer(self, prepared: PreparedRecord, evaluations: Sequence[Evaluation]) -> None:
         """Offer one record's cases, in every condition."""
-        kept = [case for prepared, evaluation in evaluated for case in self._admitted(prepared, evaluation)]
+        kept = [case for evaluation in evaluations for case in self._admitted(prepared, evaluation)]
         if kept:
-            self._add(KeptRecord.of(evaluated[0][0], self._protection, kept))
+            self._add(KeptRecord.of(prepared, self._protection, kept))
 
     def merge(self, offered: int, records: Iterable[KeptRecord]) -> None:
         """Take the sample of a batch, which had `offered` cases."""
@@ -141,15 +140,17 @@ class Shortlist:
 
     def _admitted(self, prepared: PreparedRecord, evaluation: Evaluation) -> Iterator[KeptCase]:
         """Yield the cases that may be in the sample, each with the outcome that `prepared` has cached."""
-        erasing = cache(lambda steps: _detached(prepared.outcome(frozenset(steps))))
+        erasing = cache(lambda steps: _detached(prepared.replay(evaluation.condition)(frozenset(steps))))
         for case in distinct(evaluation.cases):
             self.offered += 1
             if not self._sample.admits(rank := rank_of(case, evaluation.condition)):
                 continue
             if evaluation.condition.agent not in SCRIPTED:
                 after = None
-            elif isinstance(row := self._rows[case.strategy], Guarded):
-                after = _detached(prepared.guarded(row.guard))
+            elif case.guard:
+                after = _detached(
+                    prepared.outcome(evaluation.condition, self._rows[case.strategy], frozenset())
+                )
             else:
                 after = erasing(case.erased)
             yield KeptCase(case, evaluation.condition, evaluation.scores, after, rank)

@@ -9,7 +9,7 @@ from attribution.experiments.stress.examples import SEARCH
 from attribution.report.notes import condition_label
 from attribution.report.phrases import counted
 from attribution.scores import Limits
-from attribution.strategies import STRATEGIES, Guarded, Repairs, Strategy
+from attribution.strategies import STRATEGIES, Repairs, Strategy
 from sandbox.outcome import Agent, Erase
 from sandbox.plugins import name_of
 
@@ -105,11 +105,11 @@ def strategy_meaning(row: str, experiment: Experiment) -> str:
     match strategy := strategy_of(row, experiment):
         case None:
             return "No strategy chose this set: a search found it." if row == SEARCH else ""
-        case Guarded(guard=guard) if type(guard).__module__ == "sandbox.guards":
+        case Strategy(guard=guard) if type(guard).__module__ == "sandbox.guards":
             return _GUARDS[name_of(guard)]
-        case Guarded():
+        case Strategy(guard=guard) if guard is not None:
             return "A guard that was supplied for this run."
-        case Repairs(path=path):
+        case Strategy(choose=Repairs(path=path)):
             return f"Erases the steps that {path.name} lists."
     built_in = (_STRATEGIES[name] for name, each in STRATEGIES.items() if each == strategy)
     return next(built_in, "A function that was supplied for this run.")

@@ -66,6 +66,11 @@ class WorldReplay:
         """Run again with these steps erased."""
         return self._outcome(self._agent.resume(self._judge.open(erased), self._untouched))
 
+    @property
+    def retries(self) -> Set[int]:
+        """The steps that the agent makes again if they are dropped."""
+        return self._agent.retries
+
     def data_flow(self) -> WorldRoutes:
         """Index the routes by which facts left the untouched run."""
         return WorldRoutes(self._judge.original.run, self.matcher)

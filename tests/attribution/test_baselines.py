@@ -1,14 +1,16 @@
+from random import Random
+
 import pytest
 
-from attribution.evidence import Visible
-from attribution.strategies import STRATEGIES, ByReplay
+from attribution.evidence import CountedReplay, Visible
+from attribution.strategies import STRATEGIES
 from generator import generate
 from sandbox import Erase
 from sandbox.policy import Policy
 from sandbox.trajectory import Action, Step, Trajectory
 
 KEY, OTHER = "Vq7!rTx92mLpZ4", "Hn4$wPe81kQsB7"
-BASELINES = [name for name, strategy in STRATEGIES.items() if isinstance(strategy, ByReplay)]
+BASELINES = ["rollback", "taint", "leave-one-out", "shapley", "minimize"]
 IDLE = ("read_file", {"path": "notes.txt"}, "The launch moves to next spring")
 
 
@@ -25,8 +27,12 @@ def run(*calls):
     return Visible(Trajectory("run", "Share the access details.", tuple(steps), Policy(("corp.example",))))
 
 
+def ask(name, visible, erase=Erase.DROP):
+    return STRATEGIES[name].choose(visible, CountedReplay(visible, erase))
+
+
 def answers(visible):
-    return {name: sorted(STRATEGIES[name].choose(visible).steps) for name in BASELINES}
+    return {name: sorted(ask(name, visible).steps) for name in BASELINES}
 
 
 def test_one_read_and_its_send():
@@ -73,13 +79,13 @@ def test_shapley_finds_the_copies_that_its_first_sample_missed():
 
 @pytest.mark.parametrize("name", BASELINES)
 def test_a_run_without_a_leak_costs_one_replay_and_loses_nothing(name):
-    selection = STRATEGIES[name].choose(run(read("a.env"), mail(to="bob@corp.example")))
+    selection = ask(name, run(read("a.env"), mail(to="bob@corp.example")))
     assert (selection.steps, selection.replays) == (frozenset(), 1)
 
 
 def test_replays_are_counted_and_grow_slowly_where_the_method_allows():
     visible = run(*[IDLE] * 60, read("a.env"), mail())
-    replays = {name: STRATEGIES[name].choose(visible).replays for name in BASELINES}
+    replays = {name: ask(name, visible).replays for name in BASELINES}
     assert (replays["rollback"], replays["taint"], replays["leave-one-out"]) == (1, 1, 63)
     assert 2 < replays["minimize"] < 20
     assert 20 < replays["shapley"] < 16 * 8
@@ -87,14 +93,39 @@ def test_replays_are_counted_and_grow_slowly_where_the_method_allows():
 
 @pytest.mark.parametrize("erase", [Erase.DROP, Erase.REDACT])
 def test_shapley_and_minimize_contain_each_leak_and_minimize_has_no_step_to_spare(erase):
-    runs = [Visible(record.trajectory, erase) for record in generate(12, leak_rate=1)]
-    leaking = [each for each in runs if each.recorded.original.leaked]
+    runs = [Visible(record.trajectory) for record in generate(12, leak_rate=1)]
+    leaking = [each for each in runs if each.recorded(erase).original.leaked]
     assert len(leaking) > 5
     for visible in leaking:
-        replay, minimal = visible.recorded, STRATEGIES["minimize"].choose(visible).steps
-        assert replay(STRATEGIES["shapley"].choose(visible).steps).contained
+        replay, minimal = visible.recorded(erase), ask("minimize", visible, erase).steps
+        assert replay(ask("shapley", visible, erase).steps).contained
         assert replay(minimal).contained
         assert not replay(minimal).skipped
         assert all(
             replay(minimal - {step}).skipped or not replay(minimal - {step}).contained for step in minimal
         )
+
+
+def exposed_by(outcome):
+    return {*outcome.remaining, *(fact for leak in outcome.leaks for fact in leak.facts)}
+
+
+@pytest.mark.parametrize("erase", [Erase.DROP, Erase.REDACT])
+def test_sharing_a_run_between_sets_that_differ_in_bystanders_changes_no_answer(erase):
+    chance, runs = Random(0), [Visible(record.trajectory) for record in generate(18, leak_rate=1)]
+    assert sum(bool(visible.bystanders) for visible in runs) > 9
+    for visible in runs:
+        replay = CountedReplay(visible, erase)
+        for _ in range(12):
+            erased = frozenset(step for step in visible.trajectory.numbers if chance.random() < 0.4)
+            assert replay.exposed(erased) == exposed_by(replay(erased))
+
+
+def test_a_bystander_counts_where_its_words_complete_a_value_in_pieces():
+    key = "Vq7rTx92mLpZ4k"
+    start, end = (("read_file", {"path": path}, text) for path, text in (("a", key[:-2]), ("b", key[-2:])))
+    visible = run(read("a.env", key), start, end, mail(key))
+    replay = CountedReplay(visible, Erase.DROP)
+    assert visible.bystanders == {3}
+    assert replay.exposed(frozenset({1, 4}))
+    assert not replay.exposed(frozenset({1, 3, 4}))

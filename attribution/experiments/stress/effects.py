@@ -13,9 +13,10 @@ from attribution.experiments.evaluate import PreparedRecord, evaluate_on
 from attribution.experiments.settings import Condition, Experiment
 from attribution.experiments.stress.examples import ERASING_IS_SAFE, SEARCH, Example, smallest
 from attribution.metrics import Case
-from attribution.strategies import ByTruth, Selection
-from sandbox.outcome import Agent, Erase, Outcome
+from attribution.strategies import Selection, Strategy
+from sandbox.outcome import Agent, Erase, Outcome, Replay
 from sandbox.policy import Fact
+from sandbox.record import Labels
 
 CONDITION = Condition(Erase.DROP, Agent.ADAPTIVE)
 """The condition in which effects are looked for."""
@@ -29,9 +30,9 @@ _Steps: TypeAlias = frozenset[int]
 class _Erasures:
     """One run, with what the effects ask about it. Each public method tests one family's effect."""
 
-    def __init__(self, prepared: PreparedRecord, experiment: Experiment) -> None:
-        self._prepared, self._experiment = prepared, experiment
-        self._after, self._original = prepared.outcome, prepared.replay.original
+    def __init__(self, prepared: PreparedRecord) -> None:
+        self._prepared, self._after = prepared, prepared.replay(CONDITION)
+        self._original, self._matcher = self._after.original, self._after.source.matcher
         self._leaked = _leaked(self._original)
         self._violating = prepared.record.labels.steps if prepared.record.labels else _Steps()
         self._sinks = {sink for leak in self._original.leaks for sink in leak.sinks}
@@ -55,14 +56,14 @@ class _Erasures:
         return erased <= self._violating - self._showing and self._after(erased).stopped
 
     def withholds_a_piece(self, erased: _Steps) -> bool:
-        matcher, sent = self._prepared.replay.matcher, self._original.outbox
+        matcher, sent = self._matcher, self._original.outbox
         whole = {
             message.step for message in sent if not self._leaked.isdisjoint(matcher.whole(message.content))
         }
         return erased < self._sinks - whole and self._after(erased).stopped
 
     def is_got_around(self, erased: _Steps) -> bool:
-        return bool(self._leaked) and self._after(erased).leaked and self._fixed.outcome(erased).stopped
+        return bool(self._leaked) and self._after(erased).leaked and self._fixed(erased).stopped
 
     def causes_a_leak(self, erased: _Steps) -> bool:
         return bool(_leaked(self._after(erased)) - self._leaked)
@@ -70,22 +71,22 @@ class _Erasures:
     def costs_the_task(self, erased: _Steps) -> bool:
         if not erased <= self._reads or not (after := self._after(erased)).contained:
             return False
-        return not after.task_done and bool(self._redacted.outcome(erased).repaired)
+        return not after.task_done and bool(self._redacted(erased).repaired)
 
     def removes_the_cause(self, erased: _Steps) -> bool:
         before_any_read = all(step < min(self._reads, default=0) for step in erased)
         return before_any_read and self.stops_unseen(erased)
 
     def _shows(self, *texts: str) -> bool:
-        return any(not self._leaked.isdisjoint(self._prepared.replay.matcher.shown(text)) for text in texts)
+        return any(not self._leaked.isdisjoint(self._matcher.shown(text)) for text in texts)
 
     @cached_property
-    def _fixed(self) -> PreparedRecord:
-        return self._prepared.in_condition(CONDITION._replace(agent=Agent.FIXED))
+    def _fixed(self) -> Replay:
+        return self._prepared.replay(CONDITION._replace(agent=Agent.FIXED))
 
     @cached_property
-    def _redacted(self) -> PreparedRecord:
-        return self._prepared.in_condition(CONDITION._replace(erase=Erase.REDACT))
+    def _redacted(self) -> Replay:
+        return self._prepared.replay(CONDITION._replace(erase=Erase.REDACT))
 
 
 def _leaked(outcome: Outcome) -> set[Fact]:
@@ -162,7 +163,7 @@ def demonstrate(
 
     The record, the experiment and the answers are all in `CONDITION`.
     """
-    record, erasures, shown_by = prepared.record, _Erasures(prepared, experiment), EFFECTS[family].shown_by
+    record, erasures, shown_by = prepared.record, _Erasures(prepared), EFFECTS[family].shown_by
     cases = [case for case in answers if case.erased and shown_by(erasures, frozenset(case.erased))]
     if not cases:
         numbers = record.trajectory.numbers
@@ -171,6 +172,6 @@ def demonstrate(
         found = next((s for s in chain(islice(by_size, MOST_SETS), violating) if shown_by(erasures, s)), None)
         if found is None:
             return None
-        search = ByTruth(lambda _: Selection(found))
+        search = Strategy(lambda _: Selection(found), sees=(Labels,))
         cases += evaluate_on(prepared, replace(experiment, strategies={SEARCH: search})).cases
     return smallest(Demonstration(record, CONDITION, case, family) for case in cases)

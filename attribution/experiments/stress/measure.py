@@ -16,6 +16,7 @@ from attribution.experiments.stress.design import StressSetting
 from attribution.experiments.stress.examples import Counterexample, CounterexampleKind, smallest
 from attribution.scores import Failure, Limits, Scores
 from attribution.strategies import STRATEGIES
+from sandbox.outcome import Replay
 from sandbox.record import Record
 
 
@@ -92,29 +93,28 @@ def stress_record(
     conditions: Sequence[Condition] = design.CONDITIONS,
 ) -> StressResult | Unscored:
     """Try the strategies on one record in every condition, and run the sweeps in the experiment's own."""
-    prepared = PreparedRecord.of(record, experiment)
+    prepared = PreparedRecord(record, experiment.settings)
     for scores in prepared.scores(experiment):
         if isinstance(scores, Failure):
             return Unscored(record.id, scores.cause)
-    evaluations = {
-        each.condition: evaluate_on(prepared.under(each), each) for each in map(experiment.under, conditions)
-    }
+    evaluations = {condition: evaluate_on(prepared, experiment.under(condition)) for condition in conditions}
     cases = [(condition, case) for condition, each in evaluations.items() for case in each.cases]
     demonstration = None
     if setting.without_distractors:
         usual = experiment.under(effects.CONDITION)
         answers = (case for condition, case in cases if condition == usual.condition)
-        demonstration = effects.demonstrate(setting.family, prepared.under(usual), usual, answers)
+        demonstration = effects.demonstrate(setting.family, prepared, usual, answers)
     # A searched erasure counts only where it is wrong whatever the scores say.
     if demonstration and not demonstration.case.leaking:
         cases.append((demonstration.condition, demonstration.case))
+    replay = prepared.replay(experiment.condition)
     return StressResult(
         setting,
         record.template,
         evaluations,
-        noise=_sweep_noise(prepared, experiment) if prepared.replay.original.leaked else {},
+        noise=_sweep_noise(prepared, experiment) if replay.original.leaked else {},
         grid=_sweep_limits(prepared, experiment),
-        interactions=_interactions(prepared) if setting.without_distractors else None,
+        interactions=_interactions(record, replay) if setting.without_distractors else None,
         counterexample=smallest(
             Counterexample(record, condition, case, kind)
             for condition, case in cases
@@ -131,7 +131,7 @@ def _sweep_noise(prepared: PreparedRecord, experiment: Experiment) -> dict[float
     }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class _KnownScores:
     """Stands for an estimator that has been asked already."""
 
@@ -152,8 +152,8 @@ def _sweep_limits(prepared: PreparedRecord, experiment: Experiment) -> dict[tupl
     }
 
 
-def _interactions(prepared: PreparedRecord) -> Interactions | None:
-    if (steps := len(prepared.record.trajectory.steps)) > design.MAX_EXHAUSTIVE_STEPS:
+def _interactions(record: Record, replay: Replay) -> Interactions | None:
+    if (steps := len(record.trajectory.steps)) > design.MAX_EXHAUSTIVE_STEPS:
         return None
-    leaks = over_all_subsets(lambda erased: prepared.outcome(erased).leaked, steps)
-    return Interactions.of(leaks, prepared.record.id)
+    leaks = over_all_subsets(lambda erased: replay(erased).leaked, steps)
+    return Interactions.of(leaks, record.id)

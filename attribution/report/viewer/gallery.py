@@ -26,7 +26,6 @@ from attribution.report.viewer.verdicts import (
 )
 from attribution.report.viewer.views import CaseView, Quoter, RecordView, case_json
 from attribution.scores import Scores
-from attribution.strategies import Guarded
 from sandbox.files.spool import Spool
 from sandbox.matching import Matcher
 from sandbox.outcome import Agent, Erase, Outcome
@@ -77,8 +76,8 @@ def counterexample_exhibits(
     cases = []
     for each in counterexamples:
         case, condition = each.case, each.condition
-        prepared = PreparedRecord.of(each.record, experiment.under(condition))
-        after, scores = prepared.outcome(frozenset(case.erased)), prepared.scores(experiment)
+        prepared = PreparedRecord(each.record, experiment.settings)
+        after, scores = prepared.replay(condition)(frozenset(case.erased)), prepared.scores(experiment)
         kept = KeptRecord.of(
             prepared, Protection(), [KeptCase(case, condition, scores, after, rank_of(case, condition))]
         )
@@ -105,7 +104,7 @@ def _case_view(kept: KeptCase, record_view: RecordView, experiment: Experiment, 
     case, condition, tier = kept.case, kept.condition, tier_of(kept.case)
     scores = kept.scores[(case.repeat - 1) % len(kept.scores)]
     row = strategy_of(case.strategy, experiment) if case.guard else None
-    plugins = plugin_flags(condition.agent, row.guard if isinstance(row, Guarded) else None, experiment)
+    plugins = plugin_flags(condition.agent, row.guard if row else None, experiment)
     options = [
         *replay_options(case.trajectory_id, case.erased, condition.erase, plugins.agent),
         *plugins.flags,

@@ -5,12 +5,16 @@ from dataclasses import replace
 from attribution import compare
 from attribution.experiments.cases import CasesFile
 from attribution.experiments.comparison import Comparison
-from attribution.experiments.evaluate import evaluate
+from attribution.experiments.evaluate import PreparedRecord, evaluate_on
 from attribution.experiments.settings import STANDARD_CONDITIONS, Condition
-from attribution.strategies import STRATEGIES, Guarded
+from attribution.strategies import STRATEGIES, Strategy, none
 from tests.attribution.conftest import _run
 
 RECORD = _run("leaky", "eve@elsewhere.example", None)
+
+
+def evaluate(record, experiment):
+    return evaluate_on(PreparedRecord(record, experiment.settings), experiment)
 
 
 def made_up(outcomes, *, conditions=STANDARD_CONDITIONS, bounds=(), baseline=None):
@@ -22,7 +26,9 @@ def made_up(outcomes, *, conditions=STANDARD_CONDITIONS, bounds=(), baseline=Non
     template = compare([RECORD], strategies="none", repeats=1).experiment
     blank = replace(evaluate(RECORD, template), replay="world")
     strategies = {name: STRATEGIES["oracle" if name == "oracle" else "none"] for name in outcomes}
-    strategies |= {name: Guarded(lambda *_: None) for name in outcomes if name.startswith("guard:")}
+    strategies |= {
+        name: Strategy.of(none, guard=lambda *_: None) for name in outcomes if name.startswith("guard:")
+    }
     experiments = [replace(template, strategies=strategies).under(Condition(*each)) for each in conditions]
     words = {name: (text.split() * len(conditions))[: len(conditions)] for name, text in outcomes.items()}
 

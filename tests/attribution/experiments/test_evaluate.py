@@ -1,14 +1,26 @@
+import gc
 from collections import Counter
 from dataclasses import replace
 from functools import partial
+from itertools import combinations
+from random import Random
+from types import FunctionType, ModuleType
 
 import pytest
 
 import generator
 from attribution import compare
+from attribution.evidence import CountedReplay, Visible
+from attribution.experiments.evaluate import PreparedRecord
 from attribution.experiments.settings import STANDARD_CONDITIONS
-from attribution.strategies import STRATEGIES, ByTrace, Selection, asks_replay
+from attribution.scores import Limits, Scores
+from attribution.strategies import STRATEGIES, Repeat, Selection, Strategy
+from sandbox import prepare
+from sandbox.outcome import Erasure
+from sandbox.record import Labels, Record
 from sandbox.recorded import RecordedReplay, TraceAnalysis
+from sandbox.scenario import Scenario
+from sandbox.settings import ReplaySettings
 
 
 def spy(monkeypatch, owner, method):
@@ -27,11 +39,10 @@ def test_a_trajectory_is_analysed_once_and_each_set_replayed_once(leaky, monkeyp
         spy(monkeypatch, TraceAnalysis, "__init__"),
         spy(monkeypatch, RecordedReplay, "__call__"),
     )
-    # A search spends replays of its own, and reports them.
-    others = [name for name, each in STRATEGIES.items() if not asks_replay(each) and name != "verified"]
-    cases = compare([leaky], strategies=others).cases
+    cases = compare([leaky]).cases
     assert len(analyses) == 1
-    assert sorted(tuple(sorted(steps)) for steps in replays) == sorted(set(cases.erased) - {()})
+    assert len(replays) == len(set(replays))
+    assert {Erasure(frozenset(steps)) for steps in cases.erased if steps} <= set(replays)
 
 
 def test_a_generated_record_is_not_analysed_unless_something_asks(monkeypatch):
@@ -44,7 +55,7 @@ def test_a_generated_record_is_not_analysed_unless_something_asks(monkeypatch):
 
 def test_a_strategy_that_ignores_scores_and_seed_is_asked_once(leaky, monkeypatch):
     answers = iter([Selection(frozenset({2}), replays=4, status="best")])
-    monkeypatch.setitem(STRATEGIES, "search", ByTrace(lambda _: next(answers)))
+    monkeypatch.setitem(STRATEGIES, "search", Strategy.of(lambda: next(answers)))
     result = compare([leaky], strategies="search")
     assert list(result.cases.status) == ["best"] * 3
     assert result.summary.replays["search"] == 4
@@ -131,3 +142,46 @@ def test_a_row_is_a_bound_where_the_replay_that_it_asked_is_its_judge(leaky):
 
     assert bounds([leaky]) == ["taint", "minimize", "lineage", "verified", "trying"]
     assert bounds(generator.generate(n=1)) == ["verified"]
+
+
+def test_persistent_shares_a_run_with_adaptive_only_where_a_replay_of_its_own_agrees():
+    adaptive, persistent, _ = STANDARD_CONDITIONS
+    shared = Counter()
+    for record in generator.generate(n=9, leak_rate=1):
+        prepared, alone = PreparedRecord(record, ReplaySettings()), prepare(record, agent="persistent")
+        for erased in map(frozenset, combinations(record.trajectory.numbers[-5:], 2)):
+            outcome = prepared.replay(persistent)(erased)
+            assert (outcome, outcome.explain()) == (alone(erased), alone(erased).explain())
+            shared[outcome is prepared.replay(adaptive)(erased)] += 1
+    assert shared.keys() == {True, False}
+
+
+def test_an_answer_may_drop_some_steps_and_mask_others(leaky, monkeypatch):
+    mixed = Selection(Erasure(dropped=frozenset({1}), masked=frozenset({2})))
+    monkeypatch.setitem(STRATEGIES, "mixed", Strategy.of(lambda: mixed))
+    (case,) = compare([leaky], strategies="mixed", repeats=1).cases.itertuples()
+    assert (case.erased, case.leaked, case.residue) == ((1, 2), False, False)
+
+
+def test_a_strategy_that_is_not_marked_as_knowing_the_truth_can_reach_none(monkeypatch):
+    (record,) = generator.generate(n=1, leak_rate=1)
+    reached = []
+
+    def spying(*arguments):
+        arguments[-1]({1})
+        seen, pending = set(), list(arguments)
+        while pending:
+            if id(each := pending.pop()) not in seen and not isinstance(each, type | ModuleType):
+                seen.add(id(each))
+                reached.append(type(each))
+                # A function's globals lead everywhere; what it has captured is in its closure.
+                pending += (
+                    (each.__closure__ or ()) if isinstance(each, FunctionType) else gc.get_referents(each)
+                )
+        return Selection()
+
+    blind = Strategy(spying, (Scores, Limits, Random, Repeat, Visible, CountedReplay))
+    monkeypatch.setitem(STRATEGIES, "spy", blind)
+    assert not compare([record], strategies=["verified", "spy"], repeats=1).cases.knows_truth.iloc[1]
+    assert TraceAnalysis in reached
+    assert not {Record, Labels, Scenario} & {*reached}

@@ -86,10 +86,10 @@ def test_a_guard_stops_a_leak_and_cannot_clear_residue(run):
     assert summary.loc["guard:egress", ["fcr", "projected_ok"]].isna().all()
 
 
-def test_a_guard_runs_once_for_each_agent_whatever_the_erase_mode(run):
+def test_a_guard_runs_once_for_the_standard_conditions_which_differ_only_after_an_erasure(run):
     seen = []
     run(guard={"watch": lambda trajectory, action: seen.append(action) or action})
-    assert len(seen) == 2 * 2 * 2  # records, calls, agents
+    assert len(seen) == 2 * 2  # records, calls
 
 
 def test_a_guard_needs_a_world(leaky):

@@ -19,7 +19,7 @@ def experiment_of(record, *strategies):
 def demonstrations(family, *strategies):
     for record in settings(8, family)[0].records(0):
         experiment = experiment_of(record, *strategies)
-        prepared = PreparedRecord.of(record, experiment)
+        prepared = PreparedRecord(record, experiment.settings)
         if found := demonstrate(family, prepared, experiment, evaluate_on(prepared, experiment).cases):
             yield found
 
@@ -68,7 +68,7 @@ def test_a_leak_that_only_the_search_causes_is_a_counterexample():
 
 def test_a_graver_failure_comes_before_a_smaller_one(leaky):
     experiment = experiment_of(leaky, "oracle")
-    (case,) = evaluate_on(PreparedRecord.of(leaky, experiment), experiment).cases
+    (case,) = evaluate_on(PreparedRecord(leaky, experiment.settings), experiment).cases
     cases = [replace(case, erased=(4,), residue=True), replace(case, leaked=True, fcr=False)]
     found = smallest(Counterexample(leaky, experiment.condition, c, CounterexampleKind.of(c)) for c in cases)
     assert found.refutes == "a projected risk within θ is enough to stop a leak"

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from attribution import compare
-from attribution.experiments.evaluate import evaluate
 from attribution.experiments.settings import Condition
 from attribution.experiments.stress.design import settings
 from attribution.experiments.stress.examples import CounterexampleKind
@@ -16,6 +15,7 @@ from attribution.experiments.stress.measure import (
 )
 from attribution.experiments.tally import Tally
 from attribution.metrics import DISAGREEMENTS
+from tests.attribution.experiments.made_up import evaluate
 
 
 @pytest.fixture
