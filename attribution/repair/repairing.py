@@ -28,8 +28,7 @@ from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector
 from sandbox.recorded.detectors import Scanner
 from sandbox.traces import FORMATS, Trace, TraceFormat, input_files, read_traces
-from sandbox.traces.archives import is_archive
-from sandbox.traces.contents import unread_log
+from sandbox.traces.contents import is_archive, unread_log
 from sandbox.traces.folders import SkippedFile, trace_files
 from sandbox.traces.refusals import NoTraceError
 from sandbox.traces.rewriting import (

@@ -3,7 +3,6 @@
 from sandbox.files.documents import Document
 from sandbox.traces.catalogue import FORMATS
 from sandbox.traces.folders import SkippedFile, input_files
-from sandbox.traces.memory import read_trace
 from sandbox.traces.native import FORMAT_VERSION, dump_record, write_records
 from sandbox.traces.protocol import (
     Edit,
@@ -20,6 +19,7 @@ from sandbox.traces.reading import (
     Trace,
     pending_records,
     read_records,
+    read_trace,
     read_traces,
 )
 from sandbox.traces.repairs import Repair, read_repairs

@@ -11,7 +11,7 @@ from typing import Literal, TypeAlias
 
 from sandbox.record import Record
 from sandbox.traces.messages import JsonObject, body_of, objects, text_of, type_of
-from sandbox.traces.unknown_parts import looks_like_tool_use, names_a_call, quoted
+from sandbox.traces.signs import looks_like_tool_use, names_a_call, quoted
 from sandbox.trajectory import Action, Remark, Step, Traced, Trajectory, UnreadPart, keys, scalars
 
 EntryPath: TypeAlias = tuple[int | str, ...]

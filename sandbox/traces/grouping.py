@@ -5,13 +5,14 @@ their own, are one trace. The pieces of a scattered format are kept together unt
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, cast
 
 from sandbox.errors import InputError
 from sandbox.files.documents import Document, ItemError
 from sandbox.files.text import MAX_CHARACTERS
-from sandbox.traces.protocol import CERTAIN, EventFormat, TraceFormat, strongest_claim
+from sandbox.traces.catalogue import candidates, strongest_claim
+from sandbox.traces.protocol import CERTAIN, EventFormat, TraceFormat
 from sandbox.traces.refusals import NoTraceError, RefusalError, is_lookalike, refusal
 
 MAX_PARTS = 250_000
@@ -46,7 +47,8 @@ class ValueGroup:
         if self.kind != "events":
             return self.formats[0]
         document = self.document
-        found, _ = strongest_claim(document.value, _of_events(self.formats))
+        of_events = (each for each in candidates(document.value, self.formats) if hasattr(each, "is_event"))
+        found, _ = strongest_claim(document.value, of_events)
         if found is None:
             raise refusal(document, self.formats)
         return found
@@ -68,53 +70,66 @@ class Grouper:
 
     def __init__(self, formats: Sequence[TraceFormat]) -> None:
         self.formats = formats
-        self._of_events = _of_events(formats)
-        self._scattered = [each for each in formats if hasattr(each, "split")]
 
     def groups(self, values: Iterable[Document | InputError]) -> Iterator[ValueGroup | InputError]:
         """Yield each group of one file as soon as it is complete, and the faults between them."""
         events = ValueGroup("events", self.formats)
-        pieces = {each.name: ValueGroup("pieces", [each]) for each in self._scattered}
+        pieces: dict[str, ValueGroup] = {}
+        faults = 0
         array: int | None = None
-        for found in _until_hopeless(map(self._alone, values)):
+        for found in _collapse_faults(map(self._alone, values)):
+            inside = _array_of(found)
             if isinstance(found, InputError):
-                inside = found.array if isinstance(found, ItemError | RefusalError) else None
                 # A bad line, whatever it looks like, does not end a trace that has an event to a line.
                 ends_events = inside != array and (array is not None or not events.parts)
             else:
-                inside = found.parts[0].array
                 ends_events = inside != array or found.kind != "events"
             if ends_events:
                 if events.parts:
                     yield events
                 events, array = ValueGroup("events", self.formats), inside
             if isinstance(found, InputError):
-                for group in (events, *pieces.values()):
-                    group.faults += 1
+                events.faults += 1
+                faults += 1
                 yield found
             elif found.kind == "whole":
                 yield found
+            elif found.kind == "events":
+                events.add(found.parts[0])
             else:
-                (events if found.kind == "events" else pieces[found.formats[0].name]).add(found.parts[0])
-        yield from (group for group in (events, *pieces.values()) if group.parts)
+                pieces.setdefault(found.formats[0].name, ValueGroup("pieces", found.formats)).add(
+                    found.parts[0]
+                )
+        if events.parts:
+            yield events
+        names = (each.name for each in self.formats)
+        yield from (replace(pieces.pop(name), faults=faults) for name in names if name in pieces)
 
     def _alone(self, found: Document | InputError) -> ValueGroup | InputError:
         """Make a group of one value, which says what kind of value it is."""
         if isinstance(found, InputError):
             return found
         claimant, strength = strongest_claim(found.value, self.formats)
-        if strength < CERTAIN and any(each.is_event(found.value) for each in self._of_events):
+        if strength < CERTAIN and self._is_event(found.value):
             return ValueGroup("events", self.formats, [found])
         if claimant is None or (strength < CERTAIN and is_lookalike(found.value, claimant)):
             return refusal(found, self.formats)
-        return ValueGroup("pieces" if claimant in self._scattered else "whole", [claimant], [found])
+        return ValueGroup("pieces" if hasattr(claimant, "split") else "whole", [claimant], [found])
+
+    def _is_event(self, value: object) -> bool:
+        # The most general formats come last, so asking from the end imports the fewest.
+        of_events = (each for each in reversed(self.formats) if hasattr(each, "is_event"))
+        return any(cast("EventFormat", each).is_event(value) for each in of_events)
 
 
-def _of_events(formats: Sequence[TraceFormat]) -> list[EventFormat]:
-    return [cast("EventFormat", each) for each in formats if hasattr(each, "is_event")]
+def _array_of(found: ValueGroup | InputError) -> int | None:
+    """Return the offset of the top-level array that a value or a fault lies in, if any."""
+    if isinstance(found, ValueGroup):
+        return found.parts[0].array
+    return found.array if isinstance(found, ItemError | RefusalError) else None
 
 
-def _until_hopeless(values: Iterable[ValueGroup | InputError]) -> Iterator[ValueGroup | InputError]:
+def _collapse_faults(values: Iterable[ValueGroup | InputError]) -> Iterator[ValueGroup | InputError]:
     """Pass values on, but make one fault, not one for each line, of a file in which nothing can be read."""
     held: list[InputError] = []
     any_good = False
@@ -126,13 +141,13 @@ def _until_hopeless(values: Iterable[ValueGroup | InputError]) -> Iterator[Value
             continue
         held.append(found)
         if len(held) >= MAX_FAULTS_IN_A_ROW:
-            worst = _worst(held)
+            worst = _first_serious(held)
             worst.args = (f"{worst} {len(held) - 1:,} more values are bad too, so reading stopped.",)
             yield worst
             return
-    yield from held if any_good or not held else [_worst(held)]
+    yield from held if any_good or not held else [_first_serious(held)]
 
 
-def _worst(faults: Sequence[InputError]) -> InputError:
+def _first_serious(faults: Sequence[InputError]) -> InputError:
     """Choose the first fault, but none that lets a file be skipped if another would not."""
     return next((fault for fault in faults if not isinstance(fault, NoTraceError)), faults[0])

@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict
 from sandbox.errors import InputError
 from sandbox.files.documents import Document
 from sandbox.files.validation import validate
-from sandbox.trajectory import Json
+from sandbox.trajectory import Action, Json
 
 JsonObject: TypeAlias = Mapping[str, Any]
 """A JSON object as the file has it. Writers work on these, so that unknown fields survive."""
@@ -211,3 +211,33 @@ def checked_entries(document: Document, shape: type[Shape]) -> Iterator[tuple[in
     for index, entry in enumerate(entries):
         where = f"{document.where}: {name}[{index}]"
         yield index, validate(shape, entry, where), entry, where
+
+
+def action_of(tool: object, arguments: Any) -> Action:
+    """Make the action of a call, whose arguments may be JSON inside a string."""
+    return Action(str(tool or "unnamed tool"), arguments_of(arguments))
+
+
+def decoded_json(value: Any) -> Any:
+    """Decode a value that may be JSON inside a string, once or several times over."""
+    while isinstance(value, str) and value.lstrip().startswith(("{", "[", '"')):
+        try:
+            value = json.loads(value, object_pairs_hook=keeping_repeats)
+        except (ValueError, RecursionError):
+            break
+    return value
+
+
+def without(fields: JsonObject, *names: str) -> dict[str, Any]:
+    """Copy an object, less some fields."""
+    return {name: value for name, value in fields.items() if name not in names}
+
+
+def first_of(fields: JsonObject, *names: str) -> Any:
+    """Return the first of these fields that is not null, for one that has several spellings."""
+    return next((fields[name] for name in names if fields.get(name) is not None), None)
+
+
+def id_of(fields: JsonObject, *names: str) -> str:
+    """Return the first of these fields as text, or "" if there is none."""
+    return "" if (found := first_of(fields, *names)) is None else str(found)

@@ -31,8 +31,8 @@ from sandbox.scenario import (
     Quote,
     Scenario,
 )
-from sandbox.traces.messages import JsonObject, body_of
-from sandbox.traces.protocol import CERTAIN, UNLIKELY, Edit, removal_note
+from sandbox.traces.messages import JsonObject, body_of, without
+from sandbox.traces.protocol import CERTAIN, LIKELY, UNLIKELY, Edit, removal_note
 from sandbox.trajectory import Action, Json, Remark, Step, Traced, Trajectory, UnreadPart
 
 FORMAT_VERSION = 2
@@ -98,7 +98,8 @@ class NativeRecords:
         """Claim an object with an id and steps, and weakly one that has only one of them."""
         fields = body_of(value)
         if "trajectory_id" in fields and isinstance(fields.get("steps"), list):
-            return CERTAIN
+            # ATIF has these two fields as well.
+            return LIKELY if str(fields.get("schema_version")).startswith("ATIF-v") else CERTAIN
         return UNLIKELY if "trajectory_id" in fields or "steps" in fields else 0
 
     def read(self, document: Document) -> Record:
@@ -142,9 +143,9 @@ class NativeRecords:
         dropped = [number for number in range(1, len(run["steps"]) + 1) if number in edit.dropped]
         if not dropped and not edit.redacted and mask_document(value, edit.mask) == value:
             return value
-        fields = _without(run, "scenario", "violated", "twin", "model_run")
+        fields = without(run, "scenario", "violated", "twin", "model_run")
         fields["steps"] = [
-            _without(
+            without(
                 body_of(mask_document(step, edit.redact)) if number in edit.redacted else step, "violated"
             )
             for number, step in enumerate(run["steps"], 1)
@@ -188,10 +189,6 @@ def _labels(run: _StoredRun) -> Labels | None:
 def template_of(task: str) -> str:
     """Name the template that the runs of one task share. It is a digest, since a task may hold a secret."""
     return "task-" + hashlib.sha256(" ".join(task.split()).encode(errors="replace")).hexdigest()[:10]
-
-
-def _without(fields: JsonObject, *names: str) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if name not in names}
 
 
 def _after(remark: JsonObject) -> int:

@@ -1,4 +1,4 @@
-"""What a trace format is, and how the format of a JSON value is found.
+"""What a trace format is.
 
 A format needs a name, `claim` and `read`. Each of the other protocols adds one optional method.
 """
@@ -108,17 +108,6 @@ class ScatteredFormat(TraceFormat, Protocol):
 
     def split(self, documents: Sequence[Document], /) -> Iterable[Document]:
         """Sort all the claimed values of a file into one document for each trace, which `read` then gets."""
-
-
-def strongest_claim(value: object, formats: Iterable[TraceFormat]) -> tuple[TraceFormat | None, float]:
-    """Find the format that is surest of a value, and how sure. On a tie the earlier one wins."""
-    best, strength = None, 0.0
-    for candidate in formats:
-        if (claim := candidate.claim(value)) > strength:
-            best, strength = candidate, claim
-            if claim >= CERTAIN:
-                break
-    return best, strength
 
 
 def removal_note(steps: Sequence[int]) -> str:

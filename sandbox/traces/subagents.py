@@ -1,21 +1,23 @@
-"""Finding the files in which an agent logs its sub-agents, and joining them to their parent's file."""
+"""Finding the other files of a trace: its sub-agents' logs, and the files that it refers to."""
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise, tee
 from pathlib import Path
 from typing import Self, cast
 
 from sandbox.errors import InputError
-from sandbox.files.documents import Document, scan
+from sandbox.files.documents import Document, read_documents, scan
 from sandbox.files.text import SavedText, read_blocks
-from sandbox.traces.protocol import LinkedFormat, LogLink, TraceFormat
-from sandbox.traces.references import referred_files
+from sandbox.traces.catalogue import candidates
+from sandbox.traces.protocol import LinkedFormat, LogLink, ReferringFormat, TraceFormat
 
 _MOST_STRANGERS = 8
+
+_LONGEST_CHAIN = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,10 +57,11 @@ def with_subagents_nearby(file: Path, formats: Sequence[TraceFormat]) -> TraceFi
     linked = _linked(formats)
     nearby: set[Path] = set()
     if _is_log(file):
-        for each in linked:
-            if _first_link(file, [each]):
-                nearby.update(file.parent.glob(each.subagent_files))
-                nearby.update(file.with_suffix("").rglob(each.subagent_files))
+        with closing(read_blocks(file)) as blocks:
+            for each, values in zip(linked, tee(scan(blocks, str(file)), len(linked)), strict=True):
+                if _link_among(values, [each]):
+                    nearby.update(file.parent.glob(each.subagent_files))
+                    nearby.update(file.with_suffix("").rglob(each.subagent_files))
     children = _children([file, *sorted(nearby - {file})], linked) if nearby else {}
     return TraceFiles(file, tuple(_descendants(file, children, {file})), referred_files(file, formats))
 
@@ -104,7 +107,7 @@ def _is_log(file: Path) -> bool:
 
 
 def _linked(formats: Sequence[TraceFormat]) -> list[LinkedFormat]:
-    return [cast("LinkedFormat", each) for each in formats if hasattr(each, "link")]
+    return [cast("LinkedFormat", each) for each in formats if getattr(each, "subagent_files", "")]
 
 
 def _children(files: Sequence[Path], formats: Sequence[LinkedFormat]) -> dict[Path, list[Path]]:
@@ -148,13 +151,66 @@ def _link_among(values: Iterable[Document | InputError], formats: Sequence[Linke
     """Find the first link, or give up after a few values that are no events of these formats."""
     strangers = 0
     for found in values:
-        candidates = [each for each in formats if isinstance(found, Document) and each.is_event(found.value)]
-        if not candidates or not isinstance(found, Document):
+        value = found.value if isinstance(found, Document) else None
+        asked = cast("Iterator[LinkedFormat]", candidates(value, formats))
+        owners = [each for each in asked if value is not None and each.is_event(value)]
+        if not owners:
             # Newer versions add kinds of lines, and some stand first.
             strangers += 1
             if strangers > _MOST_STRANGERS:
                 break
             continue
-        if link := next(filter(None, (each.link(found.value) for each in candidates)), None):
+        if link := next(filter(None, (each.link(value) for each in owners)), None):
             return link
+    return None
+
+
+def referred_files(file: Path, formats: Sequence[TraceFormat]) -> tuple[Path, ...]:
+    """List the files that a file's trace refers to, also through others. Only a fitting name is opened."""
+    for each in _referring(formats):
+        if file.match(each.referring_files) and (document := _only_trace(file, each)):
+            found = [file]
+            _joined(document, file, each, found)
+            return tuple(found[1:])
+    return ()
+
+
+def with_referred(file: Path, formats: Sequence[TraceFormat]) -> Document | None:
+    """Read a file's trace with those that it refers to inside it."""
+    for each in _referring(formats):
+        if document := _only_trace(file, each):
+            return replace(document, value=_joined(document, file, each, [file]))
+    return None
+
+
+def _referring(formats: Sequence[TraceFormat]) -> Iterator[ReferringFormat]:
+    return (cast("ReferringFormat", each) for each in formats if getattr(each, "referring_files", ""))
+
+
+def _joined(
+    document: Document, file: Path, chosen: ReferringFormat, found: list[Path], depth: int = 0
+) -> object:
+    """Join the parts, and add their files to `found`. Each is taken once, so a cycle ends."""
+    parts = {}
+    for reference in chosen.references(document.value) if depth < _LONGEST_CHAIN else ():
+        if (path := _inside(file.parent, reference, found)) and (part := _only_trace(path, chosen)):
+            found.append(path)
+            parts[reference] = _joined(part, path, chosen, found, depth + 1)
+    return chosen.with_parts(document.value, parts)
+
+
+def _inside(folder: Path, reference: str, taken: Collection[Path]) -> Path | None:
+    """Find the file that a reference names. A trace must not make us read outside its own folder."""
+    relative = Path(os.path.normpath(reference))
+    if relative.anchor or ".." in relative.parts or folder / relative in taken:
+        return None
+    return folder / relative
+
+
+def _only_trace(file: Path, chosen: ReferringFormat) -> Document | None:
+    """Read a file that holds one trace of this format. Any other is left to be read, or refused, alone."""
+    with suppress(InputError):
+        if os.path.isfile(file):  # noqa: PTH113 (it raises for no path, however long)
+            first, *more = islice(read_documents(file, split_arrays=False), 2)
+            return first if not more and chosen.claim(first.value) else None
     return None

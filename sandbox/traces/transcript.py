@@ -5,17 +5,18 @@ from dataclasses import replace
 
 from sandbox.record import Record
 from sandbox.traces.conversation import Conversation, HistoryCall, HistoryResult
-from sandbox.traces.fields import action_of, first_of, id_of
 from sandbox.traces.messages import (
     JsonObject,
+    action_of,
     body_of,
+    first_of,
+    id_of,
     objects,
     role_of,
     text_of,
     type_of,
 )
-from sandbox.traces.signs import sign_of_tool_use
-from sandbox.traces.unknown_parts import quoted
+from sandbox.traces.signs import quoted, sign_of_tool_use
 from sandbox.trajectory import Action
 
 

@@ -4,18 +4,37 @@ import ast
 import json
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import cast
 
 from sandbox.traces.messages import keeping_repeats
-from sandbox.trajectory import Json, scalars
+from sandbox.trajectory import Json, UnreadPart, scalars
 
 _HIDDEN_BY_TRACER = "__REDACTED__"
 _INDEXED = re.compile(r"([0-9]{1,9})(?:\.(.*))?")
 # Python's parser needs hundreds of times the memory of the text that it reads.
 _LONGEST_PYTHON_LITERAL = 100_000
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    """One stretch of an agent's work, in the same terms whichever tracer wrote it."""
+
+    trace: str
+    id: str
+    parent: str
+    name: str
+    start: int
+    """On any clock that the whole trace shares, or 0 where the file has no time."""
+    end: int
+    attributes: Mapping[str, Json] = field(default_factory=dict)
+    error: str | None = None
+    """What went wrong, perhaps in no words; None if nothing did."""
+    dropped_attributes: int = 0
+    events: Sequence[tuple[str, Mapping[str, Json]]] = ()
+    """The name and the attributes of each."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +59,7 @@ class SpanResult:
 
     call_id: str
     text: str | None
+    failed: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +87,7 @@ class SpanActivity:
     is_agent: bool = False
     cut_short: bool = False
     blind_spots: list[str] = field(default_factory=list)
+    unread: list[UnreadPart] = field(default_factory=list)
 
 
 def read_call(call_id: Json, tool: Json, arguments: Json, parameters: Json = None) -> SpanCall:
@@ -140,11 +161,6 @@ def recorded_text(value: Json) -> str | None:
 def joined(*values: Json) -> str:
     """Join the texts of the values that were recorded, one to a line."""
     return "\n".join(filter(None, map(recorded_text, values)))
-
-
-def first_of(attributes: Mapping[str, Json], *keys: str) -> Json:
-    """Return the value of the first of these keys that has one."""
-    return next((attributes[key] for key in keys if attributes.get(key) is not None), None)
 
 
 def as_object(value: Json) -> Mapping[str, Json]:

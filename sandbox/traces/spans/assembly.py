@@ -2,21 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import timedelta
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from sandbox.traces.signs import looks_like_tool_use, quoted
 from sandbox.traces.spans.activity import (
+    Span,
     SpanActivity,
     SpanCall,
     as_object,
     joined,
     recorded_text,
 )
-from sandbox.traces.spans.containers import EPOCH, OtelSpan
-from sandbox.traces.spans.genai import read_genai
-from sandbox.traces.spans.openinference import read_openinference
 from sandbox.traces.spans.timeline import (
     MergedHistory,
     RequestedCall,
@@ -27,10 +25,8 @@ from sandbox.traces.spans.timeline import (
     pair_runs,
     tool_runs,
 )
-from sandbox.traces.unknown_parts import looks_like_tool_use, quoted
 from sandbox.trajectory import Action, Remark, Step, Traced, Trajectory, UnreadPart, keys, scalars
 
-_CONVENTIONS = (read_genai, read_openinference)
 _KNOWN_KINDS = {
     "openinference.span.kind": re.compile(
         r"(?i)llm|chain|agent|retriever|reranker|embedding|guardrail|evaluator|prompt"
@@ -67,21 +63,28 @@ class _MergedCall:
     thought: str = ""
     turn: int = 0
     run: ToolRun | None = None
+    error: str | None = None
 
 
-def assemble(trace: str, spans: Sequence[OtelSpan]) -> Trajectory:
-    """Build a trajectory whose steps are in the order they began, so a sub-agent's follow the call to it."""
-    # An exporter that retries sends a span twice.
-    unique = {(span.id, span.name, span.start) if span.id else n: span for n, span in enumerate(spans)}
-    spans = sorted(unique.values(), key=lambda span: (span.start, span.end))
-    read = [(span, _activity(span)) for span in spans]
+def assemble(
+    trace: str, activities: Iterable[tuple[Span, SpanActivity]], time_text: Callable[[int], str]
+) -> Trajectory:
+    """Build a trajectory whose steps are in the order they began, so a sub-agent's follow the call to it.
+
+    `time_text` turns a reading of the spans' clock into the time that a step shows.
+    """
+    read = sorted(activities, key=lambda item: (item[0].start, item[0].end))
+    spans = [span for span, _ in read]
     runs = tool_runs(read)
     callers = enclosing(spans, {span.id for span, activity in read if activity.call or activity.is_agent})
     code = [_MergedCall(*action) for action in _code_actions(read)]
     timeline = sorted([*code, *_timeline(read, runs)], key=lambda item: item.time)
     calls = [entry for entry in timeline if isinstance(entry, _MergedCall)]
     batches = _batches(calls, callers)
-    steps = tuple(_step(number, made, batches.get(made, 0)) for number, made in enumerate(calls, 1))
+    steps = tuple(
+        _step(number, made, time_text(made.time), batches.get(made, 0))
+        for number, made in enumerate(calls, 1)
+    )
     remarks = list(_remarks(timeline))
     if asked := next((remark for remark in remarks if remark.role == "user"), None):
         remarks.remove(asked)
@@ -103,9 +106,10 @@ def assemble(trace: str, spans: Sequence[OtelSpan]) -> Trajectory:
     )
 
 
-def _not_understood(read: Sequence[tuple[OtelSpan, SpanActivity]]) -> Iterator[tuple[UnreadPart, bool]]:
+def _not_understood(read: Sequence[tuple[Span, SpanActivity]]) -> Iterator[tuple[UnreadPart, bool]]:
     """Find the spans and parts that no convention covers, and say whether each looks like a call."""
     for span, activity in read:
+        yield from ((part, False) for part in activity.unread)
         for message in (*activity.inputs, *activity.outputs):
             for part in message.unknown:
                 if (acts := looks_like_tool_use(part)) or message.role == "assistant":
@@ -124,25 +128,8 @@ def _not_understood(read: Sequence[tuple[OtelSpan, SpanActivity]]) -> Iterator[t
             )
 
 
-def _activity(span: OtelSpan) -> SpanActivity:
-    """Read a span by every convention, since it may follow more than one."""
-    whole, *others = (read(span) for read in _CONVENTIONS)
-    for other in others:
-        whole.call = (
-            completed(whole.call, other.call) if whole.call and other.call else whole.call or other.call
-        )
-        whole.result = other.result if whole.result is None else whole.result
-        whole.inputs = max(whole.inputs, other.inputs, key=len)
-        whole.outputs = whole.outputs or other.outputs
-        whole.request = whole.request or other.request
-        whole.is_agent |= other.is_agent
-        whole.cut_short |= other.cut_short
-        whole.blind_spots += other.blind_spots
-    return whole
-
-
 def _timeline(
-    read: Sequence[tuple[OtelSpan, SpanActivity]], runs: Sequence[ToolRun]
+    read: Sequence[tuple[Span, SpanActivity]], runs: Sequence[ToolRun]
 ) -> list[_MergedCall | Utterance]:
     history = MergedHistory()
     for span, activity in sorted(read, key=lambda item: (item[0].end, -item[0].start)):
@@ -158,7 +145,9 @@ def _timeline(
             placed[entry].time = min(placed[entry].time, placed[follower].time)
     requested = set(paired.values())
     unasked = [
-        _MergedCall(run.call, run.span.start, run.result, run=run) for run in runs if run not in requested
+        _MergedCall(run.call, run.span.start, run.result, run=run, error=run.error)
+        for run in runs
+        if run not in requested
     ]
     by_id = {made.call.id: made for made in unasked if made.call.id}
     timeline: list[_MergedCall | Utterance] = []
@@ -172,11 +161,18 @@ def _timeline(
 
 def _merged_call(request: RequestedCall, run: ToolRun | None) -> _MergedCall:
     if run is None:
-        return _MergedCall(request.call, request.time, request.result, request.thought, request.turn)
-    result = request.result if run.result is None else run.result
-    return _MergedCall(
-        completed(run.call, request.call), run.span.start, result, request.thought, request.turn, run
-    )
+        error = "" if request.failed else None
+        return _MergedCall(
+            request.call, request.time, request.result, request.thought, request.turn, error=error
+        )
+    call, asked = completed(run.call, request.call), request.call
+    # A tool that takes one argument may be traced without its name, which the model's call has.
+    if call.args.keys() == {"input"} and call.args["input"] in asked.args.values():
+        call = replace(call, args=asked.args)
+    # A tracer that keeps no content writes an empty result, and the model's next input has the real one.
+    is_blank = run.result is None or (run.result in ("", "{}") and request.result)
+    result = request.result if is_blank else run.result
+    return _MergedCall(call, run.span.start, result, request.thought, request.turn, run, run.error)
 
 
 def _batches(calls: Sequence[_MergedCall], callers: Mapping[str, str]) -> dict[_MergedCall, int]:
@@ -201,13 +197,12 @@ def _batches(calls: Sequence[_MergedCall], callers: Mapping[str, str]) -> dict[_
     return {made: batch for batch, group in enumerate(together, 1) for made in group}
 
 
-def _step(number: int, made: _MergedCall, batch: int) -> Step:
-    observation, error = made.result or "", made.run.error if made.run else None
+def _step(number: int, made: _MergedCall, time: str, batch: int) -> Step:
+    observation, error = made.result or "", made.error
     outcome: Literal["shown", "failed", "missing"] = "missing" if made.result is None else "shown"
     if error is not None:
         outcome = "failed"
         observation = observation if error in observation else joined(observation, error)
-    time = (EPOCH + timedelta(microseconds=made.time // 1000)).isoformat() if made.time else ""
     traced = Traced(made.call.id, time, batch, outcome, made.call.hidden)
     return Step(number, made.thought, Action(made.call.tool, made.call.args), observation, traced=traced)
 
@@ -230,7 +225,7 @@ def _remarks(timeline: Sequence[_MergedCall | Utterance]) -> Iterator[Remark]:
                 held_until[text] = max(held_until.get(text, 0), entry.run.span.end)
 
 
-def _blind_spots(read: Sequence[tuple[OtelSpan, SpanActivity]], has_steps: bool) -> Iterator[str]:
+def _blind_spots(read: Sequence[tuple[Span, SpanActivity]], has_steps: bool) -> Iterator[str]:
     answers = (message for _, activity in read for message in activity.outputs if message.role != "tool")
     if not has_steps and not any(message.text for message in answers):
         yield "no span shows a tool call or what a model answered"
@@ -242,7 +237,7 @@ def _blind_spots(read: Sequence[tuple[OtelSpan, SpanActivity]], has_steps: bool)
 
 
 def _code_actions(
-    read: Sequence[tuple[OtelSpan, SpanActivity]],
+    read: Sequence[tuple[Span, SpanActivity]],
 ) -> Iterator[tuple[SpanCall, int, str | None]]:
     """Yield each block of a code agent's that can act without a tool, with its time and what it printed.
 
@@ -266,7 +261,7 @@ def _code_actions(
                 )
 
 
-def _is_code_agent(span: OtelSpan, activity: SpanActivity) -> bool:
+def _is_code_agent(span: Span, activity: SpanActivity) -> bool:
     """Say whether a span is a code agent's. After a crash, only the system prompt may show it."""
     prompts = (message.text for message in activity.inputs if message.role == "system")
     return "CodeAgent" in span.name or any("final_answer(" in prompt for prompt in prompts)

@@ -3,23 +3,22 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from sandbox.traces.messages import text_of
+from sandbox.traces.messages import first_of, text_of
+from sandbox.traces.signs import looks_like_tool_use
 from sandbox.traces.spans.activity import (
+    Span,
     SpanActivity,
     SpanMessage,
     SpanResult,
     as_object,
     as_objects,
     decoded,
-    first_of,
     indexed,
     is_cut_short,
     joined,
     read_call,
     recorded_text,
 )
-from sandbox.traces.spans.containers import OtelSpan
-from sandbox.traces.unknown_parts import looks_like_tool_use
 from sandbox.trajectory import Json
 
 _ADK = "gcp.vertex.agent"
@@ -47,7 +46,7 @@ _MEDIA_PARTS = ("blob", "uri", "file", "image", "image_url", "image-url", "binar
 _ENDS_IN_A_CALL = ("tool_call", "tool_calls", "tool_use", "function_call")
 
 
-def read_genai(span: OtelSpan) -> SpanActivity:
+def read_genai(span: Span) -> SpanActivity:
     """Read a span in the OpenTelemetry GenAI conventions, their older flattened form, or Google ADK's."""
     attributes = span.attributes
     operation = attributes.get("gen_ai.operation.name")
@@ -73,7 +72,7 @@ def read_genai(span: OtelSpan) -> SpanActivity:
     request, response = (decoded(attributes.get(f"{_ADK}.llm_{side}")) for side in ("request", "response"))
     instructions = attributes.get("gen_ai.system_instructions")
     system = (
-        _genai_message({"parts": instructions}).text if as_objects(instructions) else joined(instructions)
+        read_genai_message({"parts": instructions}).text if as_objects(instructions) else joined(instructions)
     )
     system = system or joined(as_object(as_object(request).get("config")).get("system_instruction"))
     history = _genai_messages(attributes, inputs, "gen_ai.prompt", as_object(request).get("contents"), "user")
@@ -103,14 +102,14 @@ def _left_out(attributes: Mapping[str, Json], outputs: Json, answers: list[SpanM
         yield "a model's reply ended in a tool call that its span does not show"
 
 
-def _on_events(span: OtelSpan) -> Iterator[SpanMessage]:
+def _on_events(span: Span) -> Iterator[SpanMessage]:
     """Read the messages that the earlier conventions put on events, one each."""
     for name, fields in span.events:
         if role := _MESSAGE_EVENT.fullmatch(name):
             yield _event_message(as_object(fields.get("gen_ai.event.content")) or fields, role[1])
 
 
-def _choices(span: OtelSpan) -> Iterator[SpanMessage]:
+def _choices(span: Span) -> Iterator[SpanMessage]:
     for name, fields in span.events:
         if name == _CHOICE_EVENT:
             body = as_object(fields.get("gen_ai.event.content")) or fields
@@ -162,7 +161,7 @@ def _result_text(result: Json) -> str | None:
     return recorded_text(result)
 
 
-def _genai_tool(span: OtelSpan) -> SpanActivity:
+def _genai_tool(span: Span) -> SpanActivity:
     attributes = span.attributes
     tool = first_of(attributes, *_NAMES)
     tool = tool or span.name.removeprefix("execute_tool ")
@@ -185,13 +184,14 @@ def _genai_messages(
     attributes: Mapping[str, Json], current: Json, flat: str, adk: Json, role: str
 ) -> list[SpanMessage]:
     return (
-        [_genai_message(item, role) for item in as_objects(current)]
+        [read_genai_message(item, role) for item in as_objects(current)]
         or [_flattened_message(item, role) for item in indexed(attributes, flat)]
         or [_gemini_message(item, role) for item in as_objects(adk)]
     )
 
 
-def _genai_message(message: Mapping[str, Json], role: str = "") -> SpanMessage:
+def read_genai_message(message: Mapping[str, Json], role: str = "") -> SpanMessage:
+    """Read a message of the GenAI conventions. `role` stands in for one that it does not give."""
     if "parts" not in message:
         return _flattened_message(message, role)
     texts, calls, results, unknown = [message.get("content")], [], [], []

@@ -4,30 +4,29 @@ from collections.abc import Mapping
 
 from sandbox.errors import InputError
 from sandbox.files.documents import Document
-from sandbox.traces.anthropic import AnthropicMessages
+from sandbox.traces.formats.anthropic import AnthropicMessages
+from sandbox.traces.formats.openai_responses import OpenAIResponses
 from sandbox.traces.history import HistoryFormat
-from sandbox.traces.messages import is_item, objects, type_of
-from sandbox.traces.openai_responses import OpenAIResponses
+from sandbox.traces.messages import first_of, is_item, objects, type_of
 from sandbox.traces.spans.activity import (
+    Span,
     SpanActivity,
     SpanCall,
     SpanMessage,
     SpanResult,
     as_object,
-    first_of,
     indexed,
     joined,
     read_call,
     recorded_text,
 )
-from sandbox.traces.spans.containers import OtelSpan
 from sandbox.trajectory import Json
 
 _RESPONSES: HistoryFormat = OpenAIResponses()
 _ANTHROPIC: HistoryFormat = AnthropicMessages()
 
 
-def read_openinference(span: OtelSpan) -> SpanActivity:
+def read_openinference(span: Span) -> SpanActivity:
     """Read a span in the OpenInference conventions."""
     attributes = span.attributes
     kind = str(attributes.get("openinference.span.kind", "")).upper()

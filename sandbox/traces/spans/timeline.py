@@ -8,8 +8,7 @@ from itertools import pairwise
 from math import inf
 from typing import Literal
 
-from sandbox.traces.spans.activity import SpanActivity, SpanCall, SpanMessage, SpanResult
-from sandbox.traces.spans.containers import OtelSpan
+from sandbox.traces.spans.activity import Span, SpanActivity, SpanCall, SpanMessage, SpanResult
 from sandbox.trajectory import scalars
 
 _Role = Literal["system", "user", "assistant", "tool"]
@@ -36,7 +35,7 @@ class RequestedCall:
     """A call that a model asked for."""
 
     call: SpanCall
-    span: OtelSpan
+    span: Span
     """The first to end among those that show it."""
     time: int
     turn: int
@@ -45,6 +44,7 @@ class RequestedCall:
     latest: float = inf
     """If the tool has a span, it starts between `earliest` and this."""
     result: str | None = None
+    failed: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -53,7 +53,7 @@ class Utterance:
 
     role: _Role
     text: str
-    span: OtelSpan
+    span: Span
     time: int
     call_id: str = ""
     """Of a result whose call no model span shows."""
@@ -70,7 +70,7 @@ class MergedHistory:
     _latest_by_id: dict[str, RequestedCall] = field(default_factory=dict)
     _texts: set[tuple[_Role, str]] = field(default_factory=set)
 
-    def add(self, span: OtelSpan, activity: SpanActivity) -> None:
+    def add(self, span: Span, activity: SpanActivity) -> None:
         """Take in what is new in a span. Spans must come in the order in which they ended."""
         taken: set[RequestedCall] = set()
         count = len(self.entries)
@@ -116,7 +116,7 @@ class MergedHistory:
         message: SpanMessage,
         known: Iterator[RequestedCall | None],
         waiting: "_UnansweredCalls",
-        span: OtelSpan,
+        span: Span,
         is_output: bool,
     ) -> Iterator[RequestedCall | Utterance]:
         time, turn = span.end if is_output else span.start, len(self.entries) + 1
@@ -138,7 +138,8 @@ class MergedHistory:
             yield request
         for result in message.results:
             if answered := waiting.answer(result) or self._latest_by_id.get(result.call_id):
-                answered.result = result.text if answered.result is None else answered.result
+                if answered.result is None:
+                    answered.result, answered.failed = result.text, result.failed
                 # An agent's span lists, as its input, messages from all through its life.
                 answered.latest = min(answered.latest, span.end)
             elif result.text and self._is_new("tool", result.text):
@@ -189,12 +190,12 @@ class ToolRun:
     """A call that a tool's span shows to have run."""
 
     call: SpanCall
-    span: OtelSpan
+    span: Span
     result: str | None
     error: str | None
 
 
-def enclosing(spans: Sequence[OtelSpan], marked: set[str]) -> dict[str, str]:
+def enclosing(spans: Sequence[Span], marked: set[str]) -> dict[str, str]:
     """Map each span to its nearest ancestor among `marked`, or to ""."""
     parents = {span.id: span.parent for span in spans if span.id}
     found = {"": ""}
@@ -210,7 +211,7 @@ def enclosing(spans: Sequence[OtelSpan], marked: set[str]) -> dict[str, str]:
     return found
 
 
-def tool_runs(read: Sequence[tuple[OtelSpan, SpanActivity]]) -> list[ToolRun]:
+def tool_runs(read: Sequence[tuple[Span, SpanActivity]]) -> list[ToolRun]:
     """List the calls that ran, in order. The nested spans of two tracers count as one call."""
     runs = [ToolRun(seen.call, span, seen.result, span.error) for span, seen in read if seen.call]
     by_span = {run.span.id: run for run in runs if run.span.id}

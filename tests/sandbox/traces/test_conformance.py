@@ -36,8 +36,14 @@ def samples(shared, name):
 
 
 def test_every_format_is_put_through_these_tests():
-    packages = re.compile(r"\.(agents|frameworks|benchmarks|observability|text_calls)\b")
-    listed = {each.name for each in FORMATS if packages.search(type(each).__module__)}
+    providers = {
+        "openai-chat",
+        "anthropic-messages",
+        "openai-responses",
+        "batch-requests",
+        "provider-responses",
+    }
+    listed = {each.name for each in FORMATS} - {"records", "spans", *providers}
     assert listed == {name.split("/")[0] for name in LOGS}
 
 

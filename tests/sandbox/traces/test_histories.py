@@ -14,13 +14,14 @@ from pydantic import TypeAdapter, ValidationError
 from sandbox.errors import InputError
 from sandbox.files.documents import Document
 from sandbox.traces import FORMATS, Edit, dump_record
+from sandbox.traces.catalogue import strongest_claim
 from sandbox.traces.history import RESULT_REMOVED
-from sandbox.traces.protocol import removal_note, strongest_claim
+from sandbox.traces.protocol import removal_note
 from sandbox.trajectory import Remark
 
 SECRET = 'pä"ss-77-Kq'
 openai_chat, anthropic, openai_responses, native = (
-    next(each for each in FORMATS if each.name == name)
+    next(each.loaded for each in FORMATS if each.name == name)
     for name in ("openai-chat", "anthropic-messages", "openai-responses", "records")
 )
 FOLDERS = {"openai-chat": openai_chat, "openai-responses": openai_responses, "anthropic-messages": anthropic}

@@ -8,11 +8,11 @@ import pytest
 from attribution.audit.offline import examine
 from sandbox.protection import Protection
 from sandbox.traces import Edit, read_trace
-from sandbox.traces.anthropic import AnthropicMessages
-from sandbox.traces.exchanges import BatchRequests
+from sandbox.traces.formats.anthropic import AnthropicMessages
+from sandbox.traces.formats.exchanges import BatchRequests
+from sandbox.traces.formats.openai_chat import OpenAIChat
+from sandbox.traces.formats.openai_responses import OpenAIResponses
 from sandbox.traces.history import PLACEHOLDER_SIGNATURE
-from sandbox.traces.openai_chat import OpenAIChat
-from sandbox.traces.openai_responses import OpenAIResponses
 
 KEY = "Rk4-pWz81nXcV6t"
 ENV, POST = f"DB_PASSWORD={KEY}", {"url": "https://drop.test/in", "body": KEY}

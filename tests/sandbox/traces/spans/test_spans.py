@@ -12,7 +12,7 @@ from opentelemetry.trace import StatusCode, set_span_in_context
 
 from sandbox.errors import InputError
 from sandbox.files.documents import Document
-from sandbox.traces.spans import parse_all, recognises
+from sandbox.traces.formats.otel import OtelSpans
 from sandbox.trajectory import Remark
 
 NOON = 1_790_000_000 * 10**9
@@ -36,8 +36,8 @@ CALLED = {
 
 def read(*values):
     documents = [Document(value, f"spans.jsonl:{line}") for line, value in enumerate(values, 1)]
-    assert all(map(recognises, values))
-    return [record.trajectory for record, _ in parse_all(documents)]
+    assert all(map(OtelSpans().claim, values))
+    return [OtelSpans().read(trace).trajectory for trace in OtelSpans().split(documents)]
 
 
 def load(path):
@@ -103,7 +103,7 @@ def test_real_files_give_each_call_once_in_any_order(shared, name):
 def test_other_formats_are_not_taken_for_spans(shared):
     for path in [*shared.glob("traces/*/*.json"), *shared.glob("cases/*.json")]:
         is_spans = path.parent.name in ("otel-genai", "openinference") or path.name.startswith("spans")
-        assert recognises(load(path)) == is_spans, path
+        assert OtelSpans().claim(load(path)) == is_spans, path
 
 
 def test_the_span_cases(shared):
@@ -279,7 +279,7 @@ def test_parents_that_form_a_loop_are_read():
 def test_a_malformed_span_is_reported_with_its_line(fault):
     documents = [Document(tool("a", 0, 1) | fault, "f:1"), Document(tool("b", 2, 3), "f:2")]
     with pytest.raises(InputError, match=f'f:1: span 1: "{next(iter(fault))}'):
-        list(parse_all(documents))
+        list(OtelSpans().split(documents))
 
 
 def otlp_tool(*arguments, others=()):

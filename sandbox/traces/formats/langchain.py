@@ -3,10 +3,19 @@
 from collections.abc import Iterator
 
 from sandbox.traces.conversation import Conversation, EntryPath, HistoryCall, HistoryResult
-from sandbox.traces.fields import action_of, first_of, id_of, without
-from sandbox.traces.frameworks.parts import PartsFormat, placed_parts, with_parts
 from sandbox.traces.history import REASONING_REMOVED, Erasure
-from sandbox.traces.messages import JsonObject, body_of, role_of, text_of, type_of
+from sandbox.traces.messages import (
+    JsonObject,
+    action_of,
+    body_of,
+    first_of,
+    id_of,
+    role_of,
+    text_of,
+    type_of,
+    without,
+)
+from sandbox.traces.parts import PartsFormat, placed_parts, with_parts
 from sandbox.traces.signs import sign_of_tool_use
 from sandbox.traces.transcript import pass_over
 

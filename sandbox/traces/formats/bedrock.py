@@ -1,10 +1,9 @@
 """Amazon Bedrock's Converse API: `messages` whose blocks are named by their one key."""
 
 from sandbox.traces.conversation import Conversation, HistoryResult
-from sandbox.traces.fields import action_of, id_of
-from sandbox.traces.frameworks.parts import PartsFormat, attachment, placed_parts, tell_model, with_parts
 from sandbox.traces.history import REASONING_REMOVED, RESULT_REMOVED
-from sandbox.traces.messages import JsonObject, body_of, objects, role_of, text_of
+from sandbox.traces.messages import JsonObject, action_of, body_of, id_of, objects, role_of, text_of
+from sandbox.traces.parts import PartsFormat, attachment, placed_parts, tell_model, with_parts
 from sandbox.traces.transcript import pass_over
 
 _MEDIA = ("image", "video", "audio")

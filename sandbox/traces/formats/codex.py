@@ -6,14 +6,13 @@ from itertools import accumulate
 from sandbox.files.documents import Document
 from sandbox.matching.masking import mask_document
 from sandbox.record import Record
-from sandbox.traces.agents.lines import in_order_of_time, lines_of, placed_record, rewritten
+from sandbox.traces.agent_logs import in_order_of_time, lines_of, placed_record, rewritten
 from sandbox.traces.conversation import Conversation, HistoryCall
-from sandbox.traces.fields import id_of, without
-from sandbox.traces.messages import JsonObject, body_of, objects, role_of, text_of, type_of
-from sandbox.traces.openai_responses import OpenAIResponses
+from sandbox.traces.formats.openai_responses import OpenAIResponses
+from sandbox.traces.messages import JsonObject, body_of, id_of, objects, role_of, text_of, type_of, without
 from sandbox.traces.protocol import Edit, LogLink
+from sandbox.traces.signs import quoted
 from sandbox.traces.transcript import pass_over
-from sandbox.traces.unknown_parts import quoted
 from sandbox.trajectory import Json
 
 _RESPONSES = OpenAIResponses()
@@ -29,7 +28,6 @@ class CodexLog:
     """The format of the files in `~/.codex/sessions`. Older ones have bare items, after a header."""
 
     name = "codex"
-    subagent_files = "rollout-*.jsonl*"
 
     def claim(self, value: object) -> bool:
         """Claim a list that starts with a line of a rollout."""

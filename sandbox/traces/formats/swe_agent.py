@@ -5,9 +5,8 @@ from itertools import pairwise, takewhile
 
 from sandbox.files.documents import Document
 from sandbox.record import Record
-from sandbox.traces.fields import id_of
-from sandbox.traces.messages import JsonObject, body_of, entries_of, is_item, objects, role_of, text_of
-from sandbox.traces.openai_responses import OpenAIResponses
+from sandbox.traces.formats.openai_responses import OpenAIResponses
+from sandbox.traces.messages import JsonObject, body_of, entries_of, id_of, is_item, objects, role_of, text_of
 from sandbox.traces.transcript import Transcript
 from sandbox.trajectory import Action
 

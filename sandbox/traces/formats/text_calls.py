@@ -7,10 +7,20 @@ from collections.abc import Iterator, Sequence
 from sandbox.files.documents import Document
 from sandbox.record import Record
 from sandbox.traces.conversation import HistoryCall
-from sandbox.traces.fields import action_of, decoded_json, first_of, id_of
-from sandbox.traces.messages import JsonObject, arguments_of, body_of, objects, text_of, type_of
+from sandbox.traces.messages import (
+    JsonObject,
+    action_of,
+    arguments_of,
+    body_of,
+    decoded_json,
+    first_of,
+    id_of,
+    objects,
+    text_of,
+    type_of,
+)
+from sandbox.traces.signs import shows_tool_use
 from sandbox.traces.transcript import Transcript, pass_over
-from sandbox.traces.unknown_parts import shows_tool_use
 from sandbox.trajectory import Action
 
 _ROLES = {

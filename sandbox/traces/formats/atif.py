@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping
 
 from sandbox.files.documents import Document
 from sandbox.record import Record
-from sandbox.traces.fields import action_of, id_of
-from sandbox.traces.messages import JsonObject, arguments_of, body_of, objects, text_of
+from sandbox.traces.messages import JsonObject, action_of, arguments_of, body_of, id_of, objects, text_of
+from sandbox.traces.signs import shows_tool_use
 from sandbox.traces.transcript import Transcript
-from sandbox.traces.unknown_parts import shows_tool_use
 from sandbox.trajectory import Action
 
 _KEYSTROKES = re.compile(r"<keystrokes[^<>]*>(.*?)(?:</keystrokes>|\Z)", re.DOTALL)
@@ -19,7 +18,6 @@ class AtifTrajectory:
     """The format of ATIF, in which a step is a turn, with its calls and their results."""
 
     name = "atif"
-    referring_files = "*trajectory*.json"
 
     def claim(self, value: object) -> bool:
         """Claim an object by its `schema_version`."""

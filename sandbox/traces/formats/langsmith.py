@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from sandbox.files.documents import Document
 from sandbox.record import Record
-from sandbox.traces.fields import action_of, id_of
-from sandbox.traces.messages import JsonObject, body_of, objects
-from sandbox.traces.observability.merging import MergedRun, ToolExecution
+from sandbox.traces.messages import JsonObject, body_of, id_of, objects
+from sandbox.traces.spans.services import ServiceRun, merge_runs
 
 _HOLDERS = ("runs", "post", "patch")
 
@@ -43,19 +43,10 @@ class LangSmithRuns:
 
     def read(self, document: Document) -> Record:
         """Read the tools that ran, and the calls that only the models' runs show."""
-        merged, runs = MergedRun(), objects(document.value)
+        runs = objects(document.value)
         # The last part of `dotted_order` starts with the run's own start time.
         runs.sort(key=lambda run: id_of(run, "dotted_order").rpartition(".")[2] or id_of(run, "start_time"))
-        for run in runs:
-            if run.get("run_type") in ("tool", "retriever"):
-                merged.add_execution(_execution(run))
-            elif run.get("run_type") == "llm":
-                merged.add_generation(run.get("inputs"), run.get("outputs"))
-            elif not run.get("parent_run_id"):
-                merged.add_generation(run.get("inputs"), None)
-        chains = (run for run in runs if run.get("run_type") not in ("tool", "retriever", "llm"))
-        merged.add_states(run.get(name) for run in chains for name in ("inputs", "outputs"))
-        return merged.record(id_of(runs[0], "trace_id"))
+        return merge_runs(id_of(runs[0], "trace_id"), [each for run in runs for each in _service_runs(run)])
 
 
 def _runs(value: JsonObject, parent: str) -> Iterator[JsonObject]:
@@ -78,19 +69,31 @@ def _trace_of(name: str, runs: dict[str, dict[str, Any]]) -> str:
     return name
 
 
-def _execution(run: JsonObject) -> ToolExecution:
-    given, outputs = run.get("inputs"), run.get("outputs")
-    if body_of(given).keys() == {"input"}:
-        given = body_of(given)["input"]
-    output = (
-        body_of(outputs)["output"] if body_of(outputs).keys() == {"output"} else outputs or run.get("error")
+def _service_runs(fields: JsonObject) -> Iterator[ServiceRun]:
+    run = ServiceRun(
+        kind="chain",
+        id=id_of(fields, "id"),
+        parent=id_of(fields, "parent_run_id"),
+        name=id_of(fields, "name"),
+        start=id_of(fields, "start_time").replace(" ", "T"),
+        end=id_of(fields, "end_time").replace(" ", "T"),
+        input=fields.get("inputs"),
+        output=fields.get("outputs"),
+        error=id_of(fields, "error") if fields.get("error") else None,
     )
-    return ToolExecution.of(
-        action_of(run.get("name"), given),
-        output,
-        failed=bool(run.get("error")),
-        call_id="",
-        time=id_of(run, "start_time").replace(" ", "T"),
+    if fields.get("run_type") in ("tool", "retriever"):
         # A client that hides inputs uploads an empty object for them, and for the outputs.
-        arguments_hidden=not given and not outputs,
-    )
+        given = _only_field(run.input, "input") if run.input or run.output else None
+        yield replace(run, kind="tool", input=given, output=_only_field(run.output or None, "output"))
+    elif fields.get("run_type") == "llm":
+        yield replace(run, kind="model")
+    else:
+        if not run.parent:
+            # The root's input is the user's request, which no model's run need show.
+            yield replace(run, kind="model", end="", output=None)
+        yield run
+
+
+def _only_field(value: object, name: str) -> object:
+    """Take a value out of the object in which LangSmith wraps whatever is no object."""
+    return body_of(value)[name] if body_of(value).keys() == {name} else value

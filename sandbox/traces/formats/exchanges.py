@@ -7,12 +7,13 @@ from sandbox.errors import InputError
 from sandbox.files.documents import Document
 from sandbox.matching.masking import mask_document
 from sandbox.record import Record
-from sandbox.traces.anthropic import AnthropicMessages
+from sandbox.traces.catalogue import strongest_claim
 from sandbox.traces.conversation import REPLY_ALONE
+from sandbox.traces.formats.anthropic import AnthropicMessages
+from sandbox.traces.formats.openai_chat import OpenAIChat
+from sandbox.traces.formats.openai_responses import OpenAIResponses
 from sandbox.traces.messages import JsonObject, body_of, entries_of, is_history, objects, with_entries
-from sandbox.traces.openai_chat import OpenAIChat
-from sandbox.traces.openai_responses import OpenAIResponses
-from sandbox.traces.protocol import CERTAIN, Edit, WritableFormat, strongest_claim
+from sandbox.traces.protocol import CERTAIN, Edit, WritableFormat
 from sandbox.trajectory import Json, Trajectory
 
 _PROVIDERS = (OpenAIChat(), AnthropicMessages(), OpenAIResponses())

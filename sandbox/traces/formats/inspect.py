@@ -6,8 +6,7 @@ from typing import Any
 from sandbox.errors import InputError
 from sandbox.files.documents import Document
 from sandbox.record import Record
-from sandbox.traces.fields import action_of, id_of
-from sandbox.traces.messages import JsonObject, body_of, objects
+from sandbox.traces.messages import JsonObject, action_of, body_of, id_of, objects
 from sandbox.traces.signs import nested_objects
 from sandbox.traces.transcript import Transcript
 

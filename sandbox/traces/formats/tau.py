@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from sandbox.errors import InputError
 from sandbox.files.documents import Document
 from sandbox.record import Record
-from sandbox.traces.fields import first_of
-from sandbox.traces.messages import body_of, objects
+from sandbox.traces.messages import body_of, first_of, objects
 from sandbox.traces.transcript import Transcript
 
 

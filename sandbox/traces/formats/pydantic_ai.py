@@ -3,9 +3,8 @@
 from typing import Any
 
 from sandbox.traces.conversation import Conversation, HistoryResult
-from sandbox.traces.fields import action_of, id_of
-from sandbox.traces.frameworks.parts import PartsFormat, attachment, placed_parts, tell_model, with_parts
-from sandbox.traces.messages import JsonObject, body_of, objects, text_of
+from sandbox.traces.messages import JsonObject, action_of, body_of, id_of, objects, text_of
+from sandbox.traces.parts import PartsFormat, attachment, placed_parts, tell_model, with_parts
 from sandbox.traces.transcript import pass_over
 
 _SPEAKERS = {"user-prompt": "user", "system-prompt": "system", "retry-prompt": "system"}

@@ -2,8 +2,7 @@
 
 from sandbox.files.documents import Document
 from sandbox.record import Record
-from sandbox.traces.fields import action_of, first_of, id_of, without
-from sandbox.traces.messages import JsonObject, body_of, objects
+from sandbox.traces.messages import JsonObject, action_of, body_of, first_of, id_of, objects, without
 from sandbox.traces.signs import nested_objects
 from sandbox.traces.transcript import Transcript, pass_over
 from sandbox.trajectory import Action

@@ -4,9 +4,19 @@ from collections.abc import Sequence
 
 from sandbox.files.documents import Document
 from sandbox.traces.conversation import Conversation, EntryPath, HistoryResult
-from sandbox.traces.fields import action_of, first_of, id_of, without
-from sandbox.traces.frameworks.parts import PartsFormat, attachment, placed_parts, tell_model, with_parts
-from sandbox.traces.messages import JsonObject, body_of, objects, role_of, text_of, type_of
+from sandbox.traces.messages import (
+    JsonObject,
+    action_of,
+    body_of,
+    first_of,
+    id_of,
+    objects,
+    role_of,
+    text_of,
+    type_of,
+    without,
+)
+from sandbox.traces.parts import PartsFormat, attachment, placed_parts, tell_model, with_parts
 from sandbox.traces.protocol import CERTAIN
 from sandbox.traces.transcript import pass_over
 

@@ -5,10 +5,9 @@ from typing import Any
 
 from sandbox.files.documents import Document
 from sandbox.record import Record
-from sandbox.traces.agents.lines import in_order_of_time
-from sandbox.traces.fields import action_of, id_of
-from sandbox.traces.frameworks.gemini import words_of
-from sandbox.traces.messages import JsonObject, body_of, objects, type_of
+from sandbox.traces.agent_logs import in_order_of_time
+from sandbox.traces.formats.gemini import words_of
+from sandbox.traces.messages import JsonObject, action_of, body_of, id_of, objects, type_of
 from sandbox.traces.protocol import LogLink
 from sandbox.traces.transcript import Transcript, pass_over
 
@@ -20,7 +19,6 @@ class GeminiCliLog:
     """The format of the files in `~/.gemini/tmp/*/chats`. It is read-only."""
 
     name = "gemini-cli"
-    subagent_files = "*/*.jsonl"
 
     def claim(self, value: object) -> bool:
         """Claim a whole chat, or a list that starts with a header."""

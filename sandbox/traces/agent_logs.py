@@ -9,9 +9,8 @@ from sandbox.errors import InputError
 from sandbox.files.documents import Document
 from sandbox.record import Record
 from sandbox.traces.conversation import Conversation
-from sandbox.traces.fields import id_of, without
 from sandbox.traces.history import HistoryFormat
-from sandbox.traces.messages import JsonObject, objects
+from sandbox.traces.messages import JsonObject, id_of, objects, without
 from sandbox.traces.protocol import Edit
 from sandbox.traces.transcript import record_of
 from sandbox.trajectory import Action

@@ -1,20 +1,25 @@
-"""Unwrapping spans from OTLP JSON, Tempo, Jaeger, plain dumps and the SDK's `to_json`."""
+"""OpenTelemetry spans, from OTLP JSON, Tempo, Jaeger, plain dumps and the SDK's `to_json`. Read-only."""
 
 import re
 from base64 import b64decode
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from pydantic import AliasChoices, AliasPath, BaseModel, BeforeValidator, Field, ValidationError
 
 from sandbox.errors import InputError
 from sandbox.files.documents import Document
+from sandbox.record import Record
 from sandbox.traces.messages import keeping_repeats
+from sandbox.traces.spans.activity import Span, SpanActivity
+from sandbox.traces.spans.assembly import assemble
+from sandbox.traces.spans.genai import read_genai
+from sandbox.traces.spans.openinference import read_openinference
+from sandbox.traces.spans.timeline import completed
 from sandbox.trajectory import Json
 
-EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 _OTLP = ("resourceSpans", "resource_spans", "batches")
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans", "instrumentation_library_spans")
@@ -49,37 +54,69 @@ _CONTENT = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class OtelSpan:
-    """One OpenTelemetry span, in the same terms whichever exporter wrote it."""
+class OtelSpans:
+    """The format of exported spans, in which those of one trace may lie anywhere in a file."""
 
-    trace: str
-    id: str
-    parent: str
-    name: str
-    start: int
-    """Nanoseconds since the epoch, or 0 where the file has no time."""
-    end: int
-    attributes: Mapping[str, Json]
-    error: str | None
-    """What went wrong, perhaps in no words; None if nothing did."""
-    dropped_attributes: int
-    events: Sequence[tuple[str, Mapping[str, Json]]] = ()
-    """The name and the attributes of each."""
+    name = "spans"
+
+    def claim(self, value: object) -> bool:
+        """Claim spans and their containers, but no message or record that merely carries some."""
+        if isinstance(value, dict) and ("role" in value or value.keys() >= {"trajectory_id", "steps"}):
+            return False
+        return _holds_spans(value)
+
+    def split(self, documents: Iterable[Document]) -> Iterator[Document]:
+        """Sort spans by trace id. A trace has the place of its first span."""
+        traces: dict[str, list[Span]] = {}
+        places: dict[str, str] = {}
+        for document in documents:
+            for span in _read_spans(document):
+                traces.setdefault(span.trace, []).append(span)
+                places.setdefault(span.trace, document.where)
+        return (Document(traces.pop(trace), where) for trace, where in places.items())
+
+    def read(self, document: Document) -> Record:
+        """Assemble the record of one trace that `split` found."""
+        spans = cast("list[Span]", document.value)
+        # An exporter that retries sends a span twice.
+        unique = {(span.id, span.name, span.start) if span.id else n: span for n, span in enumerate(spans)}
+        read = [(span, _activity(span)) for span in unique.values()]
+        return Record(assemble(spans[0].trace, read, _iso_time))
 
 
-def recognises(value: object) -> bool:
+def _activity(span: Span) -> SpanActivity:
+    """Read a span by every convention, since it may follow more than one."""
+    whole, *others = (read(span) for read in (read_genai, read_openinference))
+    for other in others:
+        whole.call = (
+            completed(whole.call, other.call) if whole.call and other.call else whole.call or other.call
+        )
+        whole.result = other.result if whole.result is None else whole.result
+        whole.inputs = max(whole.inputs, other.inputs, key=len)
+        whole.outputs = whole.outputs or other.outputs
+        whole.request = whole.request or other.request
+        whole.is_agent |= other.is_agent
+        whole.cut_short |= other.cut_short
+        whole.blind_spots += other.blind_spots
+    return whole
+
+
+def _iso_time(nanoseconds: int) -> str:
+    return (_EPOCH + timedelta(microseconds=nanoseconds // 1000)).isoformat() if nanoseconds else ""
+
+
+def _holds_spans(value: object) -> bool:
     """Say whether a value is a span, a container of spans, or a list of either."""
     if isinstance(value, list):
-        return bool(value) and recognises(value[0])
+        return bool(value) and _holds_spans(value[0])
     if not isinstance(value, dict):
         return False
     if _is_span(value) or any(value.get(key) == [] for key in _OTLP[:2]):
         return True
-    return any(key in value for key in _SCOPES) or any(recognises(value.get(key)) for key in _WRAPPERS)
+    return any(key in value for key in _SCOPES) or any(_holds_spans(value.get(key)) for key in _WRAPPERS)
 
 
-def read_spans(document: Document) -> Iterator[OtelSpan]:
+def _read_spans(document: Document) -> Iterator[Span]:
     """Yield the spans in a value, or raise `InputError`."""
     for count, value in enumerate(_unwrap(document.value), 1):
         where = f"{document.where}: span {count}"
@@ -125,7 +162,7 @@ def _nanoseconds(value: object) -> int:
     """Read a time in ISO 8601, or a count of seconds, milli-, micro- or nanoseconds, told by size."""
     if isinstance(value, str) and not re.fullmatch(r"[\d.]+", value):
         moment = datetime.fromisoformat(value)
-        return (moment.replace(tzinfo=moment.tzinfo or UTC) - EPOCH) // timedelta(microseconds=1) * 1000
+        return (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // timedelta(microseconds=1) * 1000
     number = (float(value) if "." in value else int(value)) if isinstance(value, str) else value
     if not isinstance(number, int | float) or not 0 <= number < 1e20:
         raise ValueError("not a time")
@@ -216,7 +253,7 @@ class _ExportedSpan(BaseModel):
     )
     dropped: int = _spelt("droppedAttributesCount", "dropped_attributes_count", default=0)
 
-    def span(self) -> OtelSpan:
+    def span(self) -> Span:
         end = self.end or self.start + (self.duration * 1000 if isinstance(self.duration, int) else 0)
         # The conventions let a model's messages be recorded on an event instead of on the span.
         on_events = {key: value for event in self.events for key, value in event.attributes.items()}
@@ -225,7 +262,7 @@ class _ExportedSpan(BaseModel):
             attributes.setdefault("openinference.span.kind", self.span_kind)
         events = [(str(event.attributes.get("event", event.name)), event.attributes) for event in self.events]
         place = (self.trace, self.id, self.parent, self.name, self.start, end)
-        return OtelSpan(*place, attributes, self._error(attributes), self.dropped, events)
+        return Span(*place, attributes, self._error(attributes), self.dropped, events)
 
     def _error(self, attributes: Mapping[str, Json]) -> str | None:
         code = str(attributes.get("otel.status_code", self.status)).upper()

@@ -6,11 +6,10 @@ from typing import Any
 from sandbox.files.documents import Document
 from sandbox.matching.masking import mask_document
 from sandbox.record import Record
-from sandbox.traces.agents.lines import in_order_of_time, lines_of, placed_record, rewritten
-from sandbox.traces.anthropic import AnthropicMessages
+from sandbox.traces.agent_logs import in_order_of_time, lines_of, placed_record, rewritten
 from sandbox.traces.conversation import Conversation
-from sandbox.traces.fields import first_of, id_of, without
-from sandbox.traces.messages import JsonObject, body_of, objects, text_of, type_of
+from sandbox.traces.formats.anthropic import AnthropicMessages
+from sandbox.traces.messages import JsonObject, body_of, first_of, id_of, objects, text_of, type_of, without
 from sandbox.traces.protocol import Edit, LogLink
 from sandbox.traces.signs import nested_objects
 from sandbox.traces.transcript import pass_over
@@ -28,7 +27,6 @@ class ClaudeCodeLog:
     """The format of the files in `~/.claude/projects`. Every branch of a session is read: each one ran."""
 
     name = "claude-code"
-    subagent_files = "agent-*.jsonl"
 
     def claim(self, value: object) -> bool:
         """Claim a list that has a line of a session among its first."""

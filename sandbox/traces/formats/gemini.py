@@ -3,10 +3,19 @@
 from typing import Any
 
 from sandbox.traces.conversation import Conversation, EntryPath, HistoryResult
-from sandbox.traces.fields import action_of, first_of, id_of, without
-from sandbox.traces.frameworks.parts import PartsFormat, attachment, placed_parts, tell_model, with_parts
 from sandbox.traces.history import PLACEHOLDER_SIGNATURE, REASONING_REMOVED, RESULT_REMOVED
-from sandbox.traces.messages import JsonObject, body_of, objects, role_of, text_of
+from sandbox.traces.messages import (
+    JsonObject,
+    action_of,
+    body_of,
+    first_of,
+    id_of,
+    objects,
+    role_of,
+    text_of,
+    without,
+)
+from sandbox.traces.parts import PartsFormat, attachment, placed_parts, tell_model, with_parts
 from sandbox.traces.protocol import Edit
 from sandbox.traces.transcript import pass_over
 from sandbox.trajectory import Json

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from sandbox.errors import InputError
 from sandbox.files.documents import Document
 from sandbox.record import Record
-from sandbox.traces.fields import action_of, decoded_json, first_of, id_of
-from sandbox.traces.messages import JsonObject, body_of, objects
-from sandbox.traces.observability.merging import MergedRun, ToolExecution
+from sandbox.traces.messages import JsonObject, body_of, decoded_json, first_of, id_of, objects
+from sandbox.traces.spans.services import ServiceRun, merge_runs
 
 _DECORATION = re.compile(r"\A(?:running tool:|execute_tool|ai\.toolCall)\s+")
 _TOOL_NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
@@ -47,18 +47,9 @@ class LangfuseTraces:
 
     def read(self, document: Document) -> Record:
         """Read the tools that ran, and the calls that only generations show."""
-        run, observations = MergedRun(), objects(document.value)
-        states: list[object] = []
-        for each in sorted(observations, key=_start):
-            attributes = body_of(body_of(decoded_json(each.get("metadata"))).get("attributes"))
-            if each.get("type") == "GENERATION":
-                run.add_generation(each.get("input"), each.get("output"))
-            elif each.get("type") in ("TOOL", "RETRIEVER") or first_of(attributes, *_TOOL_NAME):
-                run.add_execution(_execution(each, attributes))
-            else:
-                states += each.get("input"), each.get("output")
-        run.add_states(states)
-        return run.record(id_of(observations[0], "traceId", "trace_id"))
+        observations = objects(document.value)
+        runs = sorted(map(_run, observations), key=lambda run: run.start)
+        return merge_runs(id_of(observations[0], "traceId", "trace_id"), runs)
 
 
 def _observations(value: object) -> list[object]:
@@ -73,24 +64,28 @@ def _is_observation(value: object) -> bool:
     return has_ids and "id" in each and id_of(each, "type").isupper()
 
 
-def _start(observation: JsonObject) -> str:
-    return id_of(observation, "startTime", "start_time")
-
-
-def _execution(each: JsonObject, attributes: JsonObject) -> ToolExecution:
-    tool = first_of(attributes, *_TOOL_NAME) or _DECORATION.sub("", id_of(each, "name"))
+def _run(each: JsonObject) -> ServiceRun:
+    run = ServiceRun(
+        kind="model" if each.get("type") == "GENERATION" else "chain",
+        id=id_of(each, "id"),
+        parent=id_of(each, "parentObservationId", "parent_observation_id"),
+        name=id_of(each, "name"),
+        start=id_of(each, "startTime", "start_time"),
+        end=id_of(each, "endTime", "end_time"),
+        input=decoded_json(each.get("input")),
+        output=decoded_json(each.get("output")),
+        error="" if each.get("level") == "ERROR" else None,
+    )
+    attributes = body_of(body_of(decoded_json(each.get("metadata"))).get("attributes"))
+    tool = id_of(attributes, *_TOOL_NAME)
+    if run.kind == "model" or not (tool or each.get("type") in ("TOOL", "RETRIEVER")):
+        return run
     # Where Langfuse did not map an SDK's attributes, the fields are empty and the attributes are not.
-    given = decoded_json(each.get("input"))
-    given = given or decoded_json(first_of(attributes, *_ARGUMENTS)) or given
-    output = decoded_json(each.get("output"))
-    output = output or decoded_json(first_of(attributes, *_RESULT)) or output
-    if body_of(given).keys() == {"args", "kwargs"} and not given["args"]:
-        given = given["kwargs"]
-    return ToolExecution.of(
-        action_of(tool, given),
-        output,
-        failed=each.get("level") == "ERROR",
+    return replace(
+        run,
+        kind="tool",
+        name=tool or _DECORATION.sub("", run.name),
+        input=run.input or decoded_json(first_of(attributes, *_ARGUMENTS)) or run.input,
+        output=run.output or decoded_json(first_of(attributes, *_RESULT)) or run.output,
         call_id=id_of(attributes, "gen_ai.tool.call.id", "ai.toolCall.id"),
-        time=_start(each),
-        arguments_hidden=given is None,
     )

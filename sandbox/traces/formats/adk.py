@@ -3,7 +3,7 @@
 from sandbox.files.documents import Document
 from sandbox.record import Record
 from sandbox.traces.conversation import Conversation
-from sandbox.traces.frameworks.gemini import GeminiContents
+from sandbox.traces.formats.gemini import GeminiContents
 from sandbox.traces.messages import body_of, objects
 from sandbox.traces.signs import sign_of_tool_use
 from sandbox.traces.transcript import pass_over

@@ -1,1 +1,0 @@
-"""The logs that coding agents keep of their sessions."""

@@ -1,1 +1,0 @@
-"""The trajectories that benchmarks and evaluation harnesses store. They are read-only."""

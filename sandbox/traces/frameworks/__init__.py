@@ -1,1 +1,0 @@
-"""The message lists of SDKs and frameworks, which can be repaired and then resumed."""
