@@ -21,7 +21,7 @@ from sandbox.trajectory import Remark
 
 SECRET = 'pä"ss-77-Kq'
 openai_chat, anthropic, openai_responses, native = (
-    next(each.loaded for each in FORMATS if each.name == name)
+    next(getattr(each, "loaded", each) for each in FORMATS if each.name == name)
     for name in ("openai-chat", "anthropic-messages", "openai-responses", "records")
 )
 FOLDERS = {"openai-chat": openai_chat, "openai-responses": openai_responses, "anthropic-messages": anthropic}
