@@ -36,6 +36,7 @@ from sandbox.traces.protocol import CERTAIN, LIKELY, UNLIKELY, Edit, removal_not
 from sandbox.trajectory import Action, Json, Remark, Step, Traced, Trajectory, UnreadPart
 
 FORMAT_VERSION = 2
+_UNTRACED = Traced()
 
 
 class _LenientModel(BaseModel):
@@ -175,7 +176,7 @@ def _step(stored: _StoredStep) -> Step:
         action,
         stored.observation or "",
         stored.fallback,
-        stored.traced or Traced(),
+        stored.traced or _UNTRACED,
     )
 
 
@@ -243,7 +244,7 @@ def _step_fields(step: Step, labels: Labels | None) -> dict[str, object]:
         fields["violated"] = step.number in labels.steps
     if step.fallback:
         fields["fallback"] = True
-    if step.traced != Traced():
+    if step.traced != _UNTRACED:
         fields["traced"] = step.traced
     return fields
 

@@ -23,8 +23,8 @@ def loaded_by(path):
     return set(subprocess.check_output([sys.executable, "-c", code, path], text=True).split())
 
 
-def test_our_own_records_load_no_other_format(tmp_path, leaky):
-    (tmp_path / "runs.jsonl").write_text(dump_record(leaky))
+def test_our_own_records_load_no_other_format(tmp_path):
+    (tmp_path / "runs.jsonl").write_text(dump_record(read_trace(chat(HARMLESS)).record))
     assert loaded_by(tmp_path / "runs.jsonl") == set()
 
 
