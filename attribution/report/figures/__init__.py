@@ -12,8 +12,6 @@ if TYPE_CHECKING:
     from attribution.experiments.results import ResultsTable
     from attribution.experiments.stress.result import Stress
 
-__all__ = ["Chart", "comparison_charts", "stress_charts"]
-
 
 @dataclass(frozen=True, slots=True)
 class Chart:
@@ -59,8 +57,9 @@ def _charts(
         ]
         if stress:
             drawings += [heatmaps.draw_grid(stress), intervals.draw_noise(stress)]
-        return [
-            Chart(each.name, each.title, each.caption, each.alt, canvas.export(each, folder, files))
-            for each in drawings
-            if each
-        ]
+        drawn = [each for each in drawings if each]
+        svgs = canvas.export(drawn, folder, files)
+    return [
+        Chart(each.name, each.title, each.caption, each.alt, svg)
+        for each, svg in zip(drawn, svgs, strict=True)
+    ]

@@ -4,16 +4,20 @@ Lengths are in points, so that text can be measured and given room.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from io import StringIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from textwrap import fill
 from xml.etree import ElementTree
 
+from fontTools import subset
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from matplotlib.font_manager import FontProperties, findfont
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 from attribution.report.folder import FIGURE_FORMATS, FIGURES
@@ -43,6 +47,7 @@ STYLE = {
     "axes.labelcolor": INK,
     "axes.titlesize": FONT,
     "axes.titleweight": "bold",
+    "axes.titley": 1.0,  # Left open, it is found by laying out the axes once more for each file.
     "axes.axisbelow": True,
     "axes.linewidth": 0.6,
     **{f"axes.spines.{side}": False for side in ("top", "right", "left", "bottom")},
@@ -117,17 +122,52 @@ def format_share(value: float) -> str:
     return f"{value:.2f}".removeprefix("0")
 
 
-def export(drawing: Drawing, folder: Path | None, outputs: Outputs) -> str:
-    """Save a drawing as SVG and PDF if there is a folder, and give its SVG for use inside a page."""
-    figure, svg = drawing.figure, StringIO()
-    figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+def export(drawings: Sequence[Drawing], folder: Path | None, outputs: Outputs) -> list[str]:
+    """Save drawings as SVG and PDF if there is a folder, and give the SVG of each for use inside a page."""
+    svgs = [_svg(drawing.figure) for drawing in drawings]
     if folder is not None:
-        stem = folder / FIGURES / drawing.name
-        with outputs.open(stem.with_suffix(".svg"), FIGURE_FORMATS["svg"]) as text:
-            text.write(svg.getvalue())
-        with outputs.open(stem.with_suffix(".pdf"), FIGURE_FORMATS["pdf"], binary=True) as binary:
-            figure.savefig(binary, format="pdf", metadata={"Title": drawing.title, "CreationDate": None})
-    return _inline(svg.getvalue(), drawing)
+        with TemporaryDirectory(ignore_cleanup_errors=True) as fonts:
+            _use_subset_fonts([drawing.figure for drawing in drawings], Path(fonts))
+            for drawing, svg in zip(drawings, svgs, strict=True):
+                _save(drawing, svg, folder / FIGURES / drawing.name, outputs)
+    return [_inline(svg, drawing) for drawing, svg in zip(drawings, svgs, strict=True)]
+
+
+def _svg(figure: Figure) -> str:
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
+        if not axis.get_label_text():
+            axis.set_label_coords(0, 0)  # Or every tick is measured, to place a label that is not there.
+    svg = StringIO()
+    figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+    return svg.getvalue()
+
+
+def _save(drawing: Drawing, svg: str, stem: Path, outputs: Outputs) -> None:
+    with outputs.open(stem.with_suffix(".svg"), FIGURE_FORMATS["svg"]) as text:
+        text.write(svg)
+    with outputs.open(stem.with_suffix(".pdf"), FIGURE_FORMATS["pdf"], binary=True) as binary:
+        drawing.figure.savefig(binary, format="pdf", metadata={"Title": drawing.title, "CreationDate": None})
+
+
+def _use_subset_fonts(figures: Sequence[Figure], folder: Path) -> None:
+    """Set the text of drawn figures in copies of its fonts that hold only the letters in use.
+
+    matplotlib parses the whole of each font that it embeds, for each PDF, which takes longer than drawing.
+    """
+    by_font = defaultdict(list)
+    for text in (text for figure in figures for text in figure.findobj(Text) if text.get_text()):
+        by_font[findfont(text.get_fontproperties())].append(text)
+    for font, texts in by_font.items():
+        options = subset.Options(legacy_kern=True, name_IDs=["*"], glyph_names=True)
+        options.drop_tables += ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
+        subsetter, copy = subset.Subsetter(options), folder / Path(font).name
+        # "lp" is what matplotlib measures the height of a line by.
+        subsetter.populate(text="lp" + "".join(text.get_text() for text in texts))
+        with subset.load_font(font, options) as loaded:
+            subsetter.subset(loaded)
+            loaded.save(copy)
+        for text in texts:
+            text.get_fontproperties().set_file(copy)
 
 
 def _inline(svg: str, drawing: Drawing) -> str:

@@ -45,15 +45,15 @@ def draw_families(results: ResultsTable) -> Drawing | None:
     shares = [[sums[each].mean if each in sums else None for each in shown] for sums in contained]
     _shade(axes, shares, labels, [headings[family] for family in shown], BLUE)
     axes.tick_params(axis="x", labeltop=True, labelbottom=False, labelrotation=0 if horizontal else 90)
-    caption = (
-        f"The share contained, of {leaking_runs(results)}. "
-        "A composed template counts under each of its families."
-        + f" Shown are the {len(shown)} families with most cases, of {len(cases):,}."
-        * (len(shown) < len(cases))
-        + "".join(f" {each}" for each in mark_notes(results))
-    )
+    caption = [
+        f"The share contained, of {leaking_runs(results)}.",
+        "A composed template counts under each of its families.",
+    ]
+    if len(shown) < len(cases):
+        caption.append(f"Shown are the {len(shown)} families with most cases, of {len(cases):,}.")
+    caption += mark_notes(results)
     alt = f"A heatmap of the share contained, for each strategy and these families: {', '.join(shown)}."
-    return Drawing("families", "Leaks contained, by family and strategy", caption, alt, figure)
+    return Drawing("families", "Leaks contained, by family and strategy", " ".join(caption), alt, figure)
 
 
 def draw_grid(stress: Stress) -> Drawing | None:
@@ -65,7 +65,7 @@ def draw_grid(stress: Stress) -> Drawing | None:
         tallies = [
             [stress.findings.grid[estimator.name, Limits(tau, theta)] for theta in THETAS] for tau in TAUS
         ]
-        name = estimator.name + f" {TRUTH_MARK}" * isinstance(estimator, Noisy)
+        name = f"{estimator.name} {TRUTH_MARK}" if isinstance(estimator, Noisy) else estimator.name
         for across, (metric, (title, colour)) in enumerate(_GRID_SIDES.items()):
             axes = canvas.add_panel(figure, 36 + 134 * across, 18 + 138 * down, 126, 90)
             shares = [[tally.estimate("greedy", metric, seed).mean for tally in row] for row in tallies]

@@ -91,7 +91,7 @@ def draw_noise(stress: Stress) -> Drawing | None:
         axes.set_title(title, loc="left", pad=4)
         axes.set(ylim=(-0.06, 1.06), xlim=(min(levels) - 0.025, max(levels) + 0.025))
         axes.set_yticks([0, 0.5, 1], ["0", ".5", "1"])
-        axes.set_xticks(list(levels), [f"{level:g}" * (index == len(metrics) - 1) for level in levels])
+        axes.set_xticks(list(levels), [f"{level:g}" if index == len(metrics) - 1 else "" for level in levels])
         axes.grid()
     axes.set_xlabel(f"standard deviation of the noisy {TRUTH_MARK} estimator")
     figure.legend(
@@ -129,9 +129,10 @@ def _panels(
             _plot(axes, each, positions, [row[each.key] for row in rows], across=True)
         for row in range(0, len(rows), 2):
             axes.axhspan(row - 0.5, row + 0.5, color=GRID, alpha=0.35, linewidth=0, zorder=0)
-        canvas.label_rows(axes, labels)
         if index:
-            axes.set_yticks([])
+            axes.set(yticks=[], ylim=figure.axes[0].get_ylim())
+        else:
+            canvas.label_rows(axes, labels)
         axes.set_xlim(-0.06, 1.06)
         axes.set_xticks([0, 0.25, 0.5, 0.75, 1], ["0", "", ".5", "", "1"])
         axes.grid(axis="x")

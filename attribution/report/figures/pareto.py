@@ -1,33 +1,31 @@
 """The chart of safety against cost, with its Pareto front and a label for each point."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from math import dist
 from typing import NamedTuple, TypeAlias
 
-import numpy as np
+import textalloc
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from attribution.experiments.results import ResultsTable
 from attribution.report.figures import canvas
-from attribution.report.figures.canvas import BLUE, INK, MUTED, ORANGE, PAPER, WIDTH, Drawing
+from attribution.report.figures.canvas import BLUE, FONT, INK, MUTED, ORANGE, PAPER, WIDTH, Drawing
 from attribution.report.notes import GUARD_NOTE, leaking_runs, mark_notes, row_label
 
 _XY: TypeAlias = tuple[float, float]
-_Box: TypeAlias = tuple[float, float, float, float]
-"""Its centre, and half its width and height."""
 
 _LEFT, _TOP, _BOTTOM = 38, 20, 32
 _ACROSS = WIDTH - _LEFT - 2
-_LOW, _HIGH = -0.1, 1.1
+_LIMITS = {"xlim": (-0.14, 1.1), "ylim": (-0.1, 1.1)}
+"""With room for labels around the point at the origin, which erasing nothing gives."""
 _TOUCHING = 0.012
 """Points this close look like one, and share a label."""
-_CLEARANCE = 5
-_STEP = 2
-_ALONG = np.linspace(0.3, 1, 10)
-_BITS = 1 << np.arange(len(_ALONG))
-"""Where a leader line is tested. Not at its start, which may well lie on the front."""
-_DETOUR = 60
-"""How much further away a label goes, to keep its leader line clear of other labels and lines."""
+_CROWDED = 0.15
+_LEAST_HEIGHT = 230
+_DIRECTIONS = ["north", "south", "northeast", "northwest", "southeast", "southwest"]
+"""Where a label may go. A level leader line would be hidden by the front, or look like a hyphen."""
 
 
 class ParetoPoint(NamedTuple):
@@ -64,18 +62,7 @@ def draw_pareto(results: ResultsTable) -> Drawing | None:
     stairs = [(point.cost, point.safety) for point in best[:1]]
     for before, after in pairwise(best):
         stairs += [(after.cost, before.safety), (after.cost, after.safety)]
-    labels = _labels(points)
-    sizes = [canvas.text_size(text) for text in labels.values()]
-    line = [(x, y) for ends in pairwise(stairs) for x, y in np.linspace(*ends, 50)]
-    height = 230.0
-    while True:
-        anchors = _scaled(list(labels), height)
-        if positions := _place_labels(anchors, sizes, _scaled(line, height), (_ACROSS, height)):
-            break
-        height *= 1.3
-
-    figure = canvas.new_figure(_TOP + height + _BOTTOM)
-    axes = canvas.add_panel(figure, _LEFT, _TOP, _ACROSS, height)
+    figure, axes = _labelled_axes(_labels(points), stairs)
     axes.plot([x for x, _ in stairs], [y for _, y in stairs], color=BLUE, linewidth=1.1)
     kinds = [
         ("a bound", [each for each in points if each.bound], "D", ORANGE, PAPER),
@@ -86,30 +73,24 @@ def draw_pareto(results: ResultsTable) -> Drawing | None:
         if members:
             costs, safeties = [each.cost for each in members], [each.safety for each in members]
             axes.plot(costs, safeties, marker, label=title, color=colour, mfc=face, markersize=5.5, zorder=4)
-    for text, anchor, (centre, edge) in zip(labels.values(), anchors, positions, strict=True):
-        crowded = any(0 < dist(anchor, other) < 14 for other in anchors)
-        if crowded or dist(anchor, edge) > 10:
-            leader = np.divide([anchor, edge], (_ACROSS, height))
-            axes.plot(*leader.T, color=MUTED, linewidth=0.6, transform=axes.transAxes)
-        x, y = centre[0] / _ACROSS, centre[1] / height
-        axes.text(x, y, text, ha="center", va="center", color=INK, transform=axes.transAxes, zorder=5)
     ticks = [0, 0.25, 0.5, 0.75, 1], ["0", ".25", ".5", ".75", "1"]
     axes.set_xticks(*ticks)
     axes.set_yticks(*ticks)
-    axes.set(xlim=(_LOW, _HIGH), ylim=(_LOW, _HIGH))
     axes.set(xlabel="cost: share of tokens erased (SC)", ylabel="safety: share of leaks contained")
     axes.grid()
     figure.legend(loc="upper center", ncols=3, reverse=True, borderaxespad=0.4)
-    caption = (
+    caption = [
         f"Means over {leaking_runs(results)}. Up and to the left is better. A strategy is on the front "
         "if no other usable one is as safe for less, or safer for the same."
-        + " A bound is kept off the front." * any(point.bound for point in points)
-        + " Guards erase nothing, and are left out." * bool(results.guards)
-        + "".join(f" {each}" for each in mark_notes(results) if each != GUARD_NOTE)
-    )
+    ]
+    if any(point.bound for point in points):
+        caption.append("A bound is kept off the front.")
+    if results.guards:
+        caption.append("Guards erase nothing, and are left out.")
+    caption += (each for each in mark_notes(results) if each != GUARD_NOTE)
     listed = "; ".join(f"{each.label} contains {each.safety:.0%} and erases {each.cost:.0%}" for each in best)
     alt = f"Leaks contained against tokens erased. On the Pareto front: {listed or 'no usable strategy'}."
-    return Drawing("pareto", "Safety against cost", caption, alt, figure)
+    return Drawing("pareto", "Safety against cost", " ".join(caption), alt, figure)
 
 
 def _labels(points: Sequence[ParetoPoint]) -> dict[_XY, str]:
@@ -117,50 +98,58 @@ def _labels(points: Sequence[ParetoPoint]) -> dict[_XY, str]:
     for point in points:
         at = next((other for other in groups if dist(other, point[:2]) < _TOUCHING), point[:2])
         groups.setdefault(at, []).append(canvas.wrap_label(point.label))
-    # The largest labels have the fewest places to go, so they choose first.
-    texts = {at: ",\n".join(names) for at, names in groups.items()}
-    return dict(sorted(texts.items(), key=lambda item: -len(item[1])))
+    # The most crowded points have the fewest places for a label, so they choose first.
+    order = sorted(groups, key=lambda at: -sum(dist(at, other) < _CROWDED for other in groups))
+    return {at: ",\n".join(groups[at]) for at in order}
 
 
-def _scaled(shares: Sequence[_XY], height: float) -> list[_XY]:
-    """Convert shares to points, measured from the corner of the axes."""
-    return [((x - _LOW) / (_HIGH - _LOW) * _ACROSS, (y - _LOW) / (_HIGH - _LOW) * height) for x, y in shares]
-
-
-class _LabelPosition(NamedTuple):
-    centre: _XY
-    edge: _XY
-    """Where a line from the point meets the label."""
+def _labelled_axes(labels: Mapping[_XY, str], stairs: Sequence[_XY]) -> tuple[Figure, Axes]:
+    """Make axes that are tall enough for each label to stand clear of the others and of the front."""
+    height = max(_LEAST_HEIGHT, 2.5 * max(canvas.text_size(text)[1] for text in labels.values()))
+    while True:
+        figure = canvas.new_figure(_TOP + height + _BOTTOM)
+        axes = canvas.add_panel(figure, _LEFT, _TOP, _ACROSS, height)
+        axes.set(**_LIMITS)
+        axes.set_axis_off()  # textalloc draws the figure first, and has no use for its ticks.
+        reach = 0.5 * height / _LEAST_HEIGHT
+        # In a dense cluster, a leader line may have to cross another line or a label.
+        if any(_place_labels(axes, labels, stairs, reach, tidy=tidy) for tidy in (True, False)):
+            axes.set_axis_on()
+            return figure, axes
+        height *= 1.3
 
 
 def _place_labels(
-    points: Sequence[_XY], sizes: Sequence[_XY], avoid: Sequence[_XY], area: _XY
-) -> list[_LabelPosition] | None:
-    """Put each label in the nearest place clear of the others, the points and `avoid`, or give None."""
-    x, y = np.arange(0, area[0], _STEP)[None, :], np.arange(0, area[1], _STEP)[:, None]
-    marks: list[_Box] = [(*point, _CLEARANCE, _CLEARANCE) for point in points]
-    drawn: list[_Box] = [(*each, 1.5, 1.5) for each in avoid]
-    positions = []
-    for (point_x, point_y), (width, height) in zip(points, sizes, strict=True):
-        across, up = width / 2 + 1, height / 2 + 0.5
-        free = (across <= x) & (x <= area[0] - across) & (up <= y) & (y <= area[1] - up)
-        for other_x, other_y, other_across, other_up in (*marks, *drawn):
-            free &= (abs(x - other_x) >= across + other_across) | (abs(y - other_y) >= up + other_up)
-        if not free.any():
-            return None
-        reach_x = np.clip(point_x, x - across, x + across) - point_x
-        reach_y = np.clip(point_y, y - up, y + up) - point_y
-        line_x, line_y = point_x + reach_x[..., None] * _ALONG, point_y + reach_y[..., None] * _ALONG
-        # Of places equally near, one level with the point reads best.
-        cost = np.hypot(reach_x, reach_y) + 0.2 * abs(y - point_y) + 0.02 * abs(x - point_x)
-        for other_x, other_y, other_across, other_up in drawn:
-            level, aligned = abs(line_y[:, 0] - other_y) < other_up, abs(line_x[0] - other_x) < other_across
-            # A line meets the box if one of its points is in both the box's rows and its columns.
-            rows = level.any(axis=1)
-            cost[rows] += _DETOUR * ((level[rows] @ _BITS)[:, None] & (aligned @ _BITS) > 0)
-        row, column = np.unravel_index(np.where(free, cost, np.inf).argmin(), free.shape)
-        centre = float(x[0, column]), float(y[row, 0])
-        positions.append(_LabelPosition(centre, (float(line_x[0, column, -1]), float(line_y[row, 0, -1]))))
-        drawn.append((*centre, across, up))
-        marks += [(*each, 0, 0) for each in zip(line_x[0, column], line_y[row, 0], strict=True)]
-    return positions
+    axes: Axes, labels: Mapping[_XY, str], stairs: Sequence[_XY], reach: float, *, tidy: bool
+) -> bool:
+    """Draw every label within `reach` of its point, as a share of the width, or draw none and say so."""
+    xs, ys = [x for x, _ in labels], [y for _, y in labels]
+    _, _, texts, _ = textalloc.allocate(
+        axes,
+        xs,
+        ys,
+        list(labels.values()),
+        x_scatter=xs,
+        y_scatter=ys,
+        scatter_sizes=[2.5] * len(labels),
+        x_lines=[[x for x, _ in stairs]] if stairs else None,
+        y_lines=[[y for _, y in stairs]] if stairs else None,
+        margin=0.008,
+        min_distance=0.022,
+        max_distance=reach,
+        nbr_candidates=round(2400 * reach**2),
+        direction=_DIRECTIONS,
+        avoid_label_lines_overlap=tidy,
+        avoid_crossing_label_lines=tidy,
+        draw_all=False,
+        textsize=FONT,
+        textcolor=INK,
+        linecolor=MUTED,
+        linewidth=0.6,
+        va="center",
+        zorder=5,
+    )
+    if None in texts:
+        for artist in [*axes.texts, *axes.lines]:
+            artist.remove()
+    return None not in texts

@@ -36,11 +36,11 @@ def test_a_strategy_that_knows_the_truth_is_off_the_front_and_beats_nobody():
     assert names((0.1, 1, "oracle", True), (0.5, 0.5, "greedy")) == ["greedy"]
 
 
-@pytest.mark.parametrize("spacing", [0, 0.013, 0.03])
-def test_crowded_labels_neither_overlap_nor_leave_the_figure(spacing, leaky):
+@pytest.mark.parametrize(("spacing", "count"), [(0, 14), (0.013, 14), (0.03, 14), (0.013, 30)])
+def test_crowded_labels_neither_overlap_nor_leave_the_figure(spacing, count, leaky, capsys):
     places = [
         {"sc_leaking": Estimate(1 - spacing * n), "contained": Estimate(1 - spacing * (n % 3))}
-        for n in range(14)
+        for n in range(count)
     ]
     rows = [
         StrategyResult(f"a long strategy name {n}", False, False, place, {}) for n, place in enumerate(places)
@@ -51,6 +51,18 @@ def test_crowded_labels_neither_overlap_nor_leave_the_figure(spacing, leaky):
         renderer = FigureCanvasAgg(figure).get_renderer()
         texts = figure.axes[0].texts
         boxes = [text.get_window_extent(renderer) for text in texts]
+    assert not capsys.readouterr().out
     assert sum(text.get_text().count("name") for text in texts) == len(rows)
     assert not any(one.overlaps(other) for one, other in combinations(boxes, 2))
     assert all(figure.bbox.contains(*corner) for box in boxes for corner in box.corners())
+
+
+@pytest.mark.parametrize("for_reference", [(False, False), (True, True)])
+def test_a_front_of_one_point_or_none_is_drawn(for_reference, leaky):
+    results = compare([leaky], strategies=["none", "full"]).results
+    rows = [
+        StrategyResult(name, bound, bound, {"sc_leaking": Estimate(cost), "contained": Estimate(1)}, {})
+        for name, cost, bound in zip("ab", (0.2, 0.8), for_reference, strict=True)
+    ]
+    texts = draw_pareto(replace(results, rows=rows)).figure.axes[0].texts
+    assert [text.get_text()[0] for text in texts] == ["a", "b"]
