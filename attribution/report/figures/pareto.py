@@ -131,9 +131,9 @@ def _place_labels(
         list(labels.values()),
         x_scatter=xs,
         y_scatter=ys,
-        scatter_sizes=[2.5] * len(labels),
-        x_lines=[[x for x, _ in stairs]] if stairs else None,
-        y_lines=[[y for _, y in stairs]] if stairs else None,
+        scatter_sizes=[2.5] * len(labels),  # type: ignore[list-item]
+        x_lines=[[start[0], end[0]] for start, end in pairwise(stairs)],
+        y_lines=[[start[1], end[1]] for start, end in pairwise(stairs)],
         margin=0.008,
         min_distance=0.022,
         max_distance=reach,
