@@ -11,6 +11,7 @@ from collections.abc import (
     ItemsView,
     Iterable,
     Iterator,
+    KeysView,
     Mapping,
     Sequence,
     Sized,
@@ -26,6 +27,7 @@ from weakref import WeakValueDictionary
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, Undefined, nodes, pass_context
 from jinja2.runtime import Context
 from jinja2.sandbox import SandboxedEnvironment
+from jinja2.utils import Namespace
 from jinja2.visitor import NodeTransformer
 
 from generator.language.references import Observation, Seen, has_reference
@@ -81,10 +83,17 @@ def _size(value: object) -> int:
         item = waiting.pop()
         if isinstance(item, str | bytes | range):
             size += len(item)
-        elif isinstance(item, list | tuple | set | dict | ValuesView | ItemsView):
+        elif isinstance(item, list | tuple | set | dict | KeysView | ValuesView | ItemsView):
             size += len(item)
             waiting += item.items() if isinstance(item, dict) else item
+        elif isinstance(item, Namespace):
+            waiting.append(item._Namespace__attrs)
     return size
+
+
+def _check_size(size: int) -> None:
+    if size > _MAX_SIZE:
+        raise OverflowError(f"the result is too large: the limit is {_MAX_SIZE:,} characters or items.")
 
 
 def _guarded(name: str, function: Callable[..., object]) -> Callable[..., object]:
@@ -124,8 +133,7 @@ class RenderBudget:
     def measured(self, value: T) -> T:
         """Count the size of a value that was just built, and raise `OverflowError` if it is too large."""
         size = _size(value)
-        if size > _MAX_SIZE:
-            raise OverflowError(f"the result is too large: the limit is {_MAX_SIZE:,} characters or items.")
+        _check_size(size)
         self.spend(size // 50)
         return value
 
@@ -138,10 +146,18 @@ class _MeteredEnvironment(SandboxedEnvironment):
     intercepted_binops = frozenset({"*", "**", "%"})
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
-        context["_budget"].spend(5)
-        if isinstance(text := getattr(function, "__self__", None), str):
-            _check_operation(function.__name__, (text, *args, *kwargs.values()))
-        return super().call(context, function, *args, **kwargs)
+        budget, owner = context["_budget"], getattr(function, "__self__", None)
+        budget.spend(5)
+        if isinstance(owner, str):
+            _check_operation(function.__name__, (owner, *args, *kwargs.values()))
+        if not isinstance(owner, list | dict | set):
+            return super().call(context, function, *args, **kwargs)
+        # A container may grow in place by what it is given, and an iterator over itself would never end.
+        given = [list(each) if isinstance(each, Iterator) else each for each in args]
+        budget.measured((given, kwargs))
+        result = super().call(context, function, *given, **kwargs)
+        _check_size(len(owner))
+        return result
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         if operator == "%" and isinstance(left, str):

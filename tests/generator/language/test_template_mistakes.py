@@ -20,6 +20,8 @@ steps:
 RARELY = "{% if number(1, 99999) == 1 %}TEXT{% endif %}"
 DOUBLING = "{% set ns = namespace(a='xy') %}{% for i in range(40) %}{% set ns.a = TWICE %}{% endfor %}"
 TWICE = ["ns.a ~ ns.a", "ns.a + ns.a", "[ns.a, ns.a]", "{1: ns.a, 2: ns.a}", "ns.a | replace('x', 'xx')"]
+GROWING = "{% set s, d = ['ab'], {} %}{% for i in range(40) %}{% set _ = GROW %}{% endfor %}"
+GROW = ["s.extend(s)", "s.extend(s | map('upper'))", "s.append(s)", "d.update(a=d.copy(), b=d.copy())"]
 THOUGHTS = [
     ("[[Let me|I will look.", "has no ]]"),
     ("[[Let me|I will [[look|see]].", "has no ]]"),
@@ -36,6 +38,8 @@ THOUGHTS = [
     ("{{ '%999999999s' % 1 }}", "too large"),
     ("{% for a in range(99999) %}{{ 'x' * 99999 }}{% endfor %}", "does not seem to end"),
     *((DOUBLING.replace("TWICE", twice), "too large") for twice in TWICE),
+    *((GROWING.replace("GROW", grow), "(too large|does not seem to end)") for grow in GROW),
+    (DOUBLING.replace("TWICE", "namespace(a=ns.a, b=ns.a)"), "too large"),
     ("{% set a = 'x' * 999999 %}{{ a.replace('x', a) }}", "too large"),
     ("{% set a = 'x' * 999999 %}{{ range(99999) | join(a) }}", "too large"),
     ("{{ range(99999) | map('center', 999999) | list | length }}", "does not seem to end"),
