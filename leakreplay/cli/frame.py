@@ -30,6 +30,7 @@ NO_INTERNAL_DOMAIN = (
 
 # What a shell reports for a process that a signal ended.
 _INTERRUPTED, _PIPE_CLOSED, _TERMINATED = 130, 141, 143
+_STANDARD_ERROR = 2
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
@@ -51,6 +52,7 @@ def make_app(*commands: Callable[..., None], description: str | None = None) -> 
 
 def run(app: typer.Typer, args: Sequence[str] | None = None) -> NoReturn:
     """Run a command as the whole of this process."""
+    _open_closed_streams()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
@@ -73,6 +75,14 @@ def run(app: typer.Typer, args: Sequence[str] | None = None) -> NoReturn:
     # Spare the last collection, which Python makes as it exits.
     gc.freeze()
     sys.exit(status)
+
+
+def _open_closed_streams() -> None:
+    """Take `>&-` as `>/dev/null`. Otherwise the next file to be opened would become standard output."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= _STANDARD_ERROR:
+        os.set_inheritable(descriptor, True)
+    nowhere = os.fdopen(descriptor, "w", encoding="utf-8", closefd=False)
+    sys.stdout, sys.stderr = sys.stdout or nowhere, sys.stderr or nowhere
 
 
 def invoke(app: typer.Typer, args: Sequence[str] | None = None) -> int:

@@ -7,23 +7,24 @@ from typing import Any, TextIO, cast
 
 
 class _TolerantStream:
-    """A stream that discards what is written once its pipe is closed."""
+    """A stream that discards what is written once it has failed, as when its pipe is closed."""
 
     def __init__(self, stream: TextIO) -> None:
-        self._stream, self.is_broken = stream, False
+        self._stream = stream
+        self.fault: OSError | None = None
 
     def write(self, text: str) -> int:
         try:
             self._stream.write(text)
-        except BrokenPipeError:
-            self.is_broken = True
+        except OSError as error:
+            self.fault = error
         return len(text)
 
     def flush(self) -> None:
         try:
             self._stream.flush()
-        except BrokenPipeError:
-            self.is_broken = True
+        except OSError as error:
+            self.fault = error
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._stream, name)
@@ -31,9 +32,9 @@ class _TolerantStream:
 
 @contextmanager
 def deferring_broken_pipe() -> Iterator[None]:
-    """Put off the `BrokenPipeError` of standard output or error until the block has done its work."""
+    """Put off any failure of standard output or error until the block has done its work."""
     out, err = _TolerantStream(sys.stdout), _TolerantStream(sys.stderr)
     with redirect_stdout(cast("TextIO", out)), redirect_stderr(cast("TextIO", err)):
         yield
-    if out.is_broken or err.is_broken:
-        raise BrokenPipeError
+    if fault := out.fault or err.fault:
+        raise fault
