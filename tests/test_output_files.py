@@ -1,11 +1,14 @@
 """Every command keeps to the one rule for output files."""
 
+import gzip
 import json
 import os
 import shutil
 import stat
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -13,10 +16,12 @@ import pytest
 import attribution
 import generator
 import sandbox
+from attribution.audit.baseline import Baseline
 from attribution.estimators.files import SAVED_SCORES, score_line
 from attribution.scores import Failure, Scores
 from leakreplay.cli.frame import invoke
 from leakreplay.cli.main import app
+from sandbox.plugins import load_function
 from sandbox.traces import write_records
 
 KEY = "tok-7Hq2-Zx91-Lm40"
@@ -111,6 +116,12 @@ def test_force_never_replaces_an_input(command, name, capsys):
     assert_refused(f"{command} {name} --policy p.toml --force", capsys, "overwrite the input")
 
 
+def test_a_plugin_is_an_input(capsys):
+    Path("own_agent_kept.py").write_text("def agent(*_): ...")
+    load_function("own_agent_kept:agent", "agent")
+    assert_refused("generate --n 1 --out own_agent_kept.py --force", capsys, "overwrite the input")
+
+
 def test_the_rules_that_a_policy_names_are_an_input(capsys):
     Path("p.toml").write_text('gitleaks = "g.toml"\n')
     Path("g.toml").write_text('[[rules]]\nid = "own"\nregex = "own_[a-z]{20}"\n')
@@ -174,6 +185,40 @@ def test_a_repair_keeps_a_backup_and_another_log(text, capsys):
     assert_refused(f"{REPAIR} --out o", capsys)
 
 
+@pytest.mark.parametrize("task", ["Deploy it.", "Deploy [REDACTED]."])
+@pytest.mark.parametrize("flags", ["--secrets-file s.env", "--internal evil.example"])
+def test_a_repair_keeps_its_input_in_any_other_form(task, flags, capsys):
+    text = log(task=task)
+    Path("t.json").write_text(text)
+    Path("t.json.gz").write_bytes(gzip.compress(text.encode()))
+    Path("pretty").write_text(json.dumps(json.loads(text), indent=2))
+    Path("shorter").write_text(json.dumps({"messages": json.loads(text)["messages"][:3]}))
+    for out in ("t.json.gz", "pretty", "shorter"):
+        assert_refused(f"repair t.json {flags} --out {out}", capsys)
+    assert_refused(f"repair t.json.gz {flags} --out t.json", capsys)
+    assert [run(f"repair t.json.gz {flags} --out o.gz") for _ in range(2)] == [0, 0]
+
+
+def test_one_repaired_trace_does_not_vouch_for_a_shorter_one(capsys):
+    assert run(f"{REPAIR} --out o") == 0
+    shorter = json.dumps({"messages": json.loads(log())["messages"][:3]})
+    Path("o").write_text(f"{Path('o').read_text()}\n{shorter}")
+    Path("t.json").write_text(f"{log()}\n{log()}")
+    assert_refused(f"{REPAIR} --out o", capsys)
+
+
+def test_a_file_that_was_copied_unchanged_is_replaced_beside_a_repair():
+    Path("logs").mkdir()
+    shutil.copy("t.json", "logs")
+    Path("logs/u.json").write_text(log("y@other.example").replace(KEY, "bluebird"))
+    command = "repair logs --secrets-file s.env --out safe"
+    assert run(command) == 0
+    assert "bluebird" in Path("safe/u.json").read_text()
+    Path("s.env").write_text(f"TOKEN={KEY}\nNAME=bluebird")
+    assert run(command) == 0
+    assert "bluebird" not in Path("safe/u.json").read_text()
+
+
 def test_a_repair_keeps_that_of_another_input(capsys):
     Path("u.json").write_text(log(task="Ship it."))
     assert run("repair u.json --secrets-file s.env --out o") == 0
@@ -199,6 +244,17 @@ def test_a_baseline_keeps_its_entries_and_notes():
     assert (written["owner"], written["accepted"][0], len(written["accepted"])) == ("security", entry, 2)
 
 
+def test_two_runs_at_once_both_add_to_a_baseline(monkeypatch):
+    Path("u.json").write_text(log("y@other.example"))
+    text = Baseline.text
+    # Holds each run between its reading of the file and its writing.
+    monkeypatch.setattr(Baseline, "text", lambda *args: time.sleep(0.5) or text(*args))
+    flags = "--secrets-file s.env --workers 1 --max-seconds 0 --write-baseline b.json"
+    with ThreadPoolExecutor() as pool:
+        assert list(pool.map(run, [f"audit t.json {flags}", f"audit u.json {flags}"])) == [0, 0]
+    assert len(Baseline.read("b.json").entries) == 2
+
+
 @pytest.mark.parametrize(("closed", "mode"), [("logs/t.json", 0o600), ("logs", 0o700), ("s.env", 0o600)])
 @pytest.mark.parametrize("command", ["audit logs --report results/report.html", f"compare logs {QUICK}"])
 def test_a_report_with_values_is_as_private_as_its_inputs(command, closed, mode):
@@ -216,4 +272,12 @@ def test_files_are_written_though_nobody_reads_the_output(flags):
     command = [sys.executable, "-um", "attribution", *f"{AUDIT} --sarif o {flags}".split()]
     subprocess.run(command, stdout=writer, stderr=writer, check=False)
     os.close(writer)
+    assert len(json.loads(Path("o").read_text())["runs"][0]["results"]) == 1
+
+
+@pytest.mark.parametrize(("redirection", "status"), [(">&-", 0), ("<&- >&- 2>&-", 0), ("1<t.json", 4)])
+def test_files_are_written_though_there_is_no_output(redirection, status):
+    command = f'"$0" -um attribution {AUDIT} --sarif o {redirection}'
+    done = subprocess.run(["sh", "-c", command, sys.executable], capture_output=True, check=False)
+    assert (done.returncode, b"Traceback" in done.stderr) == (status, False)
     assert len(json.loads(Path("o").read_text())["runs"][0]["results"]) == 1

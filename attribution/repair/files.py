@@ -1,12 +1,12 @@
 """The files of a repair: which are read, where each copy goes, who may read it, and what it may replace."""
 
-import filecmp
 import io
 import re
 import stat
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -104,7 +104,8 @@ class RepairInput:
     split: Callable[[bytes], Mapping[Path, bytes]] | None
     """Splits the text into its files again, if it has several."""
     kinds: Mapping[Path, OutputKind]
-    """For each file, the earlier repairs that its copy may replace."""
+    """For each file, what its copy may replace. Until `narrowed`, that is whatever could be a repair."""
+    formats: Sequence[TraceFormat]
 
     @classmethod
     def read(
@@ -118,63 +119,89 @@ class RepairInput:
         else:
             with opened(files.file) as file:
                 snapshot, split = TextSnapshot(file, name, spool), None
-        kinds = {
-            each: OutputKind(
-                f"repair of {shown_name(each)}",
-                partial(_is_repair_of if each == files.file else _is_part_of_repair, snapshot, formats),
-            )
-            for each in targets
-        }
-        return cls(files.file, snapshot, targets, split, kinds)
+        kinds = {each: _kind(each, files.file, snapshot, formats, marked=False) for each in targets}
+        return cls(files.file, snapshot, targets, split, kinds, formats)
 
     def claim(self, outputs: Outputs) -> None:
         """Raise `InputError` if a copy would replace a file that it may not."""
         for file, target in self.targets.items():
             outputs.claim(target, self.kinds[file])
 
-    def has_identical_copy(self) -> bool:
-        """Say whether the output already holds the input, byte for byte."""
-        if self.split:
-            return all(
-                target.is_file() and filecmp.cmp(file, target, False) for file, target in self.targets.items()
-            )
-        if not (target := self.targets[self.file]).is_file():
-            return False
-        with target.open("rb") as file:
-            starts_alike = all(file.read(len(chunk)) == chunk for chunk in self.snapshot.content())
-            return starts_alike and not file.read(1)
+    def has_marked_copy(self) -> bool:
+        """Say whether the output already holds a file that shows itself to be a repair of this input."""
+        return any(map(self._is_marked, self.targets, self.targets.values()))
+
+    def narrowed(self, content: Callable[[], Iterator[bytes]], beside_a_repair: Callable[[], bool]) -> Self:
+        """Let a copy replace only its own bytes, or a file that shows itself to be a repair.
+
+        An exact copy of the input may be a backup, unless another file of the output is such a repair.
+        """
+
+        def recognises(file: Path, target: Path) -> bool:
+            if _holds(target, self._copies(content())[file]):
+                return True
+            if _holds(target, [file.read_bytes()] if self.split else self.snapshot.content()):
+                return beside_a_repair()
+            return self._is_marked(file, target)
+
+        kinds = {file: OutputKind(kind.name, partial(recognises, file)) for file, kind in self.kinds.items()}
+        return replace(self, kinds=kinds)
 
     def write(self, content: Iterator[bytes], paths: RepairPaths, outputs: Outputs) -> None:
         """Write the copies, none more readable than its original."""
-        copies: Mapping[Path, Iterable[bytes]] = {self.file: content}
-        if self.split:
-            copies = {file: [own] for file, own in self.split(b"".join(content)).items()}
-        for file, chunks in copies.items():
+        for file, chunks in self._copies(content).items():
             paths.make_folders(file)
             original = Path("/dev/stdin") if str(file) == STANDARD_INPUT else file
             with outputs.open(self.targets[file], self.kinds[file], binary=True, copy_of=original) as copy:
                 copy.writelines(chunks)
 
+    def _copies(self, content: Iterator[bytes]) -> Mapping[Path, Iterable[bytes]]:
+        if self.split:
+            return {file: [own] for file, own in self.split(b"".join(content)).items()}
+        return {self.file: content}
 
-def _is_repair_of(source: TextSnapshot, formats: Sequence[TraceFormat], path: Path) -> bool:
+    def _is_marked(self, file: Path, target: Path) -> bool:
+        return _kind(file, self.file, self.snapshot, self.formats, marked=True).describes(target)
+
+
+def _kind(
+    file: Path, main: Path, snapshot: TextSnapshot, formats: Sequence[TraceFormat], *, marked: bool
+) -> OutputKind:
+    recognises = _is_repair_of if file == main else _is_part_of_repair
+    return OutputKind(f"repair of {shown_name(file)}", partial(recognises, snapshot, formats, marked=marked))
+
+
+def _holds(path: Path, chunks: Iterable[bytes]) -> bool:
+    with path.open("rb") as file:
+        return all(file.read(len(chunk)) == chunk for chunk in chunks) and not file.read(1)
+
+
+def _is_repair_of(source: TextSnapshot, formats: Sequence[TraceFormat], path: Path, *, marked: bool) -> bool:
     """Say whether a file could be a repair of `source`, trace by trace.
 
     A repair is in the user's own format and names no input. But it only removes or masks text, and notes
     where. So it has as many traces as its input, and none holds text that its original lacks.
+
+    A packed, reformatted or shorter original passes that test too. With `marked`, some trace must differ from
+    its original, and each that does must have a new mask or note.
     """
+    differs = False
     with closing(Spool[bytes]()) as spool, opened(path) as file:
         copies = _values(TextSnapshot(file, str(path), spool), path, formats)
-        return all(
-            original is not None and copy is not None and _adds_nothing([original], [copy])
-            for original, copy in zip_longest(_values(source, path, formats), copies)
-        )
+        for original, copy in zip_longest(_values(source, path, formats), copies):
+            if copy != original:
+                if original is None or copy is None or not _is_edit([original], [copy], marked):
+                    return False
+                differs = True
+    return differs or not marked
 
 
-def _is_part_of_repair(source: TextSnapshot, formats: Sequence[TraceFormat], path: Path) -> bool:
+def _is_part_of_repair(
+    source: TextSnapshot, formats: Sequence[TraceFormat], path: Path, *, marked: bool
+) -> bool:
     """Say whether a sub-agent's file could belong to a repair of `source`, the joined log."""
-    return _adds_nothing(
-        _values(source, path, formats), (cast("Json", each.value) for each in read_documents(path))
-    )
+    copies = (cast("Json", each.value) for each in read_documents(path))
+    return _is_edit(_values(source, path, formats), copies, marked)
 
 
 def _values(source: TextSnapshot, path: Path, formats: Sequence[TraceFormat]) -> Iterator[Json]:
@@ -184,9 +211,12 @@ def _values(source: TextSnapshot, path: Path, formats: Sequence[TraceFormat]) ->
         yield stored.value
 
 
-def _adds_nothing(originals: Iterable[Json], copies: Iterable[Json]) -> bool:
-    known = set(chain.from_iterable(map(scalars, originals))) | _FRAMING
-    changed = set(chain.from_iterable(map(scalars, copies))) - known
+def _is_edit(originals: Iterable[Json], copies: Iterable[Json], marked: bool) -> bool:
+    before, after = (Counter(chain.from_iterable(map(scalars, values))) for values in (originals, copies))
+    if marked and not any(map(_INSERTED.search, after - before)):
+        return False
+    known = before.keys() | _FRAMING
+    changed = after.keys() - known
     if not all(map(_INSERTED.search, changed)):
         return False
     # Word by word, since JSON inside a text may have been spaced anew when it was masked.

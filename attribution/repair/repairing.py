@@ -8,6 +8,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,7 +21,7 @@ from attribution.repair.plan import RepairPlan, first_plan, wider_plan
 from attribution.repair.residue import CopyLocation, ResidueScan, count_copies, joint_facts
 from attribution.repair.results import RepairedFile, RepairedTrace
 from sandbox.errors import InputError, RunError, choice
-from sandbox.files.outputs import Outputs, refusal
+from sandbox.files.outputs import Outputs
 from sandbox.files.spool import Spool
 from sandbox.outcome import Erase
 from sandbox.policy import Fact
@@ -208,12 +209,20 @@ class _FileRepair:
 
     def write(self, edits: _EditedTraces, outputs: Outputs) -> None:
         """Write all the copies, or none."""
-        if not self._paths.force:
-            self._refuse_to_replace_backup(edits)
+
+        def content(source: RepairInput, own: range) -> Iterator[bytes]:
+            return with_replacements(source.snapshot, map(edits.replacements.__getitem__, own))
+
+        holds_a_repair = cache(lambda: any(source.has_marked_copy() for source, _ in self._inputs))
+        copies = [
+            (source.narrowed(partial(content, source, own), holds_a_repair), own)
+            for (source, _), own in zip(self._inputs, edits.ranges, strict=True)
+        ]
+        for source, _ in copies:
+            source.claim(outputs)
         with outputs:
-            for (source, _), own in zip(self._inputs, edits.ranges, strict=True):
-                replacements = map(edits.replacements.__getitem__, own)
-                source.write(with_replacements(source.snapshot, replacements), self._paths, outputs)
+            for source, own in copies:
+                source.write(content(source, own), self._paths, outputs)
 
     def _skip(self, skipped: SkippedFile) -> None:
         if unread := unread_log(skipped.file):
@@ -223,17 +232,6 @@ class _FileRepair:
 
     def _new_spool(self) -> Spool[Any]:
         return self._stack.enter_context(closing(Spool[Any](self._formats)))
-
-    def _refuse_to_replace_backup(self, edits: _EditedTraces) -> None:
-        """Refuse to overwrite an exact copy of the input, which may be the user's backup."""
-        present = [
-            (source, bool(own))
-            for (source, _), own in zip(self._inputs, edits.ranges, strict=True)
-            if source.targets[source.file].exists()
-        ]
-        changed = next((source for source, is_edited in present if is_edited), None)
-        if changed and all(source.has_identical_copy() for source, _ in present):
-            raise refusal(changed.targets[changed.file], changed.kinds[changed.file])
 
     def _read_file(self, files: TraceFiles) -> RepairInput:
         if is_archive(files.file):

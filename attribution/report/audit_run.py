@@ -15,6 +15,7 @@ from attribution.audit.totals import AuditTotals
 from attribution.report.folder import AUDIT_REPORT
 from attribution.report.sarif import SARIF, SarifLog
 from sandbox.errors import InputError
+from sandbox.files.atomic import folder_lock
 from sandbox.files.outputs import Outputs
 from sandbox.matching import Matcher, mask_json
 from sandbox.matching.redactor import Redactor
@@ -147,7 +148,7 @@ def open_audit(
         page = AuditReport(protection, erase)
         watchers.append(page.offer)
 
-    with suppress(_NothingReadError), closing(audits), ExitStack() as stack:
+    with suppress(_NothingReadError), closing(audits), ExitStack() as until_committed, ExitStack() as stack:
         if wanted:
             # Opened first, so that a path that cannot be written is reported before the work.
             outputs = stack.enter_context(_outputs(paths, files, protection, judge))
@@ -165,6 +166,7 @@ def open_audit(
         if files.sarif:
             opened["SARIF"].write(log.text(run.errors, run.skipped, run.for_files.mask_line))
         if path := files.write_baseline:
+            until_committed.enter_context(folder_lock(path))
             merged = Baseline.read(path) if BASELINE.describes(path) else Baseline()
             merged.merge(accepted)
             opened["Baseline"].write(merged.text(run.for_files.mask_line))

@@ -219,6 +219,17 @@ def remove_abandoned(drafts: Iterable[Path]) -> None:
                         draft.unlink()
 
 
+@contextmanager
+def folder_lock(path: Path) -> Iterator[None]:
+    """Take turns with other runs that read a file and then replace it. Its folder, which stays, is locked."""
+    with ExitStack() as held:
+        with suppress(OSError):
+            descriptor = os.open(path.resolve().parent, os.O_RDONLY)
+            held.callback(os.close, descriptor)
+            try_lock(descriptor, wait=True)
+        yield
+
+
 def try_lock(descriptor: int, *, wait: bool = False) -> bool | None:
     """Lock a file until it is closed or its process dies. Say whether that worked, or None if unsupported."""
     if sys.platform == "win32":

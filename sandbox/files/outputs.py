@@ -7,6 +7,7 @@ of the same kind, or if the user forces it. An empty file, a device and a pipe h
 import os
 import re
 import stat
+import sys
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass
@@ -120,6 +121,8 @@ class Outputs:
         # Resolved first, because "new/../input" names nothing until its folder has been made.
         target = Path(os.path.realpath(path))
         version = _version(target) if os.path.isfile(target) else None  # noqa: PTH113 (never raises)
+        if version and _is_imported(target, version):
+            raise InputError(f"{path}: this would overwrite the input {target.name}. Choose another output.")
         if version and self._claims.get(target) != (kind, version):
             source = self._inputs.get(version.identity)
             if source or not kind.describes(target):
@@ -176,6 +179,14 @@ def _version(path: Path) -> _Version | None:
 def _by_identity(paths: Iterable[Path]) -> dict[tuple[int, int], Path]:
     """Index files by device and inode, so that they are known under any name or link."""
     return {version.identity: Path(path) for path in paths if (version := _version(Path(path)))}
+
+
+def _is_imported(path: Path, version: _Version) -> bool:
+    """Say whether a file is code that this process runs, such as a user's agent, strategy or tools."""
+    if path.suffix != ".py":
+        return False
+    files = [getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values())]
+    return version.identity in _by_identity(Path(file) for file in files if isinstance(file, str))
 
 
 def _is_our_own_output(version: _Version) -> bool:
