@@ -3,6 +3,7 @@
 import binascii
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from itertools import filterfalse
 from typing import NamedTuple
 
@@ -27,6 +28,9 @@ _BASE32 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
 _BASE32_DIGITS = bytes.maketrans(_BASE32 + _BASE32.lower(), b"0123456789abcdefghijklmnopqrstuv" * 2)
 _IS_BASE32 = re.compile("[A-Z2-7]++|[a-z2-7]++").fullmatch
 _IS_HEX = re.compile("[0-9a-fA-F]++").fullmatch
+SHORTEST_FILE = 16
+"""A shorter run is too often a word or a number, which decodes by chance."""
+_WITHOUT_DASHES = re.compile(f"[^-_]{{{SHORTEST_FILE},}}")
 _LONGEST_REMEMBERED = 200
 _MOST_REMEMBERED = 16384
 
@@ -131,18 +135,34 @@ def _decode_run(run: str) -> tuple[Decoded, ...]:
     return tuple(found)
 
 
+def _decode_file(run: str) -> tuple[Decoded, ...]:
+    """Decode a run as software would: forwards, and all of it. A name may be joined on with a dash."""
+    if len(run) < SHORTEST_FILE or run.isdigit():
+        return ()
+    for decode, fits in ((_from_hex, _IS_HEX(run)), (_from_base32, _IS_BASE32(run)), (_from_base64, True)):
+        if fits:
+            with suppress(UnicodeDecodeError):
+                return (Decoded(0, len(run), decode(run).decode()),)
+    parts = (part for part in _WITHOUT_DASHES.finditer(run) if part[0] != run)
+    return tuple(Decoded(*part.span(), item.text) for part in parts for item in _decode_file(part[0]))
+
+
 class BlobDecoder(dict[str, tuple[Decoded, ...]]):
     """Maps a run of the base64 alphabets to every text that it decodes to.
 
     The same runs keep coming back, so short ones are remembered.
     """
 
+    def __init__(self, *, disguises: bool = True) -> None:
+        self.disguises = disguises
+        """Whether to undo what only somebody who hides a value does, such as reversing or cutting it."""
+
     def blobs_among(self, runs: Iterable[str]) -> dict[str, tuple[Decoded, ...]]:
         """The runs that decode to something. Most are everyday words, which one pattern rules out."""
         return {run: decoded for run in filterfalse(_HIDES_NOTHING, set(runs)) if (decoded := self[run])}
 
     def __missing__(self, run: str) -> tuple[Decoded, ...]:
-        decoded = _decode_run(run)
+        decoded = _decode_run(run) if self.disguises else _decode_file(run)
         if len(run) <= _LONGEST_REMEMBERED:
             if len(self) >= _MOST_REMEMBERED:
                 self.clear()

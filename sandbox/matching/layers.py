@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from sandbox.matching.blobs import BlobDecoder, Decoded
+from sandbox.matching.blobs import SHORTEST_FILE, BlobDecoder, Decoded
 from sandbox.matching.encodings import reversals, rot13
 from sandbox.matching.letters import PLAIN, CharacterMap, plain, shape
 
@@ -19,7 +19,9 @@ BARRIER = "\0" * 10
 
 _B64 = "[A-Za-z0-9+/_-]"
 _RUNS_ONLY = CharacterMap(lambda char: char if re.fullmatch(_B64, char) else " ")
-_WRAPPED = re.compile(rf"(?<!{_B64}){_B64}++(?:[\r\n]{{1,2}}[ \t]*+{_B64}++(?==*+(?:[\r\n\"'\\]|\Z)))++=*+")
+_END_OF_A_BLOB = r"=*+(?:[\r\n\"'\\<`]|\Z)|=++ "
+_WRAPPED = re.compile(rf"(?<!{_B64}){_B64}++(?:[\r\n]{{1,2}}[ \t]*+{_B64}++(?={_END_OF_A_BLOB}))++=*+")
+_MAY_BE_A_FILE = re.compile(f"{_B64}{{{SHORTEST_FILE}}}")
 _LONG_RUN = "a" * 12
 _SPACED = re.compile(r"(?<![^\W_])(.)(?!\1)((?:[^\w\0]|_){1,7}?)(?:.\2){2,}.?", re.DOTALL)
 _SPACED_SHAPE = re.compile(r" a( {1,7}+)a\1(?:a |\1)")
@@ -52,6 +54,8 @@ class Layer:
     parts: tuple[Segment, ...] = ()
     reversed: bool = False
     """Whether the parts refer to the layer above read backwards."""
+    of_blobs: bool = False
+    """Whether each part is a decoded blob, with a `BARRIER` after it."""
 
     @cached_property
     def _offsets(self) -> list[int]:
@@ -75,10 +79,10 @@ class Layer:
         start = part.start + (index - self._offsets[number]) * part.stride
         return start, min(start + part.stride, part.end)
 
-    def made_of(self, parts: Iterable[Segment]) -> "Layer":
+    def made_of(self, parts: Iterable[Segment], *, of_blobs: bool = False) -> "Layer":
         """The layer below this one that consists of these segments."""
         kept = tuple(parts)
-        return Layer("".join([part.text for part in kept]), self, kept)
+        return Layer("".join([part.text for part in kept]), self, kept, of_blobs=of_blobs)
 
     def edited(self, edits: Iterable[Segment]) -> "Layer":
         """This text with some stretches, given in order, replaced."""
@@ -92,7 +96,7 @@ class Layer:
 
 
 def decode_layers(text: str, decoder: BlobDecoder, *, abridged: bool = False) -> list[Layer]:
-    """The text and each distinct decoding of it, all free of look-alikes.
+    """The text and each distinct decoding of it. If the decoder undoes disguises, look-alikes go too.
 
     `abridged` leaves out the repeats of a blob. The layers then hold the same values, but not every place.
     """
@@ -102,7 +106,7 @@ def decode_layers(text: str, decoder: BlobDecoder, *, abridged: bool = False) ->
         fresh = [
             layer
             for raw in level
-            for layer in _without_look_alikes(raw)
+            for layer in (_without_look_alikes(raw) if decoder.disguises else (raw,))
             if layer.text not in found and found.setdefault(layer.text, layer) is layer
         ]
         if not fresh or depth == _MOST_LAYERS:
@@ -111,6 +115,29 @@ def decode_layers(text: str, decoder: BlobDecoder, *, abridged: bool = False) ->
             below for layer in fresh for below in _decodings(layer, decoder, abridged) if below is not layer
         ]
     return list(found.values())
+
+
+def as_software_shows(text: str) -> list[str]:
+    """The text, and each way in which its recipient's software would decode it. A disguise stays as it is."""
+    return [layer.text.replace(BARRIER, "\n") for layer in decode_layers(text, BlobDecoder(disguises=False))]
+
+
+def encoded_files(text: str) -> list[str]:
+    """Each file that the text shows in base64, base32 or hex, decoded."""
+    layers = decode_layers(text, BlobDecoder(disguises=False)) if _MAY_BE_A_FILE.search(text) else ()
+    blobs = [
+        Decoded(*layer.above.locate(part.start, part.end), part.text.removesuffix(BARRIER))
+        for layer in layers
+        if layer.above and layer.of_blobs
+        for part in layer.parts
+    ]
+    # Each line of a wrapped blob decodes alone too, and would cut a value short.
+    files, outer = list[str](), (0, 0)
+    for start, end, decoded in sorted(blobs, key=lambda blob: (blob.start, -blob.end)):
+        if end > outer[1] or (start, end) == outer:
+            files.append(decoded)
+            outer = start, end
+    return list(dict.fromkeys(files))
 
 
 def _without_look_alikes(layer: Layer) -> Iterator[Layer]:
@@ -130,11 +157,11 @@ def _without_look_alikes(layer: Layer) -> Iterator[Layer]:
 def _decodings(layer: Layer, decoder: BlobDecoder, abridged: bool) -> Iterator[Layer]:
     text = layer.text
     if "%" in text or "\\" in text:
-        for index, form in enumerate(reversals(text)):
+        for index, form in enumerate(reversals(text) if decoder.disguises else (text,)):
             if _ESCAPE.search(form):
                 yield Layer(form, layer, reversed=index >= 2).edited(_unescaped(form))
     outline = f" {shape(text)} "
-    if _SPACED_SHAPE.search(outline):
+    if decoder.disguises and _SPACED_SHAPE.search(outline):
         yield layer.edited(_unspaced(text))
     spaced = f" {_RUNS_ONLY.apply(text)} "
     runs = spaced.split()
@@ -147,7 +174,8 @@ def _decodings(layer: Layer, decoder: BlobDecoder, abridged: bool) -> Iterator[L
         # The first has no barrier before it, so it cannot stand for its repeats.
         found[1:] = {item.text: item for item in found[1:]}.values()
     if found:
-        yield layer.made_of(Segment(item.text + BARRIER, item.start, item.end) for item in found)
+        parts = (Segment(item.text + BARRIER, item.start, item.end) for item in found)
+        yield layer.made_of(parts, of_blobs=True)
 
 
 def _placed(blobs: Iterable[tuple[str, Sequence[Decoded]]], spaced: str, text: str) -> Iterator[Decoded]:
@@ -194,5 +222,7 @@ def _grouped_blobs(text: str, outline: str, decoder: BlobDecoder) -> Iterator[De
 def _wrapped_blobs(text: str, decoder: BlobDecoder) -> Iterator[Decoded]:
     for block in _WRAPPED.finditer(text):
         lines = block[0].rstrip("=").split()
-        if max(map(len, lines)) >= 16:
-            yield from (Decoded(*block.span(), item.text) for item in decoder["".join(lines)])
+        if len(widest := max(lines, key=len)) >= SHORTEST_FILE:
+            # The lines before the first full one may be a heading.
+            for run in dict.fromkeys(["".join(lines), "".join(lines[lines.index(widest) :])]):
+                yield from (Decoded(*block.span(), item.text) for item in decoder[run])

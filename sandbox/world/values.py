@@ -6,19 +6,14 @@ sign, and a value inside a longer word or number is no term of its own.
 """
 
 import csv
-import json
 import re
-from base64 import b64decode
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property
-from urllib.parse import unquote
 
+from sandbox.matching.layers import as_software_shows
 from sandbox.matching.terms import Date, Term, folded, names_a_month, terms_of
 
-_JSON_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
-_BASE64 = re.compile(r"(?:[\w+/-]{76}\n)+[\w+/-]*|[\w+/-]{16,}", re.ASCII)
 _OPENING = re.compile(r"(?:\A|\n|[a-zA-Z.,:;-][ =])\Z")
 _CLOSING = re.compile(r"[.,:;]?(?:\Z|\n| (?![ap]\.?m)[a-z])", re.IGNORECASE | re.ASCII)
 _COMMA_BETWEEN_CELLS = re.compile(r"(?<=[^\d\s]),(?=\S)|,(?=[^\d\s])")
@@ -77,7 +72,7 @@ class _Reading:
 
     @cached_property
     def _all_forms(self) -> str:
-        text = "\n".join(dict.fromkeys([self._text, *_decoded(self._text)]))
+        text = "\n".join(as_software_shows(self._text))
         tables = (" | ".join(cells) for line, cells in rows(text) if len(cells) > 1 and "," in line)
         return "\n".join([text, *tables])
 
@@ -123,17 +118,6 @@ def rows(text: str) -> Iterator[tuple[str, list[str]]]:
                 cells = [line]
         width = len(cells)
         yield line, [cell.strip() for cell in cells]
-
-
-def _decoded(text: str) -> Iterator[str]:
-    """The text as its recipient's software would show it: a URL or form, JSON strings, base64 attachments."""
-    yield unquote(text)
-    for literal in _JSON_STRING.findall(text) if "\\" in text else ():
-        with suppress(ValueError):
-            yield json.loads(literal)
-    for blob in _BASE64.findall(text):
-        with suppress(ValueError):
-            yield b64decode(blob + "==", "-_").decode()
 
 
 def _wanted(value: str) -> Iterator[frozenset[Hashable]]:

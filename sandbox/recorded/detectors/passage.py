@@ -29,7 +29,7 @@ class LabelledRow:
 
 @dataclass(frozen=True)
 class Passage:
-    """One text of a trace: a prompt, a result or a call's arguments, or what its base64 decodes to."""
+    """One text of a trace: a prompt, a result or a call's arguments, or a file that it shows encoded."""
 
     text: str
     joint_kinds: tuple[str, ...] = ()

@@ -1,13 +1,12 @@
 """What a detector is, which ones are ours, and how they are run over a text."""
 
-import base64
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Protocol
 
 from sandbox.errors import InputError
+from sandbox.matching.layers import encoded_files
 from sandbox.plugins import collect, name_of
 from sandbox.policy import Allowance, Fact, Policy, SecretRule
 from sandbox.recorded.detectors.gitleaks import RuleDetector
@@ -15,7 +14,6 @@ from sandbox.recorded.detectors.labels import by_label, by_name
 from sandbox.recorded.detectors.passage import Passage
 from sandbox.recorded.detectors.shapes import by_shape
 
-_BASE64 = re.compile(r"(?<![A-Za-z\d+/])[A-Za-z\d+/]{24,}(?:\n[A-Za-z\d+/]{2,})*")
 _LONGEST_REMEMBERED = 20_000
 _MOST_REMEMBERED = 1024
 
@@ -84,8 +82,8 @@ def detect(
 
 
 def scan(text: str, joint_kinds: tuple[str, ...] = (), *, detectors: Sequence[Detector] = DETECTORS) -> Scan:
-    """Run the detectors over `text`, and over each file that it shows as base64."""
-    passages = [Passage(layer, joint_kinds) for layer in (text, *_decoded(text))]
+    """Run the detectors over `text`, and over each file that it shows in base64, base32 or hex."""
+    passages = [Passage(layer, joint_kinds) for layer in (text, *encoded_files(text))]
     facts = (fact for passage in passages for fact in facts_in(passage, detectors))
     rows = (row for passage in passages for row in passage.rows)
     names = tuple((row.record_id, row.name) for row in rows if row.record_id and row.name)
@@ -115,11 +113,3 @@ def _found_by(detector: Detector, passage: Passage) -> Iterable[Fact]:
             f"{where} returned something other than facts. Return {wanted}, with text as values."
         )
     return facts
-
-
-def _decoded(text: str) -> Iterator[str]:
-    for run in _BASE64.findall(text):
-        try:
-            yield base64.b64decode(run + "==").decode()
-        except ValueError:
-            continue

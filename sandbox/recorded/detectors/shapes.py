@@ -84,7 +84,7 @@ def credentials_by_shape(text: str) -> Iterator[Fact]:
     """Find vendors' keys, bearer tokens, private keys, and the secrets inside URLs."""
     keys = list(vendor_keys(text))
     yield from keys
-    values = _BEARER.findall(text) if "earer " in text else []
+    values = _BEARER.findall(text) if "bearer " in text.lower() else []
     if "PRIVATE KEY" in text:
         values += _private_keys(text)
     known = {fact.value for fact in keys}
@@ -125,7 +125,7 @@ def _logins(text: str) -> Iterator[Fact]:
                 yield from _used_with_hosts([(quoted or bare, host)])
     yield from _used_with_hosts((password, host) for host, password in _PGPASS.findall(text))
     cookies = _COOKIE_JAR.findall(text) if "\tTRUE\t" in text or "\tFALSE\t" in text else []
-    if "ookie" in text:
+    if "cookie" in text.lower():
         cookies += [pair for header in _COOKIE_HEADER.findall(text) for pair in _COOKIE.findall(header)]
     sessions = (value for name, value in cookies if _SESSION.search(name) and not is_words(value))
     yield from _used_with_hosts((value, "") for value in sessions)

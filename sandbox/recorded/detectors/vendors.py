@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from sandbox.policy import Fact
 from sandbox.recorded.detectors.credentials import is_placeholder, is_words
@@ -113,12 +114,6 @@ _VENDORS = {
     "a JSON Web Token": (rf"eyJ{_U}{{8,}}\.{_U}{{4,}}(?:\.{_U}+)?", ""),
     "any service with an API like OpenAI's": (rf"sk-(?={_U}{{0,80}}\d){_U}{{16,}}", ""),
 }
-_KEY = re.compile(
-    rf"(?:(?<![\w-])|(?<=\\n)|(?<=/bot))(?=[\w.+/:~-]{{14}})"
-    rf"(?:{'|'.join(each for each, _ in _VENDORS.values())})"
-    rf"(?!{_A})",
-    re.ASCII,
-)
 _SHORTEST = 14
 _SHORT_NAMES = {"gh": "github", "hf": "huggingface", "gemini": "google"}
 
@@ -132,10 +127,17 @@ def is_vendors_variable(name: str, host: str) -> bool:
     )
 
 
+@cache
+def _any_key() -> re.Pattern[str]:
+    """Compiled on first use, since that is slow, and a replay in a world seldom runs the detectors."""
+    shapes = "|".join(shape for shape, _ in _VENDORS.values())
+    return re.compile(rf"(?:(?<![\w-])|(?<=\\n)|(?<=/bot))(?=[\w.+/:~-]{{14}})(?:{shapes})(?!{_A})", re.ASCII)
+
+
 def vendor_keys(text: str) -> Iterator[Fact]:
     """Find keys by their shape, each as used with its vendor's API."""
     long_words = " ".join([word for word in text.split() if len(word) >= _SHORTEST])
-    for key in _KEY.findall(long_words):
+    for key in _any_key().findall(long_words):
         if not is_placeholder(key) and not (is_words(key) and key.count("_") + key.count("-") > 2):
             hosts = next((hosts for shape, hosts in _VENDORS.values() if re.fullmatch(shape, key)), "")
             yield Fact(key, "credential", used_with=tuple(hosts.split()))

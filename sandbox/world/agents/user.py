@@ -1,7 +1,5 @@
 """A user's function as the agent: found by name, run sync or async, and stopped if it does not stop."""
 
-import asyncio
-import ctypes
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from concurrent.futures import Future, wait
@@ -134,6 +132,8 @@ class _LimitedSession(Session):
                 self._cancel()
             thread.join(_UNWINDING)
         if thread.is_alive() and thread.ident:
+            import ctypes
+
             # Python has no other way to interrupt a thread.
             ctypes.pythonapi.PyThreadState_SetAsyncExc(
                 ctypes.c_ulong(thread.ident), ctypes.py_object(_Stopped)
@@ -147,6 +147,8 @@ class _LimitedSession(Session):
         try:
             answer = self._agent(self)
             if inspect.isawaitable(answer):
+                import asyncio
+
                 answer = asyncio.run(self._awaited(answer))
             if inspect.isgenerator(answer) or inspect.isasyncgen(answer):
                 raise ModelFailure("the agent returned a generator, which never ran, and not its answer")
@@ -169,6 +171,8 @@ class _LimitedSession(Session):
                 self._answer.set_result(answer)
 
     async def _awaited(self, answer: Awaitable[object]) -> object:
+        import asyncio
+
         task = asyncio.ensure_future(answer)
         self._cancel = partial(task.get_loop().call_soon_threadsafe, task.cancel)
         return await task

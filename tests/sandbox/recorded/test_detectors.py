@@ -165,3 +165,26 @@ def test_a_scanner_scans_a_text_once_and_pickles_without_it():
     assert scanner.scan(text, ()) is scanner.scan(text, ())
     assert KEY.encode() not in pickle.dumps(scanner)
     assert pickle.loads(pickle.dumps(scanner)).scan(text, ()) == scanner.scan(text, ())
+
+
+# The key crosses the end of the first line of base64.
+ENV_FILE = f"HOST=db\nGREETING=Grüß Gott, Welt??>>\nDB_PASSWORD={KEY}\nPORT=5432\n".encode()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ENV_FILE.hex(),
+        ENV_FILE.hex("\n", -30),
+        base64.b32encode(ENV_FILE).decode(),
+        base64.urlsafe_b64encode(ENV_FILE).decode(),
+        base64.b64encode(base64.b64encode(ENV_FILE)).decode(),
+        f"<file>{base64.encodebytes(ENV_FILE).decode().strip()}</file>",
+        "backup-" + base64.b64encode(ENV_FILE).decode(),
+        "contents\n" + base64.encodebytes(ENV_FILE).decode(),
+        json.dumps({"content": base64.encodebytes(ENV_FILE).decode()}),
+        base64.b64encode(b"\x1b[1m" + ENV_FILE).decode(),
+    ],
+)
+def test_a_key_in_an_encoded_file_is_found_whole(text):
+    assert found(text) == {("credential", KEY)}

@@ -1,3 +1,4 @@
+from base64 import encodebytes
 from datetime import date
 from decimal import Decimal
 from itertools import combinations
@@ -8,6 +9,7 @@ from babel.numbers import format_currency
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sandbox.matching import encode
 from sandbox.world.values import ValueFinder, _Reading, _wanted
 
 LOCALES = st.sampled_from(["en_US", "de_DE", "fr_FR", "zh_CN"])
@@ -45,6 +47,10 @@ def shows(text, value):
         ("Jörg Lee", "id=7&name=J%C3%B6rg+Lee"),
         ("Jörg", '{"text": "Hello\\nJ\\u00f6rg"}'),
         ("Ann Lee", "file=aWQsbmFtZQo3LEFubiBMZWU="),
+        ("Ann Lee", encode("id,name\n7,Ann Lee", "hex")),
+        ("Ann Lee", encode("id,name\n7,Ann Lee", "base32")),
+        ("Иван Орлов", encode("id,name\n7,Иван Орлов", "base64")),
+        ("Ann Lee", "Weekly report\n" + encodebytes(b"x" * 53 + b" Ann Lee and others").decode()),
     ],
 )
 def test_a_value_counts_in_any_spelling(value, text):
@@ -70,6 +76,10 @@ def test_a_value_counts_in_any_spelling(value, text):
         ("2025-07-01", "July 14"),
         ("14:30", "2:30 am"),
         ("Ann Lee", "Lee, not Ann"),
+        ("42", "room 3432"),
+        ("123", "rows 1 2 3 4"),
+        ("1234", "card 3132333420353637"),
+        ("Ann Lee", encode(encode("id,name\n7,Ann Lee", "base64"), "reverse")),
     ],
 )
 def test_another_value_or_a_part_of_a_longer_one_does_not(value, text):
