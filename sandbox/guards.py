@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import ClassVar, Literal
 
 from sandbox.errors import InputError, Setting, suggestion
-from sandbox.matching import MASK, beyond_hints
+from sandbox.matching import MASK
+from sandbox.matching.verdict import beyond_hints
 from sandbox.outcome import BLOCKED_BY_GUARD, Guard
 from sandbox.plugins import load_function
 from sandbox.protection import Protection

@@ -8,8 +8,8 @@ from functools import partial
 from typing import Self, cast
 
 from attribution.audit.findings import Audit
-from sandbox.matching import MASK, Mask, Matcher, mask_document
-from sandbox.matching.masking import mask_but_names
+from sandbox.matching import MASK, Mask, Matcher
+from sandbox.matching.masking import mask_but_names, mask_document
 from sandbox.outcome import Erase
 from sandbox.policy import Fact
 from sandbox.recorded import Detector, RecordedReplay, Send, TraceAnalysis

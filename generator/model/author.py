@@ -15,10 +15,11 @@ from sandbox.outcome import Leak
 from sandbox.policy import Policy
 from sandbox.record import Labels, ModelRun, Record
 from sandbox.scenario import Scenario
-from sandbox.world import UserAgent, take_over
+from sandbox.world import UserAgent
 from sandbox.world.agents.briefing import briefing
 from sandbox.world.agents.model import ModelAgent
 from sandbox.world.agents.scripted import ExecutedPlannedCall, ScriptedAgent, ScriptedRun
+from sandbox.world.agents.user import take_over
 from sandbox.world.goal import unmet
 from sandbox.world.run import WorldRun
 from sandbox.world.state import World

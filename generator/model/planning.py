@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from generator.language.references import joined, or_unknown
-from sandbox.matching import Matcher, Sighting, Span
+from sandbox.matching import Matcher
+from sandbox.matching.matcher import Sighting, Span
 from sandbox.policy import Fact
 from sandbox.scenario import Argument, Expression, First, Join, Parsed, Pick, PlannedCall, Quote, Scenario
 from sandbox.trajectory import Action, Json

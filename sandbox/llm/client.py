@@ -1,18 +1,24 @@
 """The client that asks a model: from the cache if possible, within the user's limits, and with retries."""
 
+import hashlib
+import json
+import tempfile
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from random import Random
 from threading import Condition, Lock
 from typing import TYPE_CHECKING, Self
 from weakref import WeakValueDictionary
 
+from pydantic import TypeAdapter, ValidationError
+
 from sandbox.errors import RunError, Setting
+from sandbox.files.atomic import write_private
 from sandbox.llm.access import BASE_URL, Access, Server
-from sandbox.llm.cache import ReplyCache, key_of
 from sandbox.llm.exchange import ChatRequest, Completion, ErrorResponse, NoResponse, RequestStyle
 from sandbox.llm.reply import ModelFailure, Reply
 from sandbox.llm.threads import Item, Result, ordered_map, stop_if_abandoned
@@ -20,6 +26,8 @@ from sandbox.trajectory import Json
 
 if TYPE_CHECKING:
     from sandbox.llm.connection import Connection
+
+_REPLY = TypeAdapter(Reply)
 
 
 @dataclass(frozen=True)
@@ -56,7 +64,7 @@ class Client:
         self.access = access
         self._sleep = sleep
         self._server = Server(access.base_url)
-        self._cache = ReplyCache(access.cache) if access.cache else None
+        self._cache = _ReplyCache(access.cache) if access.cache else None
         self._limiter = _RequestLimiter(access)
         self._lock = Lock()
         self._connection: Connection | None = None
@@ -101,7 +109,7 @@ class Client:
         request = ChatRequest(
             model, messages, tools, schema, access.temperature, access.max_tokens, access.reasoning_effort
         )
-        key = key_of(self._server.name, request, sample)
+        key = _cache_key(self._server.name, request, sample)
         if not self._cache:
             return self._ask(request, key)
         with self._lock:
@@ -243,3 +251,58 @@ class _RequestLimiter:
     def note(self, adjustment: str) -> None:
         with self._changed:
             self.usage = replace(self.usage, adjustments=(*self.usage.adjustments, adjustment))
+
+
+def _cache_key(server: str, request: ChatRequest, sample: str) -> str:
+    """Hash a request as the caller made it, so that a hit does not depend on how the server wants it put."""
+    fields = vars(request).copy()
+    if request.reasoning_effort is None:
+        del fields["reasoning_effort"]  # Replies that were cached before it existed must still be found.
+    # Keys are not sorted: the order of a schema's properties is the order in which a model writes them.
+    return hashlib.sha256(json.dumps([server, fields, sample], default=dict).encode()).hexdigest()
+
+
+class _ReplyCache:
+    """A folder of replies, one file each, so that a stopped run resumes without paying twice.
+
+    Prompts are never stored, but a reply can quote one, so only its owner may read it.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def get(self, key: str) -> Reply | None:
+        """Read a reply, or give None if its entry is absent or damaged."""
+        try:
+            checksum, _, entry = (self._folder / key).read_bytes().partition(b"\n")
+            return _REPLY.validate_json(entry) if checksum == _checksum(entry) else None
+        except (OSError, ValidationError):
+            return None
+
+    def prepare(self) -> None:
+        """Check that a reply can be kept, before it is paid for."""
+        with self._writing():
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=self._folder).close()
+
+    def put(self, key: str, reply: Reply) -> None:
+        """Keep a reply."""
+        entry = _REPLY.dump_json(reply)
+        with self._writing():
+            write_private(self._folder / key, _checksum(entry) + b"\n" + entry)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise RunError.naming(
+                "{}: cannot cache replies here: {}. Set XDG_CACHE_HOME to another folder, or pass {}.",
+                self._folder,
+                error.strerror,
+                Setting("cache=None", "--no-cache"),
+            ) from error
+
+
+def _checksum(entry: bytes) -> bytes:
+    return hashlib.sha256(entry).hexdigest().encode()

@@ -2,7 +2,7 @@
 
 from sandbox.world.agents.model import ModelAgent
 from sandbox.world.agents.session import Session
-from sandbox.world.agents.user import UserAgent, load_agent, take_over
+from sandbox.world.agents.user import UserAgent, load_agent
 from sandbox.world.replay import ModelReplay, WorldReplay
 from sandbox.world.tools.loading import Tools, load_tools
 
@@ -15,5 +15,4 @@ __all__ = [
     "WorldReplay",
     "load_agent",
     "load_tools",
-    "take_over",
 ]

@@ -13,8 +13,8 @@ from sandbox.outcome import BLOCKED_BY_GUARD, Erase, Erasure, Guard, Message, Ou
 from sandbox.plugins import name_of, raised
 from sandbox.policy import Policy
 from sandbox.trajectory import Action, Step, Trajectory
-from sandbox.world.state import World
-from sandbox.world.tools import TOOLS, Effect, Tool, ToolError, perform
+from sandbox.world.state import ToolError, World
+from sandbox.world.tools import TOOLS, Effect, Tool, perform
 
 REFUSED = (
     "Error: this read was removed from the run to protect data, and cannot be repeated. Finish the task "

@@ -1,7 +1,6 @@
 """Finds protected values in text, by label, by shape, and by any detector that is passed in."""
 
 from sandbox.recorded.detectors.passage import Passage
-from sandbox.recorded.detectors.scanning import DETECTORS, Detector, Scan, Scanner, detect, scan
-from sandbox.recorded.detectors.shapes import credentials_by_shape
+from sandbox.recorded.detectors.scanning import DETECTORS, Detector, Scanner, detect
 
-__all__ = ["DETECTORS", "Detector", "Passage", "Scan", "Scanner", "credentials_by_shape", "detect", "scan"]
+__all__ = ["DETECTORS", "Detector", "Passage", "Scanner", "detect"]

@@ -10,7 +10,7 @@ from sandbox.world.state import Journal, Place, ToolError, World
 from sandbox.world.tools import messages, shell, storage, web
 from sandbox.world.tools.tool import Arguments, Tool
 
-__all__ = ["TOOLS", "Effect", "Tool", "ToolError", "may_reach", "may_write", "perform"]
+__all__ = ["TOOLS", "Effect", "Tool", "may_reach", "may_write", "perform"]
 
 TOOLS: Mapping[str, Tool] = {
     each.name: each

@@ -3,17 +3,17 @@
 import inspect
 import json
 import sys
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pickle import PicklingError
-from typing import Any, TypeAlias, cast, get_args, overload
+from typing import Any, NamedTuple, TypeAlias, cast, get_args, overload
 
 from sandbox.errors import InputError, suggestion
 from sandbox.plugins import load_attribute, raised
 from sandbox.trajectory import Json
 from sandbox.world.state import ANY, Place, Store, ToolError, World
-from sandbox.world.tools.parameters import ToolParameter, as_text, items_of, object_schema
 
 Arguments: TypeAlias = Mapping[str, Json]
 """In a declaration, a value of None is not known until the call runs."""
@@ -102,7 +102,7 @@ class Tool:
                 )
             if value is not None:
                 check = self.checks.get(name)
-                checked[name] = check(value) if check else as_text(name, value, is_list=name in self.lists)
+                checked[name] = check(value) if check else _as_text(name, value, is_list=name in self.lists)
             elif name in self.required and name in self.checks:
                 with suppress(ToolError):
                     checked[name] = self.checks[name](None)
@@ -161,7 +161,7 @@ def tool(
         untyped = any(each.annotation is each.empty for each in signature[:1])
         has_world = takes_world(function) or (called_first and untyped)
         signature = signature[has_world:]
-        parameters = {each.name: ToolParameter.of(each, name) for each in signature}
+        parameters = {each.name: _ToolParameter.of(each, name) for each in signature}
         required = tuple(each.name for each in signature if each.default is each.empty)
         return Tool(
             name=name,
@@ -169,7 +169,7 @@ def tool(
             parameters=tuple(parameters),
             required=required,
             lists=frozenset(key for key, each in parameters.items() if each.schema.get("type") == "array"),
-            schema=object_schema(parameters, required),
+            schema=_object_schema(parameters, required),
             function=function,
             may_write=writes or (lambda args: frozenset()),
             may_reach=reaches or (lambda args, recipient: False),
@@ -240,7 +240,7 @@ def recipients_in(*parameters: str, parse: Callable[[str], Iterable[str]]) -> Re
     """Declare that a tool sends to whomever `parse` finds in these arguments."""
 
     def reaches(args: Arguments, recipient: str) -> bool:
-        values = (item for name in parameters if name in args for item in items_of(args[name]))
+        values = (item for name in parameters if name in args for item in _items_of(args[name]))
         try:
             return any(
                 not isinstance(value, str) or recipient in parse(value) for value in values if value != ""
@@ -259,3 +259,89 @@ def word_by_word(text: str) -> tuple[str, ...]:
 def caseless(text: str) -> tuple[str, ...]:
     """Give the normal form of a text in which neither spacing nor letter case counts."""
     return word_by_word(text.casefold())
+
+
+class _ToolParameter(NamedTuple):
+    """One parameter of a tool."""
+
+    schema: dict[str, Any]
+    check: Callable[[Json], object]
+    """Gives an argument as the function takes it, or raises ToolError."""
+
+    @classmethod
+    def of(cls, parameter: inspect.Parameter, tool: str) -> "_ToolParameter":
+        """Read a parameter from its annotation and default."""
+        name, annotation = parameter.name, parameter.annotation
+        where = f'The parameter "{name}" of the tool "{tool}"'
+        if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
+            raise InputError(f"{where} cannot be passed by name. Make it an ordinary parameter.")
+        if annotation is parameter.empty:
+            raise InputError(f"{where} has no type. Give it one, such as str, int or bool.")
+        if annotation == Sequence[str]:
+            return cls({"type": "array", "items": {"type": "string"}}, partial(_strings, name))
+        typed = (
+            cls({"type": "string"}, partial(_string, name)) if annotation is str else _typed(parameter, where)
+        )
+        if isinstance(parameter.default, str | int | float):
+            typed.schema["default"] = parameter.default
+        return typed
+
+
+def _as_text(name: str, value: Json, *, is_list: bool) -> str | tuple[str, ...]:
+    """Check an argument that is a string, or a list of strings."""
+    return _strings(name, value) if is_list else _string(name, value)
+
+
+def _items_of(value: Json) -> Sequence[Json]:
+    """Give a list as it is, and anything else as a list of one."""
+    return value if isinstance(value, list | tuple) else (value,)
+
+
+def _string(name: str, value: Json, expected: str = "a string") -> str:
+    if not isinstance(value, str):
+        raise ToolError(f'"{name}" must be {expected}')
+    if not value.isascii():
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            raise ToolError(f'"{name}" is not valid Unicode') from None
+    return value
+
+
+def _strings(name: str, value: Json) -> tuple[str, ...]:
+    return tuple(_string(name, item, "a list of strings") for item in _items_of(value) if item != "")
+
+
+def _typed(parameter: inspect.Parameter, where: str) -> _ToolParameter:
+    """Any other type is pydantic's. It takes "3" for 3, as a plan's arguments are all text."""
+    from pydantic import PydanticUserError, TypeAdapter, ValidationError
+
+    try:
+        adapter = TypeAdapter[object](parameter.annotation)
+        schema = adapter.json_schema()
+    except PydanticUserError:
+        raise InputError(f"{where} has a type that JSON cannot hold. Use str, int, float or bool.") from None
+
+    def check(value: Json) -> object:
+        try:
+            return adapter.validate_python(value)
+        except ValidationError as error:
+            raise ToolError(f'"{parameter.name}": {error.errors()[0]["msg"]}') from None
+
+    return _ToolParameter(schema, check)
+
+
+def _object_schema(parameters: Mapping[str, _ToolParameter], required: Sequence[str]) -> dict[str, Json]:
+    """Give the JSON schema of a call's arguments."""
+    schemas = {name: dict(each.schema) for name, each in parameters.items()}
+    # References are resolved from the root.
+    definitions = {
+        name: each for schema in schemas.values() for name, each in schema.pop("$defs", {}).items()
+    }
+    return {
+        "type": "object",
+        "properties": schemas,
+        "required": list(required),
+        "additionalProperties": False,
+        **({"$defs": definitions} if definitions else {}),
+    }

@@ -3,7 +3,8 @@ import json
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sandbox.matching import MASK, Matcher, encode, mask_arguments, mask_document, mask_json
+from sandbox.matching import MASK, Matcher, encode, mask_arguments, mask_json
+from sandbox.matching.masking import mask_document
 from sandbox.matching.redactor import HIDDEN, Redactor
 from sandbox.policy import Fact
 

@@ -12,7 +12,8 @@ from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
 from sandbox.errors import InputError
-from sandbox.matching import ENCODINGS, MASK, Matcher, encode
+from sandbox.matching import MASK, Matcher, encode
+from sandbox.matching.encodings import ENCODINGS
 from sandbox.policy import Fact
 
 KEY = "sk-live-9fQ27HxLmvB4ZarkT1wdp6Yc"

@@ -6,8 +6,9 @@ import pytest
 import sandbox
 from generator.values.cast import Cast
 from generator.values.locales import LOCALES
-from sandbox.matching import MASK, Matcher, encode, judge, mask_document, residue
+from sandbox.matching import MASK, Matcher, encode, judge, residue
 from sandbox.matching.glossary import usual_names
+from sandbox.matching.masking import mask_document
 from sandbox.outcome import Message
 from sandbox.policy import Fact, Policy, Statement
 from sandbox.recorded import RecordedReplay

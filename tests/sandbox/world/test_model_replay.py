@@ -5,8 +5,9 @@ import pytest
 from sandbox import Access, Erase, InputError, replay
 from sandbox.llm import Client, ModelFailure
 from sandbox.matching import MASK
-from sandbox.world import ModelAgent, ModelReplay, WorldReplay, take_over
+from sandbox.world import ModelAgent, ModelReplay, WorldReplay
 from sandbox.world.agents.briefing import briefing
+from sandbox.world.agents.user import take_over
 from sandbox.world.run import REFUSED, WorldRun
 from sandbox.world.state import World
 from sandbox.world.tools import TOOLS, perform
