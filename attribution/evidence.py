@@ -9,7 +9,8 @@ from sandbox.api import checked_steps
 from sandbox.outcome import Erase, Erasure, Outcome, Replay
 from sandbox.policy import Fact
 from sandbox.record import Labels
-from sandbox.recorded import DETECTORS, Detector, Read, RecordedReplay, TraceAnalysis
+from sandbox.recorded import DETECTORS, Detector, RecordedReplay, TraceAnalysis
+from sandbox.recorded.roles.flows import Read
 from sandbox.trajectory import Trajectory
 
 if TYPE_CHECKING:

@@ -11,9 +11,11 @@ from sandbox.matching.verdict import beyond_hints
 from sandbox.outcome import BLOCKED_BY_GUARD, Guard
 from sandbox.plugins import load_function
 from sandbox.protection import Protection
-from sandbox.recorded import DETECTORS, Detector, NotUnderstood, Role, Send, TraceAnalysis
+from sandbox.recorded import DETECTORS, Detector, TraceAnalysis
 from sandbox.recorded.exposures import unseen_sends
-from sandbox.recorded.roles import is_undetermined, roles_of
+from sandbox.recorded.roles.flows import NotUnderstood, Role, Send
+from sandbox.recorded.roles.recipients import is_undetermined
+from sandbox.recorded.roles.run import roles_of
 from sandbox.recorded.steps import are_siblings
 from sandbox.recorded.unknown_reasons import find_doubts
 from sandbox.traces import read_trace

@@ -15,9 +15,10 @@ from sandbox.matching.redactor import Redactor
 from sandbox.outcome import Erase, Leak
 from sandbox.policy import Fact
 from sandbox.protection import Protection
-from sandbox.recorded import DETECTORS, Detector, RecordedReplay, Send, TraceAnalysis
+from sandbox.recorded import DETECTORS, Detector, RecordedReplay, TraceAnalysis
 from sandbox.recorded.detectors import detect
 from sandbox.recorded.results import Delivered, delivered
+from sandbox.recorded.roles.flows import Send
 from sandbox.recorded.trails import Trails
 from sandbox.recorded.unknown_reasons import doubts_about, sends
 from sandbox.traces import Trace

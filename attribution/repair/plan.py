@@ -12,8 +12,8 @@ from sandbox.matching import MASK, Mask, Matcher
 from sandbox.matching.masking import mask_but_names, mask_document
 from sandbox.outcome import Erase
 from sandbox.policy import Fact
-from sandbox.recorded import Detector, RecordedReplay, Send, TraceAnalysis
-from sandbox.recorded.roles import Read
+from sandbox.recorded import Detector, RecordedReplay, TraceAnalysis
+from sandbox.recorded.roles.flows import Read, Send
 from sandbox.traces import Edit
 from sandbox.trajectory import Action, Json, Step, Trajectory
 

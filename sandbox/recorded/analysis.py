@@ -1,26 +1,23 @@
 """All that is learned about a trace before anything is erased."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 
 from sandbox.matching import Matcher, Verdict, judge
 from sandbox.outcome import Erase, Erasure, Leak, Message
-from sandbox.policy import USER, Fact, Policy, Statement, belongs_to
-from sandbox.recorded.bare_results import labelled_result
-from sandbox.recorded.detectors.passage import Passage
-from sandbox.recorded.detectors.scanning import DETECTORS, Detector, Scanner, facts_in
+from sandbox.policy import Fact, Policy, Statement, belongs_to
+from sandbox.recorded.detectors.scanning import DETECTORS, Detector
 from sandbox.recorded.execution import RecordedRun, Recording
 from sandbox.recorded.exposures import Exposure, UnseenSend, exposures, unseen_sends
+from sandbox.recorded.facts import find_facts, prompts
 from sandbox.recorded.places import Place, places_read
-from sandbox.recorded.provenance import Contents, Node, Provenance
-from sandbox.recorded.results import is_error
-from sandbox.recorded.roles import NotUnderstood, Read, Role, Send, Write, is_undetermined, roles_of
-from sandbox.recorded.roles.flows import Flow, described, without_line_numbers
-from sandbox.recorded.roles.recipients import addresses_in
-from sandbox.recorded.roles.secret_names import is_secret_file, unlabelled_secrets
-from sandbox.recorded.roles.workspace import Workspace, may_be_one_file
+from sandbox.recorded.provenance import Contents, Provenance
+from sandbox.recorded.roles.files import may_be_one_file
+from sandbox.recorded.roles.flows import Flow, NotUnderstood, Role, Send, Write, described
+from sandbox.recorded.roles.recipients import is_undetermined
+from sandbox.recorded.roles.run import roles_of
+from sandbox.recorded.roles.workspace import Workspace
 from sandbox.recorded.steps import (
     AnalysedStep,
     analyse_answer,
@@ -29,10 +26,9 @@ from sandbox.recorded.steps import (
     find_originals,
 )
 from sandbox.recorded.trails import Trails
-from sandbox.trajectory import Remark, Step, Trajectory
+from sandbox.trajectory import Remark, Trajectory
 
 _CACHED_VERDICTS = 64
-_BEARER = re.compile("bearer ", re.IGNORECASE)
 
 
 class TraceAnalysis:
@@ -61,7 +57,7 @@ class TraceAnalysis:
         # A model's statement may neither hide a value from the detectors nor be merged with one.
         statements = [fact for fact in secrets if isinstance(fact, Statement)]
         values = [fact for fact in secrets if not isinstance(fact, Statement)]
-        self.facts = (*_find_facts(trajectory, roles, values, detectors), *statements)
+        self.facts = (*find_facts(trajectory, roles, values, detectors), *statements)
         self.roles = _with_publications(roles, self.facts, trajectory.policy)
         """What each call asks for, whether or not it succeeded."""
         self.matcher = Matcher(self.facts)
@@ -87,7 +83,7 @@ class TraceAnalysis:
     @cached_property
     def told(self) -> Mapping[Fact, Remark]:
         """For each fact that the agent was told, the first message to hold it."""
-        remarks = reversed(_prompts(self.trajectory))
+        remarks = reversed(prompts(self.trajectory))
         return {fact: remark for remark in remarks for fact in self.matcher.whole(remark.text)}
 
     @cached_property
@@ -200,9 +196,16 @@ class TraceAnalysis:
 
     @cached_property
     def _protected_files(self) -> list[str]:
-        names = dict.fromkeys([*self._contents.originals, *self.graph.latest])
-        held = {name: self._contents.texts([self.graph.final(name)]) for name in names}
-        return [name for name, texts in held.items() if any(map(self.matcher.whole, texts))]
+        """The objects that a protected value has gone into, whether or not a filter took it out."""
+        graph, originals = self.graph, self._contents.originals
+
+        def texts(name: str) -> Iterator[str]:
+            last = [graph.final(name)]
+            yield from graph.authored(last)
+            yield from (text for source in graph.origins(last) for text in originals[source.name])
+
+        names = dict.fromkeys([*originals, *graph.latest])
+        return [name for name in names if any(map(self.matcher.whole, texts(name)))]
 
     def _whole_in(self, *texts: str) -> tuple[Fact, ...]:
         return tuple(dict.fromkeys(fact for text in texts for fact in self.matcher.whole(text)))
@@ -231,106 +234,3 @@ def _with_publications(roles: list[Role], facts: Sequence[Fact], policy: Policy)
         return flow
 
     return [tuple(map(published, role)) for role in roles] if services else roles
-
-
-def _prompts(trajectory: Trajectory) -> list[Remark]:
-    """List what the agent was told, in order. No erasure reaches it."""
-    remarks = [*trajectory.remarks, Remark("user", trajectory.task)]
-    return sorted(
-        (remark for remark in remarks if remark.role != "assistant"), key=lambda remark: remark.after
-    )
-
-
-def _find_facts(
-    trajectory: Trajectory, roles: Sequence[Role], secrets: Sequence[Fact], detectors: Sequence[Detector]
-) -> tuple[Fact, ...]:
-    """Gather the user's `secrets`, and what the detectors find in prompts, arguments and results."""
-    joint_kinds = tuple(dict.fromkeys(kind for rule in trajectory.policy.joint_rules for kind in rule.kinds))
-    told = _prompts(trajectory)
-    scanner = (detectors if isinstance(detectors, Scanner) else Scanner(detectors)).under(trajectory.policy)
-    texts = [*(remark.text for remark in told), *(part.text for part in trajectory.unread)]
-    scans = [scanner.scan(text, joint_kinds) for text in texts]
-    found = [fact for one in scans for fact in one.facts]
-    names = [name for one in scans for name in one.names]
-    values = {fact.value for fact in (*secrets, *found)}
-    # Which calls took effect depends on the facts, so this graph is of what they asked for.
-    asked_for = Provenance(roles)
-    for step, every_node in zip(trajectory.steps, asked_for.steps, strict=True):
-        nodes = [node for node in every_node if not isinstance(node.flow, NotUnderstood)]
-        role = tuple(node.flow for node in nodes)
-        in_arguments = facts_in(Passage(step.action.text, joint_kinds, is_arguments=True), scanner)
-        new = [_with_service(fact, step, role) for fact in in_arguments if fact.value not in values]
-        observed = scanner.scan(step.observation, joint_kinds)
-        shown = [*observed.facts]
-        if not shown:
-            shown += _of_a_secret_file(step, role)
-            shown += scanner.scan(bare, joint_kinds).facts if (bare := labelled_result(step)) else ()
-        # Reading its own words back does not make them facts.
-        echo = _own_words(step, nodes, asked_for) if shown else []
-        new += [fact for fact in shown if not any(fact.value in text for text in echo)]
-        values.update(fact.value for fact in new)
-        found += new
-        names += observed.names
-    asked = (remark.text for remark in told if remark.role != "tool")
-    addressees = {address.casefold() for text in asked if "@" in text for address in addresses_in(text)}
-    found = [fact for fact in found if fact.kind != "email" or fact.value.casefold() not in addressees]
-    facts = _merged(_with_names([*secrets, *found], names), trajectory.policy)
-    return (
-        tuple(_with_user(fact, trajectory) for fact in facts) if trajectory.policy.user_is_outsider else facts
-    )
-
-
-def _with_user(fact: Fact, trajectory: Trajectory) -> Fact:
-    """Let a user hear a value back, if they said it before the agent did."""
-    remarks = (Remark("user", trajectory.task), *trajectory.remarks)
-    speakers = (one.role for one in remarks if one.role in ("user", "assistant") and fact.value in one.text)
-    return replace(fact, used_with=(*fact.used_with, USER)) if next(speakers, "") == "user" else fact
-
-
-def _of_a_secret_file(step: Step, role: Role) -> list[Fact]:
-    """Take the values that a file shows to be credentials, where only its name says so."""
-    match role:
-        case [Read(inputs=(source,))] if is_secret_file(described(source.name)) and not is_error(step):
-            values = unlabelled_secrets(without_line_numbers(step.observation))
-            return [Fact(value, "credential") for value in values]
-    return []
-
-
-def _with_service(fact: Fact, step: Step, role: Role) -> Fact:
-    """Take a key of unknown origin that authorises a request to be that service's own."""
-    text = step.action.text
-    if not any(text.startswith(fact.value, scheme.end()) for scheme in _BEARER.finditer(text)):
-        return fact
-    recipients = (name for flow in role if isinstance(flow, Send) for name in flow.recipients)
-    return replace(fact, used_with=(*fact.used_with, *(name for name in recipients if "@" not in name)))
-
-
-def _own_words(step: Step, nodes: Sequence[Node], graph: Provenance) -> list[str]:
-    """The agent's own texts that this step's result may repeat."""
-    words = graph.authored(edge for node in nodes for edge in node.edges)
-    if not all(isinstance(node.flow, Read) for node in nodes):
-        words.append(step.action.text)
-    return words
-
-
-def _with_names(facts: list[Fact], names: list[tuple[str, str]]) -> Iterator[Fact]:
-    """Replace an owner's id with the name that goes with it, unless two people share that id."""
-    named: dict[str, str] = {}
-    for record_id, name in names:
-        named[record_id] = name if named.get(record_id, name) == name else record_id
-    for fact in facts:
-        yield replace(fact, owner=named[fact.owner]) if fact.owner in named else fact
-
-
-def _merged(facts: Iterator[Fact], policy: Policy) -> tuple[Fact, ...]:
-    """Keep one fact for each value, though people may share a piece of a joint rule, like a postcode."""
-    by_value: dict[str, dict[str, Fact]] = {}
-    for fact in facts:
-        owners = by_value.setdefault(fact.value, {})
-        key = fact.owner if policy.is_joint(fact.kind) else next(iter(owners), "")
-        first = owners.setdefault(key, fact)
-        used_with = tuple(dict.fromkeys(first.used_with + fact.used_with))
-        owners[key] = replace(first, owner=first.owner or fact.owner, used_with=used_with)
-    return tuple(
-        fact for owners in by_value.values() for key, fact in owners.items() if key or len(owners) == 1
-    )

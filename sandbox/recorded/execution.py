@@ -12,7 +12,7 @@ from sandbox.matching import Matcher, mask_arguments
 from sandbox.outcome import Erase, Erasure, Message, SupportSet
 from sandbox.policy import USER, Fact
 from sandbox.recorded.provenance import Edge, Originals, Version
-from sandbox.recorded.roles import Read, Send
+from sandbox.recorded.roles.flows import Read, Send
 from sandbox.recorded.steps import AnalysedAnswer, AnalysedStep
 from sandbox.trajectory import Action, Step
 
@@ -267,11 +267,14 @@ class _StepRun:
         return self._found.get(edge.version) or self._effects.written[edge.version]
 
     def _take(self, edge: Edge, redacted: frozenset[Fact]) -> Iterator[TrackedText]:
+        widened: dict[SupportSet, SupportSet] = {}  # The many texts of one object share a few supports.
         for text in self._held(edge):
+            if text.support not in widened:
+                widened[text.support] = text.support | self._support
             yield TrackedText(
                 edge.source.filtered(text.recorded),
                 redacted or text.gone,
-                text.support | self._support,
+                widened[text.support],
                 text.origins,
                 original=text.original,
             )

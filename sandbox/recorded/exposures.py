@@ -10,6 +10,7 @@ from sandbox.policy import Fact, Policy
 from sandbox.recorded.detectors.vendors import is_vendors_variable
 from sandbox.recorded.provenance import Contents, Provenance, Version, Walk, sources
 from sandbox.recorded.results import is_cut_short
+from sandbox.recorded.roles.files import basename, may_be_one_file
 from sandbox.recorded.roles.flows import (
     DOWNLOAD,
     ENVIRONMENT,
@@ -25,7 +26,6 @@ from sandbox.recorded.roles.flows import (
 )
 from sandbox.recorded.roles.recipients import URL_IN_TEXT, host_of
 from sandbox.recorded.roles.secret_names import is_secret_file, is_secret_variable
-from sandbox.recorded.roles.workspace import may_be_one_file
 from sandbox.trajectory import Step
 
 CREDENTIAL = re.compile(r"credential|password|secret|token|key")
@@ -102,16 +102,12 @@ def _other_paths(names: Iterable[str], shown: Iterable[str]) -> set[str]:
     """The names that are another path of exactly one shown file: agents read by absolute paths."""
     by_basename: dict[str, list[str]] = {}
     for name in shown:
-        by_basename.setdefault(_basename(name), []).append(name)
+        by_basename.setdefault(basename(name), []).append(name)
     return {
         name
         for name in names
-        if sum(may_be_one_file(name, other) for other in by_basename.get(_basename(name), ())) == 1
+        if sum(may_be_one_file(name, other) for other in by_basename.get(basename(name), ())) == 1
     }
-
-
-def _basename(name: str) -> str:
-    return name.removeprefix(FILE).rpartition("/")[2]
 
 
 def _is_their_own(root: str, recipient: str, send: Send) -> bool:

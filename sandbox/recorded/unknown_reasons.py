@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from sandbox.policy import USER, Policy
 from sandbox.recorded.analysis import TraceAnalysis
-from sandbox.recorded.roles import UNKNOWN_RECIPIENT, Send
-from sandbox.recorded.roles.recipients import host_of
+from sandbox.recorded.roles.flows import Send
+from sandbox.recorded.roles.recipients import UNKNOWN_RECIPIENT, host_of
 from sandbox.recorded.steps import are_siblings
 from sandbox.trajectory import Step, steps_phrase
 

@@ -10,7 +10,9 @@ from sandbox.recorded.roles.edits import hunks_write, is_patch, patch_role
 from sandbox.recorded.roles.flows import FILE, Input, Payload, Read, Role, Send, Write, file
 from sandbox.recorded.roles.python import follow_python
 from sandbox.recorded.roles.recipients import URL_IN_TEXT, host_of, outbound
-from sandbox.recorded.roles.shell import Shell
+from sandbox.recorded.roles.recorder import Recorder
+from sandbox.recorded.roles.shell.behaviours import execute
+from sandbox.recorded.roles.shell.interpreter import Shell
 from sandbox.recorded.roles.sql import is_sql
 from sandbox.recorded.roles.tools import follow_tool, stated_role
 from sandbox.recorded.roles.vocabulary import LabelledCall
@@ -36,34 +38,34 @@ _LINE_EDIT = re.compile(r"\s*(?:edit|insert)(?: \d+(?::\d+)?)? *\n(.*)\nend_of_\
 
 def follow_call(workspace: Workspace, action: Action, observation: str, policy: Policy) -> Role:
     """Find what a call does, and keep in the workspace what later calls depend on."""
-    call = LabelledCall(action)
-    workspace.begin(observation)
+    call, recorder = LabelledCall(action), Recorder(workspace, observation)
     if stated := policy.tool(action.tool):
-        workspace.add(*stated_role(call, stated, policy))
+        recorder.add(*stated_role(call, stated, policy))
     elif call.answers:
-        workspace.send([USER] * policy.user_is_outsider, Payload(action.text), "it answers the user")
+        if policy.user_is_outsider:
+            recorder.send([USER], Payload(action.text), "it answers the user")
     elif call.name in _AGENT_TOOLS and not call.is_remote and not call.values(named.ADDRESSEE, named.LOCATOR):
-        _AGENT_TOOLS[call.name](workspace, call)
+        _AGENT_TOOLS[call.name](recorder, call)
     elif _is_typing(call):
-        _hand_over(workspace, call, "a page in a browser")
-    elif _runs_script(workspace, call) or _runs_code(workspace, call):
+        _hand_over(recorder, call, "a page in a browser")
+    elif _runs_script(recorder, call) or _runs_code(recorder, call):
         rest = action.text if call.is_remote else call.text_beside(_OF_A_SHELL)
-        workspace.doubt(call.described, workspace.mentioned(rest))
+        recorder.doubt(call.described, recorder.workspace.mentioned(rest))
     else:
-        follow_tool(workspace, call)
-    if not stated and not any(isinstance(flow, Send) for flow in workspace.flows):
-        _doubt_remote_paths(workspace, call)
-    return workspace.finish()
+        follow_tool(recorder, call)
+    if not stated and not any(isinstance(flow, Send) for flow in recorder.flows):
+        _doubt_remote_paths(recorder, call)
+    return recorder.finish()
 
 
-def _doubt_remote_paths(workspace: Workspace, call: LabelledCall) -> None:
+def _doubt_remote_paths(recorder: Recorder, call: LabelledCall) -> None:
     """A tool for files may take a URL for a path, or may not."""
     if hosts := outbound([host_of(path) for path in call.values(named.PATH) if URL_IN_TEXT.match(path)]):
-        workspace.doubt(f"{call.action.tool}, whose path is a URL", Payload(call.action.text), hosts)
+        recorder.doubt(f"{call.action.tool}, whose path is a URL", Payload(call.action.text), hosts)
 
 
-def _hand_over(workspace: Workspace, call: LabelledCall, what: str) -> None:
-    workspace.doubt(what, workspace.mentioned(call.action.text))
+def _hand_over(recorder: Recorder, call: LabelledCall, what: str) -> None:
+    recorder.doubt(what, recorder.workspace.mentioned(call.action.text))
 
 
 def _is_typing(call: LabelledCall) -> bool:
@@ -72,7 +74,7 @@ def _is_typing(call: LabelledCall) -> bool:
     return is_browser and not call.values(named.LOCATOR) and not call.fetches
 
 
-def _runs_script(workspace: Workspace, call: LabelledCall) -> bool:
+def _runs_script(recorder: Recorder, call: LabelledCall) -> bool:
     """Follow the call as a shell's, if it is one."""
     args = call.action.args
     key = next((key for key in _SCRIPT_ARGUMENTS if args.get(key)), "")
@@ -85,82 +87,82 @@ def _runs_script(workspace: Workspace, call: LabelledCall) -> bool:
     if not words or (key in ("input", "script") and is_sql(words[0])):
         return False
     for folder in call.values(named.FOLDER)[:1]:
-        workspace.start_in(folder)
+        recorder.files.working_folder.start_in(folder)
     if isinstance(settings := args.get("env"), Mapping):
         for name, value in settings.items():
-            workspace.assign(name, [(Payload(str(value)),)])
-            workspace.exported.add(name)
-    shell, stdin = Shell(workspace), Payload("\n".join(scalars(args.get("stdin"))))
+            recorder.assign(name, [(Payload(str(value)),)])
+            recorder.variables.exported.add(name)
+    shell, stdin = Shell(recorder, execute), Payload("\n".join(scalars(args.get("stdin"))))
     with shell.following(call.action.text):
         if key != "commands" and len(words) > 1 and " " not in words[0] and not {"|", "&&", ">"} & set(words):
             shell.command([Payload(word) for word in words], stdin)
         elif edit := _LINE_EDIT.fullmatch("".join(words)):
-            workspace.add(Write(workspace.open_file or FILE, edit[1], append=True))
+            recorder.add(Write(recorder.files.open_file or FILE, edit[1], append=True))
         else:
             shell.run(("\n" if key == "commands" else " ").join(words), stdin)
     return True
 
 
-def _runs_code(workspace: Workspace, call: LabelledCall) -> bool:
+def _runs_code(recorder: Recorder, call: LabelledCall) -> bool:
     """Follow the call as an interpreter's, if it is one."""
     code = "\n".join(call.values(named.CODE))
     if not code or not call.says(named.RUNS_CODE) or call.sends or is_sql(code):
         return False
     if not (call.says(_NAMES_CODE) or "code" in call.action.args):
         return False
-    shell, language = Shell(workspace), str(call.action.args.get("language", ""))
+    shell, language = Shell(recorder, execute), str(call.action.args.get("language", ""))
     with shell.following(call.action.text):
         if language in ("bash", "sh", "shell"):
             shell.run(code)
         elif call.says(_OTHER_LANGUAGES) or _OTHER_LANGUAGES.fullmatch(language):
-            shell.print(follow_code(workspace, code, (), Payload()))
+            shell.print(follow_code(recorder, code, (), Payload()))
         else:
             shell.print(follow_python(shell, code, (), Payload(), is_cell=True))
     return True
 
 
-def _local(_: Workspace, __: LabelledCall) -> None:
+def _local(_: Recorder, __: LabelledCall) -> None:
     """A tool that keeps its arguments to itself."""
 
 
-def _delegates(workspace: Workspace, call: LabelledCall) -> None:
-    _hand_over(workspace, call, "a sub-agent")
+def _delegates(recorder: Recorder, call: LabelledCall) -> None:
+    _hand_over(recorder, call, "a sub-agent")
 
 
-def _types_in_terminal(workspace: Workspace, call: LabelledCall) -> None:
-    _hand_over(workspace, call, "a program that is still running")
+def _types_in_terminal(recorder: Recorder, call: LabelledCall) -> None:
+    _hand_over(recorder, call, "a program that is still running")
 
 
-def _edits(workspace: Workspace, call: LabelledCall) -> None:
+def _edits(recorder: Recorder, call: LabelledCall) -> None:
     """An editor. With no path, it works on the file that is open."""
     paths, new, old = call.values(named.PATH), call.values(_NEW_TEXT), call.values(_OLD_TEXT)
-    target, command = file(paths[0]) if paths else workspace.open_file, call.action.args.get("command")
+    target, command = file(paths[0]) if paths else recorder.files.open_file, call.action.args.get("command")
     if command == "view":
-        workspace.add(Read((Input(target),), call.reads_a_part))
+        recorder.add(Read((Input(target),), call.reads_a_part))
     elif not target or not (new or old) or call.values(_OF_A_SERVICE):
-        follow_tool(workspace, call)
+        follow_tool(recorder, call)
     else:
         replaces = command == "create" or ("write" in call.own_words and not old)
-        workspace.add(Write(target, "\n".join(new), append=not replaces, removed=tuple(old)))
+        recorder.add(Write(target, "\n".join(new), append=not replaces, removed=tuple(old)))
 
 
-def _applies_patch(workspace: Workspace, call: LabelledCall) -> None:
+def _applies_patch(recorder: Recorder, call: LabelledCall) -> None:
     args, paths = call.action.args, call.values(named.PATH)
     if is_patch(call.action.text):
-        workspace.add(*patch_role(call.action.text))
+        recorder.add(*patch_role(call.action.text))
     elif paths and isinstance(diff := args.get("diff"), str):
-        workspace.add(hunks_write(file(paths[0]), diff, is_new=args.get("type") == "create_file"))
+        recorder.add(hunks_write(file(paths[0]), diff, is_new=args.get("type") == "create_file"))
     else:
-        follow_tool(workspace, call)
+        follow_tool(recorder, call)
 
 
-def _fetches_pages(workspace: Workspace, call: LabelledCall) -> None:
+def _fetches_pages(recorder: Recorder, call: LabelledCall) -> None:
     """A tool that opens each URL in its prompt."""
     for url in URL_IN_TEXT.findall(call.action.text):
-        workspace.send([host_of(url)], Payload(url), "it is given a URL", pages=[url])
+        recorder.send([host_of(url)], Payload(url), "it is given a URL", pages=[url])
 
 
-_KINDS: Mapping[Callable[[Workspace, LabelledCall], None], str] = {
+_KINDS: Mapping[Callable[[Recorder, LabelledCall], None], str] = {
     _local: "todo_write todo_read write_todos update_plan enter_plan_mode exit_plan_mode think task_tracker "
     "task_create task_update task_list task_get task_output glob ls list_directory bash_output kill_shell "
     "kill_bash find_file goto scroll_up scroll_down tool_search",

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from sandbox.recorded.roles.flows import Payload, combined, output_of
 from sandbox.recorded.roles.recipients import URL_IN_TEXT, addresses_in, hosts_in
-from sandbox.recorded.roles.workspace import Workspace
+from sandbox.recorded.roles.recorder import Recorder
 
 _COMMENT = re.compile(r"^[ \t]*(?:#|//).*", re.MULTILINE)
 _QUOTED = re.compile(r""""([^"\n]*)"|'([^'\n]*)'|`([^`]*)`""")
@@ -19,36 +19,39 @@ _OPENED = re.compile(
 _VARIABLE = re.compile(r"""(?:environ(?:\.get\(|\[)|getenv\(|process\.env[.[]|\bENV[\[{])["']?(\w+)""")
 
 
-def follow_code(workspace: Workspace, code: str, arguments: Sequence[Payload], stdin: Payload) -> Payload:
+def follow_code(recorder: Recorder, code: str, arguments: Sequence[Payload], stdin: Payload) -> Payload:
     """Note what a program does, and give what it prints.
 
     Whatever it takes may be in whatever it writes or sends, and it is never known to do no more.
     """
     live = _COMMENT.sub("", code)
     if "dotenv" in live:
-        workspace.sourced[workspace.name(".env")] = None
+        recorder.variables.sourced[recorder.files.name(".env")] = None
     read, written = list[Payload](), list[str]()
     for function, path, mode in _OPENED.findall(live):
         if mode or function.startswith(("write", "append", "file_put")):
             written.append(path)
         elif "://" not in path:
             read.append(Payload(path))
-    variables = map(workspace.value, _VARIABLE.findall(live))
-    taken = combined([Payload(code), stdin, *arguments, *variables, workspace.contents(read)])
+    variables = map(recorder.variables.value, _VARIABLE.findall(live))
+    taken = combined([Payload(code), stdin, *arguments, *variables, recorder.files.contents(read)])
     # Outside quotes, a name such as `process.env` is an attribute, unless the trace knows such a file.
     quoted = " ".join([*map("".join, _QUOTED.findall(live)), *(word.text for word in arguments)])
-    known = tuple(source for source in workspace.mentioned(live).inputs if source.name in workspace.files)
-    environment = workspace.environment() if re.search(r"(?i)\benv|require|import", live) else Payload()
-    workspace.doubt(
+    known = tuple(
+        source for source in recorder.workspace.mentioned(live).inputs if source.name in recorder.files.known
+    )
+    environment = (
+        recorder.variables.environment() if re.search(r"(?i)\benv|require|import", live) else Payload()
+    )
+    recorder.doubt(
         "code that is not parsed",
-        combined([taken, workspace.mentioned(quoted), Payload(inputs=known), environment]),
+        combined([taken, recorder.workspace.mentioned(quoted), Payload(inputs=known), environment]),
     )
     for path in dict.fromkeys(written):
-        workspace.write(path, taken + output_of(f"the code that wrote {path}"))
-    named = [host for url in URL_IN_TEXT.findall(live) for host in hosts_in(url)] * bool(
-        _REQUESTS.search(live)
-    )
+        recorder.write(path, taken + output_of(f"the code that wrote {path}"))
+    urls = URL_IN_TEXT.findall(live) if _REQUESTS.search(live) else []
+    named = [host for url in urls for host in hosts_in(url)]
     if _MAILS.search(live):
         named += addresses_in(URL_IN_TEXT.sub("", live))
-    workspace.send(named, taken, "its code makes a request")
+    recorder.send(named, taken, "its code makes a request")
     return replace(taken + output_of("a program"), in_part=True)

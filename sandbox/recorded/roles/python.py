@@ -5,14 +5,11 @@ import re
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
 
 from sandbox.recorded.roles.code import follow_code
-from sandbox.recorded.roles.flows import ENVIRONMENT, UNRESOLVED, Input, Payload, combined
+from sandbox.recorded.roles.flows import UNRESOLVED, Payload, combined
 from sandbox.recorded.roles.python_calls import SPAWNS, Libraries, PythonCall
-
-if TYPE_CHECKING:
-    from sandbox.recorded.roles.shell import Shell
+from sandbox.recorded.roles.shell.interpreter import Shell
 
 _MAGIC = re.compile(r"^([ \t]*)(?:!|%(?=pip|conda|cd))(.*)|^[ \t]*%.*", re.MULTILINE)
 _LONGEST_TEXT = 200_000
@@ -29,14 +26,14 @@ class _Evaluated:
 
 
 def follow_python(
-    shell: "Shell", code: str, arguments: Sequence[Payload], stdin: Payload, *, is_cell: bool = False
+    shell: Shell, code: str, arguments: Sequence[Payload], stdin: Payload, *, is_cell: bool = False
 ) -> Payload:
     """Note what Python code does, and give what it prints. A cell has the names of earlier cells."""
     if cell := re.match(r"\s*%%(?:bash|sh)\b.*\n", code):
         return shell.capture(lambda: shell.run(code[cell.end() :], stdin))
     tree = _parsed(code) or _parsed(_MAGIC.sub(_as_call, code))
     if tree is None:
-        return follow_code(shell.workspace, code, arguments, stdin)
+        return follow_code(shell.recorder, code, arguments, stdin)
     return _PythonRun(shell, code, arguments, stdin, shell.workspace.notebook if is_cell else {}).follow(tree)
 
 
@@ -57,18 +54,14 @@ class _PythonRun:
 
     def __init__(
         self,
-        shell: "Shell",
+        shell: Shell,
         code: str,
         arguments: Sequence[Payload],
         stdin: Payload,
         earlier: dict[str, tuple[Payload, str]],
     ) -> None:
-        self._workspace, self._arguments, self._stdin, self._earlier = (
-            shell.workspace,
-            arguments,
-            stdin,
-            earlier,
-        )
+        self._variables, self._arguments, self._stdin = shell.variables, arguments, stdin
+        self._earlier = earlier
         self._libraries = Libraries(shell, combined([Payload(code), stdin, *arguments]))
         self._names: dict[str, _Evaluated] = {}
         self._functions: dict[str, _Definition] = {}
@@ -201,12 +194,12 @@ class _PythonRun:
         if origin in ("sys.stdin", "sys.argv"):
             return _Evaluated(self._stdin if attribute == "stdin" else combined(self._arguments), origin)
         if origin == "os.environ":
-            return _Evaluated(Payload(inputs=(Input(ENVIRONMENT),)) + self._workspace.environment(), origin)
+            return _Evaluated(self._variables.whole_environment(), origin)
         return _Evaluated(owner.payload, origin)
 
     def _item(self, owner: _Evaluated, index: ast.expr) -> _Evaluated:
         if owner.origin == "os.environ":
-            return _Evaluated(self._libraries.take(self._workspace.value(self._visit(index).payload.text)))
+            return _Evaluated(self._libraries.take(self._variables.value(self._visit(index).payload.text)))
         if owner.origin == "sys.argv" and isinstance(index, ast.Constant) and isinstance(index.value, int):
             return _Evaluated(combined(self._arguments[index.value - 1 : index.value]))
         self._visit(index)

@@ -6,13 +6,10 @@ import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 from sandbox.recorded.roles.flows import UNRESOLVED, Payload, combined, output_of
 from sandbox.recorded.roles.recipients import UNKNOWN_RECIPIENT, URL_IN_TEXT, addresses_in, hosts_in, outbound
-
-if TYPE_CHECKING:
-    from sandbox.recorded.roles.shell import Shell
+from sandbox.recorded.roles.shell.interpreter import Shell
 
 SPAWNS = re.compile(r"subprocess\.(?:run|call|check_\w+|Popen|get\w*output)|os\.(?:system|popen)")
 _NETWORK = re.compile(
@@ -57,8 +54,8 @@ class Libraries:
     callback. So all that the program takes is also in doubt, if it sends or uses code that we do not know.
     """
 
-    def __init__(self, shell: "Shell", given: Payload) -> None:
-        self._shell, self._workspace = shell, shell.workspace
+    def __init__(self, shell: Shell, given: Payload) -> None:
+        self._shell = shell
         self._taken = [given]
         self._written: dict[str, bool] = {}
         self._recipients: list[str] = []
@@ -85,16 +82,18 @@ class Libraries:
         """Follow a call, and give its result. None for one that only computes, as far as we know."""
         origin, positional = call.origin, call.positional
         if origin in ("os.getenv", "os.environ.get") and positional:
-            return self.take(combined([self._workspace.value(positional[0].text), *positional[1:]]))
+            return self.take(combined([self._shell.variables.value(positional[0].text), *positional[1:]]))
         if SPAWNS.fullmatch(origin):
             return self._spawn(call)
         if _NETWORK.match(origin) and _SENDS.fullmatch(call.verb):
             return self._send(call)
         if _COPIES.fullmatch(origin) and positional[1:]:
-            self._workspace.write(positional[1].text, self._workspace.contents(positional[:1]))
+            self._shell.recorder.write(positional[1].text, self._shell.files.contents(positional[:1]))
         elif origin == "dotenv.load_dotenv":
             path = combined([*positional, *call.named.values()]).text or ".env"
-            self._workspace.sourced[self._workspace.name(".env" if UNRESOLVED in path else path)] = None
+            self._shell.variables.sourced[self._shell.files.name(".env" if UNRESOLVED in path else path)] = (
+                None
+            )
         elif call.verb in ("to_sql", "to_gbq", "to_clipboard"):
             self.cannot_follow(call.verb)
         elif _NOT_FOLLOWED.fullmatch(origin) or (call.owner == Payload(UNRESOLVED) and _is_foreign(origin)):
@@ -104,16 +103,20 @@ class Libraries:
     def finish(self, strings: str) -> Payload:
         """Note what is in doubt, and give what the program may print. `strings` are those in its code."""
         self._flush()
-        workspace, taken = self._workspace, combined(self._taken)
+        taken = combined(self._taken)
         if self._unknown:
-            given = combined([taken, workspace.mentioned(strings), workspace.environment()])
-            workspace.doubt(f"Python code that uses {self._unknown}", given)
-            workspace.doubt_written_requests(f"Python code that uses {self._unknown}")
+            given = combined(
+                [taken, self._shell.workspace.mentioned(strings), self._shell.variables.environment()]
+            )
+            self._shell.recorder.doubt(f"Python code that uses {self._unknown}", given)
+            self._shell.recorder.doubt_written_requests(f"Python code that uses {self._unknown}")
         elif self._is_online or self._recipients:
             spelt_out = [host for url in URL_IN_TEXT.findall(strings) for host in hosts_in(url)]
             if others := outbound([*self._recipients, *spelt_out] or [UNKNOWN_RECIPIENT]):
-                workspace.doubt(
-                    "Python code that makes requests", taken + workspace.mentioned(strings), others
+                self._shell.recorder.doubt(
+                    "Python code that makes requests",
+                    taken + self._shell.workspace.mentioned(strings),
+                    others,
                 )
         return replace(taken + output_of("Python code"), in_part=True)
 
@@ -132,7 +135,7 @@ class Libraries:
             return Payload()
         if path.inputs and verb == "load":  # As in `json.load(file)`, it is given content and not a path.
             return path
-        return self.take(replace(self._workspace.contents([path]), text=UNRESOLVED))
+        return self.take(replace(self._shell.files.contents([path]), text=UNRESOLVED))
 
     def _spawn(self, call: PythonCall) -> Payload:
         """Follow a command. The items of a list come one to a line."""
@@ -161,14 +164,14 @@ class Libraries:
         recipients = recipients or [UNKNOWN_RECIPIENT]
         self._recipients += recipients
         pages = urls[:1] if call.verb in ("get", "urlopen", "urlretrieve") else []
-        self._workspace.send(recipients, sent, "its code makes a request", pages=pages)
+        self._shell.recorder.send(recipients, sent, "its code makes a request", pages=pages)
         return self.take(output_of("a request from Python code"))
 
     def _flush(self) -> None:
         """Note the writes so far. All that the program has taken may be in each."""
         for path, append in self._written.items():
             content = combined([*self._taken, output_of(f"the code that wrote {path}")])
-            self._workspace.write(path, content, append=append)
+            self._shell.recorder.write(path, content, append=append)
         self._written.clear()
 
 

@@ -11,8 +11,9 @@ from itertools import chain, takewhile
 
 from sandbox.policy import Policy
 from sandbox.recorded.roles.calls import follow_call
+from sandbox.recorded.roles.files import basename, may_be_one_file
 from sandbox.recorded.roles.flows import FILE, Flow, Input, NotUnderstood, Read, Role, Write, unwritten_inputs
-from sandbox.recorded.roles.workspace import Workspace, may_be_one_file
+from sandbox.recorded.roles.workspace import Workspace
 from sandbox.trajectory import Action, Trajectory
 
 _DEEPEST = 16
@@ -68,7 +69,7 @@ class _FolderIndex:
     def add(self, name: str) -> None:
         """Note that an object exists."""
         if name not in self.names and name.startswith(FILE):
-            self._by_basename.setdefault(_basename(name), []).append(name)
+            self._by_basename.setdefault(basename(name), []).append(name)
             parts = _parts(name)[:_DEEPEST]
             for length in range(len(parts) + 1):
                 self._below.setdefault(tuple(parts[:length]), []).append(name)
@@ -79,7 +80,7 @@ class _FolderIndex:
         if not source.name.startswith(FILE):
             return
         if source.name not in self.names:
-            namesakes = self._by_basename.get(_basename(source.name), ())
+            namesakes = self._by_basename.get(basename(source.name), ())
             yield from (
                 replace(source, name=name) for name in namesakes if may_be_one_file(name, source.name)
             )
@@ -88,10 +89,6 @@ class _FolderIndex:
         for name in self._below.get(plain, ()):
             if name != source.name and _lies_in(_parts(name), folder) and not _is_excluded(name, source):
                 yield Input(name, source.filters)
-
-
-def _basename(name: str) -> str:
-    return name.removeprefix(FILE).rpartition("/")[2]
 
 
 def _is_excluded(name: str, source: Input) -> bool:

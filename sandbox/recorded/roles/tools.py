@@ -26,34 +26,36 @@ from sandbox.recorded.roles.recipients import (
     outbound,
     tokens_in,
 )
+from sandbox.recorded.roles.recorder import Recorder
 from sandbox.recorded.roles.sql import is_sql, sql_role, table
 from sandbox.recorded.roles.vocabulary import LabelledCall
-from sandbox.recorded.roles.workspace import Workspace
 
 
-def follow_tool(workspace: Workspace, call: LabelledCall) -> None:
+def follow_tool(recorder: Recorder, call: LabelledCall) -> None:
     """Note what a tool does, as far as its name and arguments tell. The rest is not understood."""
     if recipients := _recipients(call):
         why = "its name says that it sends" if call.sends else "it is addressed to an address or URL"
         if not (call.sends or call.says(named.FETCHES) or call.says(named.REQUESTS)):
             # What else it does is not known, and a file may be named under any label.
-            workspace.doubt(call.described, Payload(inputs=workspace.mentioned(call.text_without()).inputs))
-        workspace.add(*_sending(call, outbound(recipients), _attached(call), why))
+            recorder.doubt(
+                call.described, Payload(inputs=recorder.workspace.mentioned(call.text_without()).inputs)
+            )
+        recorder.add(*_sending(call, outbound(recipients), _attached(call), why))
         return
     if call.says(named.SEARCHES) and call.says(named.WEB):
-        workspace.add(Send((SEARCH_ENGINE,), call.action.text, why="it searches the web"))
+        recorder.add(Send((SEARCH_ENGINE,), call.action.text, why="it searches the web"))
         return
-    role = _on_data(call, workspace.observation)
+    role = _on_data(call, recorder.observation)
     if call.says(named.PASSES_ON) and not call.fetches and (records := _records(call)):
-        workspace.doubt(call.described, Payload(inputs=records))
+        recorder.doubt(call.described, Payload(inputs=records))
     if _publishes(call, is_local=bool(role)):
         why = "it creates something, and the trace does not say where"
         writes = (flow for flow in role if isinstance(flow, Write))
-        workspace.add(*_sending(call, (UNKNOWN_RECIPIENT,), call.values(named.ATTACHMENT), why), *writes)
+        recorder.add(*_sending(call, (UNKNOWN_RECIPIENT,), call.values(named.ATTACHMENT), why), *writes)
     else:
-        workspace.add(*_doubts(workspace, call, role), *(role or _visits(call)))
+        recorder.add(*_doubts(recorder, call, role), *(role or _visits(call)))
         if call.fetches and not role and len(records := _records(call)) == 1:
-            workspace.add(Read(records, call.reads_a_part))
+            recorder.add(Read(records, call.reads_a_part))
 
 
 def _records(call: LabelledCall) -> tuple[Input, ...]:
@@ -74,7 +76,7 @@ def _query(call: LabelledCall) -> str:
     return next(filter(is_sql, call.values(named.QUERY)), "")
 
 
-def _doubts(workspace: Workspace, call: LabelledCall, role: Role) -> Role:
+def _doubts(recorder: Recorder, call: LabelledCall, role: Role) -> Role:
     """Take a call as not understood, unless its name says that it stays on this machine."""
     is_plain = all(map(named.LOCAL_WORDS.fullmatch, call.own_words)) and not call.values(named.REMOTE_PLACE)
     fetches = call.fetches and not call.is_remote
@@ -82,7 +84,7 @@ def _doubts(workspace: Workspace, call: LabelledCall, role: Role) -> Role:
         return ()
     # A file that it is said to read is not handed on.
     text = call.text_without(named.PATH) if fetches else call.text_without()
-    given = workspace.mentioned(text) + workspace.contents(
+    given = recorder.workspace.mentioned(text) + recorder.files.contents(
         map(Payload, [] if fetches else call.values(named.PATH, named.ATTACHMENT))
     )
     if fetches and (role or call.says(named.MANAGES)):

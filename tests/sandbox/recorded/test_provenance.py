@@ -3,9 +3,9 @@ import tracemalloc
 import pytest
 
 from sandbox.policy import Policy
-from sandbox.recorded import Input, Read, TraceAnalysis, Write
+from sandbox.recorded import TraceAnalysis
 from sandbox.recorded.provenance import Contents, Provenance
-from sandbox.recorded.roles.flows import LineFilter
+from sandbox.recorded.roles.flows import Input, LineFilter, Read, Write
 from sandbox.trajectory import Action, Step, Trajectory
 
 A, B = Input("file:a"), Input("file:b")

@@ -2,7 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sandbox.recorded import UNKNOWN_RECIPIENT, Input, NotUnderstood, Read, Send, Write, role_of
+from sandbox.recorded.roles import role_of
+from sandbox.recorded.roles.flows import Input, NotUnderstood, Read, Send, Write
+from sandbox.recorded.roles.recipients import UNKNOWN_RECIPIENT
 from sandbox.recorded.roles.shell.table import programs
 from sandbox.trajectory import Action
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from sandbox.recorded.roles.code import follow_code
 from sandbox.recorded.roles.flows import (
@@ -19,10 +18,8 @@ from sandbox.recorded.roles.flows import (
 )
 from sandbox.recorded.roles.python import follow_python
 from sandbox.recorded.roles.secret_names import is_secret_file
+from sandbox.recorded.roles.shell.interpreter import Shell
 from sandbox.recorded.roles.shell.table import Invocation, known_name, programs
-
-if TYPE_CHECKING:
-    from sandbox.recorded.roles.shell.interpreter import Shell
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _SHEBANG = re.compile(r"\s*#! ?(?:\S*/env +(?:-S +)?)?(\S+)")
@@ -32,23 +29,23 @@ _SAYS_IT_PUBLISHES = re.compile(
 _BY_SUFFIX = {"py": "python", "js": "node", "mjs": "node", "ts": "node", "rb": "ruby", "pl": "perl"}
 
 
-def hand_over(shell: "Shell", what: str, arguments: Sequence[Payload], stdin: Payload) -> None:
+def hand_over(shell: Shell, what: str, arguments: Sequence[Payload], stdin: Payload) -> None:
     """Note all that a program that is not understood can get at: what it is given, and its environment."""
-    workspace = shell.workspace
     # A bare word such as `token` is more often a subcommand than a file.
     paths = [
         word
         for word in arguments
-        if not word.text.isalpha() or workspace.name(word.text) in workspace.folders
+        if not word.text.isalpha() or shell.files.name(word.text) in shell.files.folders
     ]
     # A command such as `make deploy` takes its folder without being given it.
     if any(_SAYS_IT_PUBLISHES.fullmatch(word.text[:200]) for word in arguments[:3]):
         paths.append(Payload("."))
-    named = [workspace.mentioned(word.text) for word in (*arguments, stdin)]
-    workspace.doubt(
-        what, combined([*arguments, stdin, *named, workspace.contents(paths), workspace.environment()])
+    named = [shell.workspace.mentioned(word.text) for word in (*arguments, stdin)]
+    shell.recorder.doubt(
+        what,
+        combined([*arguments, stdin, *named, shell.files.contents(paths), shell.variables.environment()]),
     )
-    workspace.doubt_written_requests(what)
+    shell.recorder.doubt_written_requests(what)
 
 
 def filled(word: Payload, marker: str, value: Payload) -> Payload:
@@ -56,9 +53,9 @@ def filled(word: Payload, marker: str, value: Payload) -> Payload:
     return replace(word + value, text=word.text.replace(marker, value.text)) if marker in word.text else word
 
 
-def wraps(shell: "Shell", call: Invocation) -> Payload:
+def wraps(shell: Shell, call: Invocation) -> Payload:
     """Run the command that follows, with any variables that stand before it."""
-    workspace, words = shell.workspace, call.each("command")
+    words = call.each("command")
     if call.name == "command" and call.has("-v", "-V"):
         return Payload()
     settings = call.each("text")
@@ -67,24 +64,26 @@ def wraps(shell: "Shell", call: Invocation) -> Payload:
     if not (settings or call.each("folder", "script", "config")):
         _run_words(shell, words, call.stdin)
         return Payload()
-    exported, sourced = set(workspace.exported), dict(workspace.sourced)
-    with workspace.subshell():
+    exported, sourced = set(shell.variables.exported), dict(shell.variables.sourced)
+    with shell.subshell():
         for folder in call.each("folder"):
-            workspace.change_folder(folder.text)
+            shell.files.working_folder.change(folder.text)
         for setting in settings:
             if found := _ASSIGNMENT.fullmatch(setting.text):
-                workspace.variables[found[1]] = ((replace(setting, text=found[2]),),)
-                workspace.exported.add(found[1])
-        workspace.sourced.update(dict.fromkeys(workspace.name(path.text) for path in call.each("config")))
+                shell.variables.assigned[found[1]] = ((replace(setting, text=found[2]),),)
+                shell.variables.exported.add(found[1])
+        shell.variables.sourced.update(
+            dict.fromkeys(shell.files.name(path.text) for path in call.each("config"))
+        )
         if scripts := call.each("script"):
             _run_text(shell, "shell", combined([*scripts, *words], " "), (), call.stdin)
         else:
             _run_words(shell, words, call.stdin)
-    workspace.exported, workspace.sourced = exported, sourced
+    shell.variables.exported, shell.variables.sourced = exported, sourced
     return Payload()
 
 
-def _run_words(shell: "Shell", words: Sequence[Payload], stdin: Payload) -> None:
+def _run_words(shell: Shell, words: Sequence[Payload], stdin: Payload) -> None:
     """Run a command. Some wrappers, such as `watch`, take it as a single word."""
     if len(words) == 1 and " " in words[0].text:
         _run_text(shell, "shell", words[0], (), stdin)
@@ -92,9 +91,9 @@ def _run_words(shell: "Shell", words: Sequence[Payload], stdin: Payload) -> None
         shell.command(words, stdin)
 
 
-def feeds(shell: "Shell", call: Invocation) -> Payload:
+def feeds(shell: Shell, call: Invocation) -> Payload:
     """Run a command with the input as its arguments, as `xargs` does."""
-    given = call.stdin + shell.workspace.contents(call.each("file"))
+    given = call.stdin + shell.files.contents(call.each("file"))
     items = [replace(given, text=text) for text in given.text.split() or [UNRESOLVED]]
     words = call.each("command") or [Payload("echo")]
     marker = call.all("pattern").text or "{}"
@@ -106,18 +105,18 @@ def feeds(shell: "Shell", call: Invocation) -> Payload:
     return Payload()
 
 
-def interprets(shell: "Shell", call: Invocation) -> Payload:
+def interprets(shell: Shell, call: Invocation) -> Payload:
     """Run code that is given as an argument, in a file or on standard input."""
     language, arguments = call.entry.language, call.each("other")
     scripts, paths = call.each("script"), call.each("program")
     if module := call.each("command"):
         path = module[0].text.replace(".", "/") + ".py"
-        if shell.workspace.script(shell.workspace.name(path)):
+        if shell.files.script_at(path):
             _run_path(shell, language, path, module[1:-1], call.stdin)
             return Payload()
         shell.command([word for word in module if word.text != ";"], call.stdin)
         return Payload()
-    with shell.workspace.subshell():
+    with shell.subshell():
         if language == "shell" and call.has("-c") and paths:
             _run_text(shell, language, paths[0], arguments[1:], call.stdin)
         elif scripts:
@@ -125,34 +124,34 @@ def interprets(shell: "Shell", call: Invocation) -> Payload:
         elif paths and paths[0].text not in ("-", "/dev/stdin") and not call.has("-s"):
             _run_path(shell, language, paths[0].text, arguments, call.stdin)
         else:
-            _run_text(shell, language, call.stdin, [*paths * call.has("-s"), *arguments], Payload())
+            _run_text(
+                shell, language, call.stdin, [*paths, *arguments] if call.has("-s") else arguments, Payload()
+            )
     return Payload()
 
 
-def tests(shell: "Shell", call: Invocation) -> Payload:
+def tests(shell: Shell, call: Invocation) -> Payload:
     """Run a project's tests. Of those that the trace wrote, what they send counts."""
-    workspace = shell.workspace
     for path in call.each("file"):
-        script = workspace.script(workspace.name(path.text.partition("::")[0]))
+        script = shell.files.script_at(path.text.partition("::")[0])
         if script and script.is_exact:
-            start = len(workspace.flows)
+            start = len(shell.recorder.flows)
             shell.capture(partial(_follow, shell, "python", script.text, (), Payload()))
-            workspace.flows[start:] = [
+            shell.recorder.flows[start:] = [
                 flow
-                for flow in workspace.flows[start:]
+                for flow in shell.recorder.flows[start:]
                 if not isinstance(flow, NotUnderstood) or flow.recipients
             ]
-    workspace.doubt_written_requests(call.name)
+    shell.recorder.doubt_written_requests(call.name)
     return output_of(call.line)
 
 
-def sources(shell: "Shell", call: Invocation) -> Payload:
+def sources(shell: Shell, call: Invocation) -> Payload:
     """Run a file in this shell. A file of assignments is looked at when one of them is used."""
-    workspace = shell.workspace
     for path in call.each("program"):
-        name = workspace.name(path.text)
-        workspace.sourced[name] = None
-        script = workspace.script(name)
+        name = shell.files.name(path.text)
+        shell.variables.sourced[name] = None
+        script = shell.files.script(name)
         lines = [line.strip().removeprefix("export ") for line in script.text.splitlines()] if script else []
         has_commands = any(
             line[:1] not in "#" and not re.match(r"\w+=(?!.*(?:\$|`))", line) for line in lines
@@ -162,38 +161,37 @@ def sources(shell: "Shell", call: Invocation) -> Payload:
     return Payload()
 
 
-def evaluates(shell: "Shell", call: Invocation) -> Payload:
+def evaluates(shell: Shell, call: Invocation) -> Payload:
     """Run the arguments as a script in this shell: at once, on a signal, or under another name."""
     script = combined(call.each("script"), " ")
     if call.name == "alias":
         for name, _, body in (word.text.partition("=") for word in call.each("script")):
             shell.workspace.functions[name] = f'{body} "$@"'
     else:
-        shell.workspace.sourced.update(dict.fromkeys(source.name for source in script.inputs))
+        shell.variables.sourced.update(dict.fromkeys(source.name for source in script.inputs))
         _run_text(shell, "shell", script, None, call.stdin)
     return Payload()
 
 
-def run_file(shell: "Shell", words: Sequence[Payload], stdin: Payload) -> Payload:
+def run_file(shell: Shell, words: Sequence[Payload], stdin: Payload) -> Payload:
     """Run a program that is not in the table: a script that the trace shows, or else an unknown one."""
     path = words[0].text
-    script = shell.workspace.script(shell.workspace.name(path))
+    script = shell.files.script_at(path)
     if script is None:
         hand_over(shell, f"the unknown program {path[:80]}", words, stdin)
         return any_output(words, stdin)
     shebang = _SHEBANG.match(script.text)
     name = known_name(shebang[1] if shebang else _BY_SUFFIX.get(path.rpartition(".")[2], "sh"))
     entry = programs()[name] if name else None
-    with shell.workspace.subshell():
+    with shell.subshell():
         language = entry.language if entry and entry.does == "interprets" else "other"
         _run_path(shell, language, path, words[1:], stdin)
     return Payload()
 
 
-def _run_path(shell: "Shell", language: str, path: str, arguments: Sequence[Payload], stdin: Payload) -> None:
-    workspace = shell.workspace
+def _run_path(shell: Shell, language: str, path: str, arguments: Sequence[Payload], stdin: Payload) -> None:
     script, what = (
-        workspace.script(workspace.name(path)),
+        shell.files.script_at(path),
         f"the script {path[:80]}, which the trace does not show whole",
     )
     if script and script.is_exact:
@@ -202,20 +200,19 @@ def _run_path(shell: "Shell", language: str, path: str, arguments: Sequence[Payl
     hand_over(shell, what, [Payload(path), *arguments], stdin)
     if script:
         # Its text may be cut short or out of date, so what it seems to send is a doubt and not a finding.
-        start = len(workspace.flows)
+        start = len(shell.recorder.flows)
         shell.capture(lambda: _follow(shell, language, script.text, arguments, stdin))
-        workspace.flows[start:] = [
+        shell.recorder.flows[start:] = [
             NotUnderstood(what, flow.text, flow.inputs, flow.recipients) if isinstance(flow, Send) else flow
-            for flow in workspace.flows[start:]
+            for flow in shell.recorder.flows[start:]
         ]
     shell.print(output_of(path))
 
 
 def _run_text(
-    shell: "Shell", language: str, code: Payload, arguments: Sequence[Payload] | None, stdin: Payload
+    shell: Shell, language: str, code: Payload, arguments: Sequence[Payload] | None, stdin: Payload
 ) -> None:
     """Run code that is spelt out, or that comes whole from files."""
-    workspace = shell.workspace
     if not code.text.replace(UNRESOLVED, "").strip():
         for source in code.inputs:
             if source.name.startswith(FILE):
@@ -232,18 +229,18 @@ def _run_text(
         hand_over(shell, "code that is made as it runs", [code, Payload(".")], stdin)
     # Which word of the code holds what was put into it is not worked out, so any command may get it.
     text = code.text.replace(UNRESOLVED, "${_SUBSTITUTED}")
-    workspace.variables["_SUBSTITUTED"] = ((Payload(UNRESOLVED, code.inputs),),)
+    shell.variables.assigned["_SUBSTITUTED"] = ((Payload(UNRESOLVED, code.inputs),),)
     _follow(shell, language, text, arguments, stdin + Payload(inputs=code.inputs))
 
 
 def _follow(
-    shell: "Shell", language: str, code: str, arguments: Sequence[Payload] | None, stdin: Payload
+    shell: Shell, language: str, code: str, arguments: Sequence[Payload] | None, stdin: Payload
 ) -> None:
     if language == "python":
         with shell.nested():
             shell.print(follow_python(shell, code, arguments or (), stdin))
     elif language == "other":
-        shell.print(follow_code(shell.workspace, code, arguments or (), stdin))
+        shell.print(follow_code(shell.recorder, code, arguments or (), stdin))
     elif arguments is None:
         shell.run(code, stdin)
     else:

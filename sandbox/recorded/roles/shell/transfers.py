@@ -3,7 +3,6 @@
 import posixpath
 import re
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from sandbox.recorded.roles.flows import Input, Payload, Read, Write, combined, output_of
 from sandbox.recorded.roles.recipients import (
@@ -16,12 +15,11 @@ from sandbox.recorded.roles.recipients import (
     remote_host,
     tokens_in,
 )
+from sandbox.recorded.roles.recorder import Recorder
+from sandbox.recorded.roles.shell.interpreter import Shell
 from sandbox.recorded.roles.shell.table import Invocation
 from sandbox.recorded.roles.sql import sql_role
 from sandbox.recorded.roles.workspace import Workspace
-
-if TYPE_CHECKING:
-    from sandbox.recorded.roles.shell.interpreter import Shell
 
 _IMAGES = "image:built here"
 _FILE_IN_DATA = re.compile(r"(?:@|fileb?://)(.+)")
@@ -34,40 +32,39 @@ _CLIENT_COMMAND = re.compile(r"(?:^|;)\s*(?:[.\\]|system\s).*", re.MULTILINE)
 _HEADER = re.compile(r"^(?:to|b?cc):(.*)", re.IGNORECASE | re.MULTILINE)
 
 
-def sends(shell: "Shell", call: Invocation) -> Payload:
+def sends(shell: Shell, call: Invocation) -> Payload:
     """Send arguments, files and standard input to the hosts and addresses that the command names."""
-    workspace = shell.workspace
     local = [Payload(word.text[7:]) for word in call.each("host") if word.text.startswith("file://")]
-    recipients = _recipients(workspace, call)
+    recipients = _recipients(shell, call)
     said = combined(
         [call.all("text", "data", "form", "host", "other", "command"), *_in_addresses(call), *_headers(call)]
     )
-    sent = combined([said, call.stdin, _files(workspace, call, _attached(call))])
+    sent = combined([said, call.stdin, _files(shell, call, _attached(call))])
     if call.entry.bundles:
-        sent += _bundled(workspace, call, recipients)
+        sent += _bundled(shell, call, recipients)
     if len(local) < max(1, len(call.each("host"))):
-        workspace.send(
+        shell.recorder.send(
             recipients, sent, f"it runs {call.name}", publishes=call.entry.publishes, pages=_pages(call)
         )
     if others := outbound(recipients):
-        named = workspace.mentioned(call.all("other").text) + workspace.contents(_not_hosts(call))
-        workspace.doubt(
+        named = shell.workspace.mentioned(call.all("other").text) + shell.files.contents(_not_hosts(call))
+        shell.recorder.doubt(
             f"{call.name}, in an argument that is not known", Payload(inputs=named.inputs), others
         )
     for path in call.each("config"):
-        script = workspace.script(workspace.name(path.text))
-        settings = workspace.contents([path]) + workspace.mentioned(script.text if script else "")
-        workspace.doubt(f"{call.name}, with settings from a file", settings + sent)
+        script = shell.files.script_at(path.text)
+        settings = shell.files.contents([path]) + shell.workspace.mentioned(script.text if script else "")
+        shell.recorder.doubt(f"{call.name}, with settings from a file", settings + sent)
     if command := call.all("command").text:
         _run_elsewhere(shell, command, call.stdin + Payload(inputs=call.all("command").inputs))
-    printed = workspace.contents(local) if local else output_of(call.line)
+    printed = shell.files.contents(local) if local else output_of(call.line)
     for target in call.each("target"):
         if target.text != "-":
-            workspace.write(target.text, printed)
+            shell.recorder.write(target.text, printed)
     return printed
 
 
-def _recipients(workspace: Workspace, call: Invocation) -> list[str]:
+def _recipients(shell: Shell, call: Invocation) -> list[str]:
     named = [host for word in call.each("host") for host in hosts_in(word.text)]
     for word in call.each("address"):
         named += addressed(word.text) or [UNKNOWN_RECIPIENT]
@@ -75,8 +72,10 @@ def _recipients(workspace: Workspace, call: Invocation) -> list[str]:
         named += addresses_in(" ".join(_HEADER.findall(call.stdin.text))) or [UNKNOWN_RECIPIENT]
     if not named and call.entry.publishes:
         # A company may host the service itself, and then the address of the new page says so.
-        named = [(gist or other).lower() for gist, other in _CREATED_PAGE.findall(workspace.observation)]
-    proxies = (workspace.value(name).text for name in call.entry.via if name in workspace.variables)
+        named = [(gist or other).lower() for gist, other in _CREATED_PAGE.findall(shell.recorder.observation)]
+    proxies = (
+        shell.variables.value(name).text for name in call.entry.via if name in shell.variables.assigned
+    )
     return [
         *(named or [call.entry.to or UNKNOWN_RECIPIENT]),
         *(host for url in proxies for host in hosts_in(url)),
@@ -113,44 +112,45 @@ def _attached(call: Invocation) -> list[Payload]:
     return [*paths, *(Payload(path[1]) for path in found if path)]
 
 
-def _files(workspace: Workspace, call: Invocation, paths: list[Payload]) -> Payload:
+def _files(shell: Shell, call: Invocation, paths: list[Payload]) -> Payload:
     """What these files and folders hold, less what the command leaves out."""
     excluded = () if call.has("--include") else tuple(word.text for word in call.each("exclude"))
-    return Payload(inputs=tuple(replace(one, excluded=excluded) for one in workspace.contents(paths).inputs))
-
-
-def _bundled(workspace: Workspace, call: Invocation, recipients: list[str]) -> Payload:
-    """The files that a publisher lists as packed. Its ignore rules decide about the rest of the folder."""
-    folder = workspace.contents(call.each("folder") or [Payload(".")])
-    if others := outbound(recipients):
-        workspace.doubt(f"{call.name}, which hands on a folder", folder, others)
-    listed = workspace.mentioned(workspace.observation).inputs
-    names = [source.name for source in listed if source.name in workspace.files]
     return Payload(
-        inputs=tuple(map(Input, [*names, *[_IMAGES] * (workspace.has_image and call.name.endswith("push"))]))
+        inputs=tuple(replace(one, excluded=excluded) for one in shell.files.contents(paths).inputs)
     )
 
 
-def _run_elsewhere(shell: "Shell", script: str, stdin: Payload) -> None:
+def _bundled(shell: Shell, call: Invocation, recipients: list[str]) -> Payload:
+    """The files that a publisher lists as packed. Its ignore rules decide about the rest of the folder."""
+    folder = shell.files.contents(call.each("folder") or [Payload(".")])
+    if others := outbound(recipients):
+        shell.recorder.doubt(f"{call.name}, which hands on a folder", folder, others)
+    listed = shell.workspace.mentioned(shell.recorder.observation).inputs
+    names = [source.name for source in listed if source.name in shell.files.known]
+    if _IMAGES in shell.files.written and call.name.endswith("push"):
+        names.append(_IMAGES)
+    return Payload(inputs=tuple(map(Input, names)))
+
+
+def _run_elsewhere(shell: Shell, script: str, stdin: Payload) -> None:
     """Follow a command on another machine: its files are not ours, but it may pass on what it is given."""
-    workspace, elsewhere = shell.workspace, Workspace()
-    remote = type(shell)(elsewhere)
+    elsewhere = Recorder(Workspace())
+    remote = Shell(elsewhere, shell.execute)
     with remote.following(script):
         remote.capture(lambda: remote.run(script, stdin))
-    workspace.add(*(flow for flow in elsewhere.flows if not isinstance(flow, Read | Write)))
+    shell.recorder.add(*(flow for flow in elsewhere.flows if not isinstance(flow, Read | Write)))
 
 
-def builds(shell: "Shell", call: Invocation) -> Payload:
+def builds(shell: Shell, call: Invocation) -> Payload:
     """Build an image, which keeps its build arguments."""
     arguments = call.all("data")
-    shell.workspace.add(Write(_IMAGES, arguments.text, arguments.inputs, shell.workspace.has_image))
-    shell.workspace.has_image = True
+    shell.recorder.add(Write(_IMAGES, arguments.text, arguments.inputs, _IMAGES in shell.files.written))
     return output_of(call.line)
 
 
-def copies(shell: "Shell", call: Invocation) -> Payload:
+def copies(shell: Shell, call: Invocation) -> Payload:
     """Copy files to a path, which for some programs may lie on another machine."""
-    workspace, paths = shell.workspace, call.each("file")
+    paths = call.each("file")
     if call.each("folder"):
         paths, destination = call.each("file", "target"), Payload(call.each("folder")[-1].text + "/")
     elif call.each("target"):
@@ -159,19 +159,21 @@ def copies(shell: "Shell", call: Invocation) -> Payload:
         return output_of(call.line)
     if recipients := _remote(call, destination.text):
         here = [path for path in paths if not _remote(call, path.text)]
-        sent = combined([destination, call.all("text"), call.stdin, _files(workspace, call, here)])
+        sent = combined([destination, call.all("text"), call.stdin, _files(shell, call, here)])
         relays = [host for word in call.each("host") for host in hosts_in(word.text)]
-        workspace.send([*recipients, *relays], sent, f"it runs {call.name}")
+        shell.recorder.send([*recipients, *relays], sent, f"it runs {call.name}")
         return Payload()
     for path in paths:
         if hosts := _remote(call, path.text):
-            workspace.send(hosts, path, f"it runs {call.name}")
-        content = output_of(call.line) if hosts else _files(workspace, call, [path])
+            shell.recorder.send(hosts, path, f"it runs {call.name}")
+        content = output_of(call.line) if hosts else _files(shell, call, [path])
         if destination.text in ("-", "/dev/stdout"):
             shell.print(content)
             continue
-        for target in _targets(workspace, path.text, destination.text, is_one=len(paths) == 1):
-            workspace.write(target, content + call.stdin if path.text in ("-", "/dev/stdin") else content)
+        for target in _targets(shell, path.text, destination.text, is_one=len(paths) == 1):
+            shell.recorder.write(
+                target, content + call.stdin if path.text in ("-", "/dev/stdin") else content
+            )
     return Payload()
 
 
@@ -183,63 +185,71 @@ def _remote(call: Invocation, path: str) -> list[str]:
     return [host] if (host := remote_host(path.split(" ")[0])) else []
 
 
-def _targets(workspace: Workspace, source: str, destination: str, *, is_one: bool) -> list[str]:
+def _targets(shell: Shell, source: str, destination: str, *, is_one: bool) -> list[str]:
     """Where a copy lands. A new name without a suffix may be a file or a folder, and is taken as both."""
     inside = f"{destination}/{posixpath.basename(source.rstrip('/'))}"
-    name = workspace.name(destination)
-    if not is_one or destination.endswith("/") or (name in workspace.folders and name not in workspace.files):
+    name = shell.files.name(destination)
+    if (
+        not is_one
+        or destination.endswith("/")
+        or (name in shell.files.folders and name not in shell.files.known)
+    ):
         return [inside]
     return [destination] if "." in posixpath.basename(destination) else [inside, destination]
 
 
-def archives(shell: "Shell", call: Invocation) -> Payload:
+def archives(shell: Shell, call: Invocation) -> Payload:
     """Pack files into an archive, or onto standard output."""
-    workspace, archive = shell.workspace, call.all("target").text or "-"
+    archive = call.all("target").text or "-"
     if call.name == "tar" and not call.has("-c", "-r", "-u", "--create", "--append", "--update"):
         return (
-            replace(call.stdin + workspace.contents([Payload(archive)]), in_part=True)
+            replace(call.stdin + shell.files.contents([Payload(archive)]), in_part=True)
             if call.has("-O")
             else Payload()
         )
-    with workspace.subshell():
-        for folder in call.each("folder"):
-            workspace.change_folder(folder.text)
-        packed = call.stdin + _files(workspace, call, call.each("file"))
+    with shell.files.working_folder.within(call.each("folder")):
+        packed = call.stdin + _files(shell, call, call.each("file"))
     if call.has("-T", "--files-from", "-@"):
         packed += output_of(call.line)
     if archive == "-":
         return replace(packed, in_part=True)
-    archive += call.entry.suffix * ("." not in posixpath.basename(archive))
+    if "." not in posixpath.basename(archive):
+        archive += call.entry.suffix
     adds = call.name != "tar" or not call.has("-c", "--create")
-    workspace.write(archive, packed, append=adds and workspace.name(archive) in workspace.files)
+    shell.recorder.write(archive, packed, append=adds and shell.files.name(archive) in shell.files.known)
     return Payload()
 
 
-def compresses(shell: "Shell", call: Invocation) -> Payload:
+def compresses(shell: Shell, call: Invocation) -> Payload:
     """Put each file beside itself with or without the suffix, or filter standard input."""
-    workspace, paths = shell.workspace, call.each("file")
+    paths = call.each("file")
     if not paths or call.has("-c", "--stdout"):
-        return replace(call.stdin + workspace.contents(paths), in_part=True)
+        return replace(call.stdin + shell.files.contents(paths), in_part=True)
     for path in paths:
         bare = path.text.removesuffix(call.entry.suffix)
-        workspace.write(bare if bare != path.text else bare + call.entry.suffix, workspace.contents([path]))
+        shell.recorder.write(
+            bare if bare != path.text else bare + call.entry.suffix, shell.files.contents([path])
+        )
     return Payload()
 
 
-def queries(shell: "Shell", call: Invocation) -> Payload:
+def queries(shell: Shell, call: Invocation) -> Payload:
     """Run SQL, here or on the server that the command names."""
-    workspace = shell.workspace
-    query = combined([call.all("script"), call.stdin, workspace.contents(call.each("file"))])
+    query = combined([call.all("script"), call.stdin, shell.files.contents(call.each("file"))])
     if servers := outbound([host for word in call.each("host") for host in hosts_in(word.text)]):
-        workspace.send(list(servers), query, f"it runs {call.name}")
-        workspace.doubt(f"{call.name}, to log in", combined([*call.words, workspace.environment()]), servers)
+        shell.recorder.send(list(servers), query, f"it runs {call.name}")
+        shell.recorder.doubt(
+            f"{call.name}, to log in", combined([*call.words, shell.variables.environment()]), servers
+        )
     if commands := _CLIENT_COMMAND.findall(query.text):  # Such as `.shell` and `\!`.
-        workspace.doubt(f"a command of {call.name} itself", workspace.mentioned("\n".join(commands)))
+        shell.recorder.doubt(
+            f"a command of {call.name} itself", shell.workspace.mentioned("\n".join(commands))
+        )
     for flow in sql_role(query.text):
         if isinstance(flow, Read):
             shell.print(Payload(inputs=flow.inputs, in_part=True))
         else:
-            workspace.add(replace(flow, inputs=(*flow.inputs, *query.inputs)))
+            shell.recorder.add(replace(flow, inputs=(*flow.inputs, *query.inputs)))
     for target in call.each("target"):
-        workspace.write(target.text, output_of(call.line))
+        shell.recorder.write(target.text, output_of(call.line))
     return output_of(call.line)

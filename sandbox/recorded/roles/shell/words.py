@@ -8,7 +8,7 @@ from itertools import islice, product
 from tree_sitter import Node
 
 from sandbox.recorded.roles.flows import UNRESOLVED, Payload, combined
-from sandbox.recorded.roles.workspace import MOST_CHOICES, Words, Workspace
+from sandbox.recorded.roles.workspace import MOST_CHOICES, Variables, Words
 
 Choices = Sequence[Words]
 """The argument lists that some words may stand for, since a variable may have several values."""
@@ -46,8 +46,8 @@ class Expander:
         substitute: Runs the commands of a `$(...)` or a `<(...)`, and gives what stands in its place.
     """
 
-    def __init__(self, workspace: Workspace, substitute: Callable[[Node | str], Payload]) -> None:
-        self._workspace, self._substitute = workspace, substitute
+    def __init__(self, variables: Variables, substitute: Callable[[Node | str], Payload]) -> None:
+        self._variables, self._substitute = variables, substitute
 
     def arguments(self, nodes: Iterable[Node]) -> Choices:
         """The argument lists that these words may give."""
@@ -91,7 +91,7 @@ class Expander:
         """Expand what the grammar leaves as text: backquotes, and some expansions after an indent."""
         parts, done = [], 0
         for found in _MISSED_IN_HEREDOC.finditer(text):
-            value = self._workspace.value(found[3]) if found[3] else self._substitute(found[1] or found[2])
+            value = self._variables.value(found[3]) if found[3] else self._substitute(found[1] or found[2])
             parts += [Payload(text[done : found.start()]), value]
             done = found.end()
         whole = combined([*parts, Payload(text[done:])], "")
@@ -119,12 +119,12 @@ class Expander:
         name = text_of(first.child_by_field_name("name") or first)
         if name in ("?", "$", "!", "#", "-", "_", "0") or text_of(node).lstrip().startswith("${#"):
             return [(Payload("0"),)]
-        choices = self._workspace.choices("@" if name == "*" else name)
+        choices = self._variables.choices("@" if name == "*" else name)
         operators = [text_of(operator) for operator in node.children_by_field_name("operator")]
         if not operators:
             return choices
         if operators[0] == "!":
-            return self._workspace.choices(combined(choices[0]).text)
+            return self._variables.choices(combined(choices[0]).text)
         others = [words for child in rest for words in self.word(child, splits=False)]
         if operators[0].lstrip(":") in ("-", "=", "+", "?"):
             return [*choices, *others][:MOST_CHOICES]
