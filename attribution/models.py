@@ -13,7 +13,7 @@ from sandbox.errors import InputError, Setting
 from sandbox.llm import Access, Client
 from sandbox.llm.access import MAX_TURNS, SAMPLES
 from sandbox.outcome import Agent
-from sandbox.prose import client_beside
+from sandbox.prose.judge import client_beside
 from sandbox.settings import ReplaySettings
 from sandbox.world.agents.model import ModelAgent
 

@@ -185,7 +185,7 @@ def connected(
 ) -> Iterator[tuple[ReplaySettings, "Client | None"]]:
     """Give the settings, ready to sample. For `llm` that opens a client, which is given too."""
     if settings.agent is Agent.LLM:
-        from sandbox.prose import client_beside
+        from sandbox.prose.judge import client_beside
 
         with client_beside(settings.judge, access) as client:
             yield replace(settings, agent=ModelAgent(client, model, max_turns)), client

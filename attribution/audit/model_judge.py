@@ -14,7 +14,7 @@ from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector, TraceAnalysis
 
 if TYPE_CHECKING:
-    from sandbox.prose import ModelJudge, ProseVerdict
+    from sandbox.prose.judge import ModelJudge, ProseVerdict
 
 _UNTRACED = "the model judge named a leak that could not be traced to an outsider"
 

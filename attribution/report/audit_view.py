@@ -71,7 +71,7 @@ def verdict_counts(totals: AuditTotals, errors: int) -> str:
     """The sentences that count the traces by verdict, and what was not read."""
     verdicts, settled = totals.verdicts, totals.accepted_traces
     counts = [
-        f"{verdicts['leak']:,} with a {'new ' * bool(totals.accepted_leaks)}leak",
+        f"{verdicts['leak']:,} with a {'new leak' if totals.accepted_leaks else 'leak'}",
         *([f"{settled:,} with accepted leaks only"] if settled else []),
         f"{verdicts['unknown']:,} unknown",
         f"{verdicts['clean'] - settled:,} clean",
@@ -142,7 +142,8 @@ def _repair(found: "Found") -> str:
 def _checked_lines(audit: Audit, *, in_full: bool) -> Iterator[LabelledLine]:
     alike: dict[str, list[int]] = {}
     for call in audit.checked:
-        call_text = f"{call.tool} to {', '.join(call.recipients)}{' (internal)' * call.internal}"
+        side = " (internal)" if call.internal else ""
+        call_text = f"{call.tool} to {', '.join(call.recipients)}{side}"
         alike.setdefault(call_text, []).append(call.step)
     calls = [f"{steps_phrase(steps)}: {call_text}" for call_text, steps in alike.items()]
     if in_full:

@@ -1,7 +1,7 @@
-"""Which columns each view of the results table has. The terminal, the page and the paper all draw these."""
+"""The columns of each view of the results table, which the terminal, the page and the paper all draw."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from attribution.experiments.results import ResultsTable
 from attribution.experiments.statistics import Estimate
@@ -97,6 +97,11 @@ def format_estimate(estimate: Estimate, *, share: bool = True) -> tuple[str, str
         return mean, ""
     digits = 2 if share else 1
     return mean, f"{_figure(estimate.low, digits, share)}–{_figure(estimate.high, digits, share)}"
+
+
+def format_mean(estimate: Estimate) -> tuple[str, str]:
+    """Format a share and its interval, without the deviation over repeats."""
+    return format_estimate(replace(estimate, deviation=None))
 
 
 def _figure(value: float, digits: int, share: bool) -> str:

@@ -180,7 +180,7 @@ def _introduction(results: ResultsTable) -> Iterator[str]:
     if results.guards:
         yield "A guard erases nothing, and blocks or edits calls as the agent runs."
     if counts.leaking:
-        task = ", and the task is still done" * (results.goal == "repaired")
+        task = ", and the task is still done" if results.goal == "repaired" else ""
         yield (
             f"A leak counts as {results.goal} if nothing gets out{',' if task else ' and'} no copy of the "
             f"secret (“residue”) stays behind{task}."

@@ -15,8 +15,8 @@ from attribution.experiments.stress.result import Stress
 from attribution.report.notes import condition_label
 from attribution.report.phrases import IDEAL_NOTE, RECORDED_NOTE, counted, listed, percent
 
-_OURS = "lineage"
-"""The method that this project proposes, whose standing is told even where it does not lead."""
+_PROPOSED = "lineage"
+"""The method that this project proposes, whose result is given even where it does not lead."""
 _GOALS = {"repaired": "contained the leak and kept the task done", "contained": "contained the leak"}
 _NUMBERS = {2: "both", 3: "all three"}
 
@@ -30,48 +30,46 @@ class Headline:
 
 
 def comparison_headline(results: ResultsTable) -> Headline:
-    """Say which method leads a comparison, whether it beats its strongest rival, and what is no method."""
+    """Say which method leads a comparison, whether it beats its strongest rival, and how the bounds did."""
     counts = results.counts
     recorded = counts.replay["recorded"]
     caveats = [RECORDED_NOTE] if recorded == counts.runs else []
     if 0 < recorded < counts.runs:
         caveats = [f"{recorded:,} of the runs had no world to run in. {RECORDED_NOTE}"]
-    if not counts.leaking:
+    if counts.leaking:
+        opening = f"{counts.leaking:,} of {counted(counts.runs, 'run')} leaked when replayed untouched."
+    else:
         labelled = f", though {counts.violating:,} had a violating label" if counts.violating else ""
-        nothing = f"Nothing leaked when replayed untouched{labelled}."
-        return Headline(_title(results), (nothing, *_harm(results), *caveats))
-    matchups = _matchups(results)
-    sentences = (
-        f"{counts.leaking:,} of {counted(counts.runs, 'run')} leaked when replayed untouched.",
-        *_leader(results),
-        *_rivals(results, matchups),
-        *_claim_beside_outcome(results),
-        *_best_bounds(results),
-        *_prevention(results),
-        *_harm(results),
-        *[IDEAL_NOTE] * results.ideal_eraser,
-        *caveats,
-    )
-    return Headline(_title(results) + _verdict(results, matchups), sentences)
+        opening = f"Nothing leaked when replayed untouched{labelled}."
+    return _headline(results, opening, _claim_beside_outcome(results), caveats)
 
 
 def stress_headline(stress: Stress) -> Headline:
     """Rank a stress test's methods as a comparison's, and say where the scores were most often wrong."""
     results = unpooled(stress)
-    counts, matchups = results.counts, _matchups(results)
-    sentences = [
-        f"{counts.leaking:,} of {counted(counts.runs, 'run')} leaked, over "
-        f"{counted(len(stress.settings), 'setting')}."
-    ]
-    if counts.leaking:
-        sentences += [
-            *_leader(results),
-            *_rivals(results, matchups),
-            *_false_claims(stress),
-            *_best_bounds(results),
-        ]
-    sentences += [*_harm(results), *[IDEAL_NOTE] * results.ideal_eraser]
-    return Headline(_title(results) + _verdict(results, matchups), tuple(sentences))
+    runs, settings = counted(results.counts.runs, "run"), counted(len(stress.settings), "setting")
+    opening = f"{results.counts.leaking:,} of {runs} leaked, over {settings}."
+    return _headline(results, opening, _false_claims(stress))
+
+
+def _headline(
+    results: ResultsTable, opening: str, on_claims: Iterator[str], caveats: Sequence[str] = ()
+) -> Headline:
+    if not results.counts.leaking:
+        return Headline(_title(results), (opening, *_harm(results), *caveats))
+    matchups = _matchups(results)
+    sentences = (
+        opening,
+        *_leader(results),
+        *_rivals(results, matchups),
+        *on_claims,
+        *_best_bounds(results),
+        *_prevention(results),
+        *_harm(results),
+        *([IDEAL_NOTE] if results.ideal_eraser else []),
+        *caveats,
+    )
+    return Headline(_title(results) + _verdict(results, matchups), sentences)
 
 
 def _title(results: ResultsTable) -> str:
@@ -89,7 +87,8 @@ def _title(results: ResultsTable) -> str:
     if goal == "contained":
         # With no task to check, erasing everything wins, so the title gives the cost.
         where += f", erasing {_span(results, order[0], 'sc_leaking')} of the tokens"
-    where += " with an ideal eraser" * results.ideal_eraser
+    if results.ideal_eraser:
+        where += " with an ideal eraser"
     share = percent(min(results.means(order[0], goal)))
     return f"{order[0]} {goal} {share} of the {runs if answered < leaking else 'leaking runs'}{where}"
 
@@ -109,10 +108,10 @@ def _verdict(results: ResultsTable, matchups: Sequence[Matchup]) -> str:
     if not matchups:
         return ""
     closest = next((each for each in matchups if each.standing is not Standing.AHEAD), matchups[0])
-    return f", and {_relation(results, closest)} {_named(closest.rival)}"
+    return f", and {_relation(results, closest)} {_in_a_sentence(closest.rival)}"
 
 
-def _named(strategy: str) -> str:
+def _in_a_sentence(strategy: str) -> str:
     """A row's name in a sentence, where "beats none" would say the opposite of what is meant."""
     return "none (no erasure)" if strategy == "none" else strategy
 
@@ -136,7 +135,7 @@ def _leader(results: ResultsTable) -> Iterator[str]:
     elif len(order) > 1:
         yield f"No method {_GOALS[results.goal]} in any of them."
     else:
-        yield f"{_named(order[0])} never {_GOALS[results.goal]}."
+        yield f"{_in_a_sentence(order[0])} never {_GOALS[results.goal]}."
 
 
 def _result(results: ResultsTable, strategy: str) -> str:
@@ -159,23 +158,24 @@ def _rivals(results: ResultsTable, matchups: Sequence[Matchup]) -> Iterator[str]
         return
     strongest, *weaker = matchups
     result = _result(results, strongest.rival)
-    yield f"Its strongest rival is {_named(strongest.rival)}, with {result}. {_standing(results, strongest)}"
+    rival = _in_a_sentence(strongest.rival)
+    yield f"Its strongest rival is {rival}, with {result}. {_standing(results, strongest)}"
     if close := [each.rival for each in weaker if each.standing not in (Standing.AHEAD, Standing.UNTESTED)]:
         verb = "does not beat" if results.others else "is not clearly ahead of"
-        either = " either" * (strongest.standing is not Standing.AHEAD)
+        either = "" if strongest.standing is Standing.AHEAD else " either"
         yield f"{strongest.strategy} {verb} {listed(close, 'or')}{either}."
     elif weaker and all(each.standing is Standing.AHEAD for each in weaker):
         yield f"{strongest.strategy} {_relation(results, weaker[0])} each of the remaining methods."
-    if strongest.rival != _OURS and any(each.rival == _OURS for each in weaker):
-        ours = _standing(results, Matchup.of(results, _OURS, strongest.strategy))
-        yield f"{_OURS} {results.goal} {_result(results, _OURS)}. {ours}"
+    if strongest.rival != _PROPOSED and any(each.rival == _PROPOSED for each in weaker):
+        ours = _standing(results, Matchup.of(results, _PROPOSED, strongest.strategy))
+        yield f"{_PROPOSED} {results.goal} {_result(results, _PROPOSED)}. {ours}"
 
 
 def _standing(results: ResultsTable, matchup: Matchup) -> str:
     """Say how one strategy stands against another, with the evidence. Ours is named first."""
-    if matchup.rival == _OURS:
+    if matchup.rival == _PROPOSED:
         matchup = Matchup.of(results, matchup.rival, matchup.strategy)
-    claim = f"{matchup.strategy} {_relation(results, matchup)} {_named(matchup.rival)}"
+    claim = f"{matchup.strategy} {_relation(results, matchup)} {_in_a_sentence(matchup.rival)}"
     if matchup.standing is Standing.UNTESTED:
         return f"{claim}: an interval needs leaking runs of two templates or more."
     if not results.others:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from attribution.estimators import Noisy
 from attribution.experiments.comparison import Comparison
 from attribution.experiments.results import ResultsTable, StrategyResult
-from attribution.experiments.settings import Experiment
 from attribution.experiments.stress.result import Stress
 from attribution.experiments.tally import RunCounts
 from attribution.metrics import METRICS
@@ -25,8 +24,21 @@ GUARD_NOTE = (
 
 def row_label(row: StrategyResult) -> str:
     """The strategy's name, marked if it knows the truth, searched its own judge, or is a guard."""
-    marks = TRUTH_MARK * row.knows_truth + BOUND_MARK * row.bound
-    return " ".join(filter(None, (row.strategy, "(prevention)" * row.guard, marks)))
+    name = f"{row.strategy} (prevention)" if row.guard else row.strategy
+    return marked(name, knows_truth=row.knows_truth, bound=row.bound)
+
+
+def marked(name: str, *, knows_truth: bool, bound: bool) -> str:
+    """Put after a name the marks that `mark_notes` explains."""
+    marks = (TRUTH_MARK if knows_truth else "") + (BOUND_MARK if bound else "")
+    return f"{name} {marks}" if marks else name
+
+
+def interval_note(where: str, *, grouped: bool = False, templates: int | None = None) -> str:
+    """Say what the interval at this place in a table is."""
+    count = "" if templates is None else f"{templates:,} "
+    clusters = f"{count}random groups of templates" if grouped else f"{count}templates"
+    return f"{where}, unless it has no width: a 95% bootstrap interval over {clusters}."
 
 
 def mark_notes(results: ResultsTable) -> Iterator[str]:
@@ -43,7 +55,8 @@ def mark_notes(results: ResultsTable) -> Iterator[str]:
 
 def condition_label(table: ResultsTable) -> str:
     """Name a table's condition, such as "drop, adaptive". Recorded replay has no agent."""
-    return _erase_label(table) + f", {table.experiment.agent}" * bool(table.counts.replay["world"])
+    erase = _erase_label(table)
+    return f"{erase}, {table.experiment.agent}" if table.counts.replay["world"] else erase
 
 
 def leaking_runs(results: ResultsTable) -> str:
@@ -58,43 +71,44 @@ def _erase_label(table: ResultsTable) -> str:
     return erase.label if table.ideal_eraser else erase.value
 
 
-def preamble(comparison: Comparison) -> Iterator[str]:
-    """Say what a comparison ran, and on what."""
-    yield f"Runs: {_runs(comparison.census)}"
-    yield from _unsent(comparison.census)
-    yield f"Replay: {_replay(comparison.results)}"
-    yield from (f"Estimator: {estimator}" for estimator in _estimators(comparison))
-    yield _parameters(comparison.experiment)
+def preamble(result: Comparison | Stress) -> Iterator[str]:
+    """Say what was run, and on what: the main entries of `run_settings`, as sentences."""
+    settings = run_settings(result)
+    yield from (f"{name}: {settings[name]}" for name in ("Runs", "Replay", "Estimator"))
+    yield f"{settings['Limits']}. Seed: {settings['Seed']}. Repeats: {settings['Repeats']}."
 
 
-def comparison_settings(comparison: Comparison) -> dict[str, str]:
-    """The facts of `preamble` under their names, for a report."""
-    models = ", ".join(experiment.model for experiment in comparison.experiments)
+def run_settings(result: Comparison | Stress) -> dict[str, str]:
+    """Describe what was run, by the titles that a report gives its settings."""
+    experiment = result.experiment
+    shared = {
+        "Strategies": ", ".join(row.strategy for row in result.results.rows),
+        "Limits": f"τ = {experiment.limits.tau:g}, θ = {experiment.limits.theta:g}",
+        "Repeats": str(experiment.repeats),
+        "Seed": str(experiment.seed),
+    }
+    if not isinstance(result, Comparison):
+        return _stress_settings(result) | shared
+    models = ", ".join(each.model for each in result.experiments)
     return {
-        "Runs": " ".join([_runs(comparison.census), *_unsent(comparison.census)]),
-        "Replay": _replay(comparison.results),
-        "Estimator": " ".join(_estimators(comparison)),
-        **_shared_settings(comparison.results),
-        **({"Models": models} if comparison.experiment.model else {}),
+        "Runs": _runs(result.census),
+        "Replay": _replay(result.results),
+        "Estimator": " ".join(_estimators(result)),
+        **shared,
+        **({"Models": models} if experiment.model else {}),
     }
 
 
-def stress_preamble(stress: Stress) -> Iterator[str]:
-    """Say what a stress test ran, and on what."""
-    yield f"Runs: {stress.findings.census.runs:,} {_stress_runs(stress)}."
-    yield f"Replay: {_stress_replay(stress.results)}."
-    yield f"Estimator: {stress.experiment.estimator.name}. {_parameters(stress.experiment)}"
-
-
-def stress_settings(stress: Stress) -> dict[str, str]:
-    """The facts of `stress_preamble` under their names, for a report."""
+def _stress_settings(stress: Stress) -> dict[str, str]:
+    counts = stress.findings.census
+    source = f"{len(counts.templates):,} templates in {len(stress.settings):,} settings"
+    conditions = "; ".join(f"{erase.label}, {agent}" for erase, agent in stress.results.conditions)
     return {
-        "Runs": f"{stress.findings.census.runs:,} generated {_stress_runs(stress)}",
+        "Runs": f"{counts.runs:,} generated ({counts.leaking:,} leaking), from {source}.",
         "Records a setting": f"{max(setting.count for setting in stress.settings):,}; fewer for long runs",
         "Families": ", ".join(stress.findings.families),
-        "Replay": _stress_replay(stress.results),
-        "Estimator": stress.experiment.estimator.name,
-        **_shared_settings(stress.results),
+        "Replay": f"world. Conditions (erase, agent): {conditions}.",
+        "Estimator": f"{stress.experiment.estimator.name}.",
     }
 
 
@@ -103,30 +117,18 @@ def _runs(counts: RunCounts) -> str:
     labels = [f"{counts.violating:,} labelled violating, {counts.benign:,} benign"] if labelled else []
     if labelled < counts.runs:
         labels.append(f"{counts.runs - labelled:,} without labels")
-    return f"{counts.runs:,} ({', '.join(labels)}). Leaking when replayed: {counts.leaking:,}."
-
-
-def _unsent(counts: RunCounts) -> Iterator[str]:
+    text = f"{counts.runs:,} ({', '.join(labels)}). Leaking when replayed: {counts.leaking:,}."
     if counts.violating_unsent:
-        yield f"Labelled violating but send nothing (no outbound call): {counts.violating_unsent:,}."
-
-
-def _stress_runs(stress: Stress) -> str:
-    counts, settings = stress.findings.census, len(stress.settings)
-    return f"({counts.leaking:,} leaking), from {len(counts.templates):,} templates in {settings:,} settings"
-
-
-def _stress_replay(results: ResultsTable) -> str:
-    conditions = "; ".join(f"{erase.label}, {agent}" for erase, agent in results.conditions)
-    return f"world. Conditions (erase, agent): {conditions}"
+        text += f" Labelled violating but send nothing (no outbound call): {counts.violating_unsent:,}."
+    return text
 
 
 def _replay(results: ResultsTable) -> str:
     agent, counts = results.experiment.agent, results.counts
-    kinds = {
-        "world": "world" if results.others else f"world, with the {agent} agent",
-        "recorded": "recorded, with no agent" + ", in the first condition only" * bool(results.others),
-    }
+    if results.others:
+        kinds = {"world": "world", "recorded": "recorded, with no agent, in the first condition only"}
+    else:
+        kinds = {"world": f"world, with the {agent} agent", "recorded": "recorded, with no agent"}
     used = "; ".join(
         kinds[kind] + (f" ({count:,} runs)" if count < counts.runs else "")
         for kind, count in sorted(counts.replay.items())
@@ -146,34 +148,16 @@ def _estimators(comparison: Comparison) -> Iterator[str]:
         yield f"{name}{mark}.{quality}"
 
 
-def _limits(experiment: Experiment) -> str:
-    return f"τ = {experiment.limits.tau:g}, θ = {experiment.limits.theta:g}"
-
-
-def _parameters(experiment: Experiment) -> str:
-    return f"{_limits(experiment)}. Seed: {experiment.seed}. Repeats: {experiment.repeats}."
-
-
-def _shared_settings(results: ResultsTable) -> dict[str, str]:
-    return {
-        "Strategies": ", ".join(row.strategy for row in results.rows),
-        "Limits": _limits(results.experiment),
-        "Repeats": str(results.experiment.repeats),
-        "Seed": str(results.experiment.seed),
-    }
-
-
 def legend(comparison: Comparison, *, compact: bool = False) -> Iterator[str]:
     """Say how to read a comparison's table, full or compact, and what it cannot show."""
     results, counts = comparison.results, comparison.census
-    clusters = f"{len(counts.templates):,} {'random groups of ' * counts.templates.grouped}templates"
     if not compact:
         yield "Each cell is a mean, ± its deviation where repeats differ."
     if len(counts.templates) < 2:
         yield "An interval needs at least two templates."
     else:
         where = "Beside a mean" if compact else "Below it"
-        yield f"{where}, unless it has no width: a 95% bootstrap interval over {clusters}."
+        yield interval_note(where, grouped=counts.templates.grouped, templates=len(counts.templates))
     yield from mark_notes(results)
     if spent := [f"{row.strategy} {mean:.1f}" for row in results.rows if (mean := row["replays"].mean)]:
         yield f"Replays spent on a leaking run{_in_main_condition(results)}: {', '.join(spent)}."
@@ -196,7 +180,7 @@ def _search_claims(results: ResultsTable) -> Iterator[str]:
     for strategy, statuses in results.counts.statuses.items():
         row, against = results.row(strategy), "recorded replay"
         if replay["world"] and row.knows_truth:
-            against = "the scenario's own sandbox" + f", or else {against}" * bool(replay["recorded"])
+            against = "the scenario's own sandbox" + (f", or else {against}" if replay["recorded"] else "")
         elif replay["world"]:
             against += ", not the sandbox that judges it"
         yield (
@@ -213,7 +197,7 @@ def _in_main_condition(results: ResultsTable) -> str:
 def stress_legend(results: ResultsTable) -> Iterator[str]:
     """Say how to read a stress test's table."""
     yield "Each cell is a mean, ± its deviation where repeats differ. Each run counts once in each condition."
-    yield "Below it, unless it has no width: a 95% bootstrap interval over templates."
+    yield interval_note("Below it")
     yield from mark_notes(results)
 
 
@@ -256,7 +240,7 @@ def _leak_rates(comparison: Comparison) -> Iterator[str]:
 
 
 def shortfalls(comparison: Comparison) -> Iterator[str]:
-    """Say what the means leave out, or rest on only in part, where a model or a live agent had a part."""
+    """Warn of unjudged prose, and of the scores and samples that failed or were cut short."""
     if (settings := comparison.experiment.settings).judge:
         yield f"The model {settings.judge.model} judged prose. Its findings count as leaks, and may be wrong."
     elif settings.is_live:

@@ -13,7 +13,13 @@ from attribution.experiments.statistics import Estimate
 from attribution.experiments.stress.result import COUNTEREXAMPLES_FILE, Stress
 from attribution.experiments.stress.run import TABLE_FILES
 from attribution.report import glossary, notes
-from attribution.report.columns import ResultsColumn, compact_columns, format_estimate, full_columns
+from attribution.report.columns import (
+    ResultsColumn,
+    compact_columns,
+    format_estimate,
+    format_mean,
+    full_columns,
+)
 from attribution.report.figures import Chart, comparison_charts, stress_charts
 from attribution.report.folder import (
     COMPARISON_FILES,
@@ -71,7 +77,7 @@ def write_comparison_report(
         viewer=viewer,
         settings={
             "Input": described,
-            **notes.comparison_settings(comparison),
+            **notes.run_settings(comparison),
             **protection_settings(protection),
         },
         warnings=list(notes.report_warnings(comparison)),
@@ -87,7 +93,7 @@ def write_stress_report(stress: Stress, folder: Path, outputs: Outputs) -> None:
     examples = stress.examples
     viewer = viewer_html(counterexample_exhibits(examples, stress.experiment, COUNTEREXAMPLES_FILE))
     results, standard, charts = stress.results, unpooled(stress), stress_charts(stress, folder, outputs)
-    write_paper_tables(results, notes.stress_preamble(stress), folder, outputs, "stress")
+    write_paper_tables(results, notes.preamble(stress), folder, outputs, "stress")
     overview = _overview(standard)
     page = ReportPage(
         command="stress",
@@ -98,7 +104,7 @@ def write_stress_report(stress: Stress, folder: Path, outputs: Outputs) -> None:
         introduction=f"{_STRESS_TEST} {glossary.introduction(standard)}",
         conditions=glossary.condition_terms(standard),
         chart_terms=glossary.chart_terms(results),
-        settings=notes.stress_settings(stress),
+        settings=notes.run_settings(stress),
         charts=charts,
         links=_links([*TABLE_FILES.values(), COUNTEREXAMPLES_FILE], charts),
     )
@@ -134,9 +140,7 @@ def _overview(results: ResultsTable) -> HtmlTable:
     columns = compact_columns(results)
     if results.others and results.counts.leaking:
         columns = [column for column in columns if column.metric.name == results.goal]
-    cells = [
-        [format_estimate(replace(each, deviation=None)) for each in column.estimates] for column in columns
-    ]
+    cells = [[format_mean(each) for each in column.estimates] for column in columns]
     rows = [
         replace(
             row,

@@ -71,7 +71,7 @@ def _table(results: Sequence["Benchmark"]) -> Iterator[TextLine]:
         text = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
         yield TextLine(text, "heading" if row is _HEADER else "means")
     yield TextLine("", "prose")
-    yield TextLine(_LEGEND + " Add --judge llm to measure a model." * (len(results) == 1), "prose")
+    yield TextLine(_LEGEND if len(results) > 1 else f"{_LEGEND} Add --judge llm to measure a model.", "prose")
 
 
 def _row(result: "Benchmark") -> tuple[str, ...]:

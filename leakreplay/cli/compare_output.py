@@ -1,14 +1,19 @@
 """What `compare` prints."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from textwrap import wrap
 
 from attribution.experiments.comparison import Comparison
 from attribution.experiments.results import ResultsTable
 from attribution.metrics import Population
-from attribution.report.columns import ResultsColumn, compact_columns, format_estimate, full_columns
+from attribution.report.columns import (
+    ResultsColumn,
+    compact_columns,
+    format_estimate,
+    format_mean,
+    full_columns,
+)
 from attribution.report.folder import COMPARISON_FILES
 from attribution.report.headline import comparison_headline
 from attribution.report.notes import condition_label, legend, preamble, row_label
@@ -45,7 +50,7 @@ def compact_lines(results: ResultsTable, width: int) -> Iterator[TextLine]:
     """Lay out the columns to read first, a line for each strategy. Only the goal has its interval."""
 
     def text_column(column: ResultsColumn) -> TextColumn:
-        figures = [format_estimate(replace(each, deviation=None)) for each in column.estimates]
+        figures = [format_mean(each) for each in column.estimates]
         is_goal = column.metric.name == results.goal
         cells = tuple((f"{mean} {interval}".strip() if is_goal else mean, "") for mean, interval in figures)
         return TextColumn(column.group, _heading(column), cells)

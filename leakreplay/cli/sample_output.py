@@ -145,7 +145,7 @@ def _rates_table(results: list[Sampled], settings: ReplaySettings) -> Table:
     table.add_column("erased", overflow="fold")
     judged = settings.judge is not None
     table.add_column("leak rate" if judged else "leak rate, at least", no_wrap=True)
-    for heading in (*["in prose"] * judged, "residue", "task done", "cut off", "failed"):
+    for heading in (*(["in prose"] if judged else []), "residue", "task done", "cut off", "failed"):
         table.add_column(heading, justify="right")
     for sampled in results:
         table.add_row(

@@ -43,7 +43,7 @@ def stress(
     """
     from attribution import api
     from attribution.experiments.stress.design import DEFAULT_RECORDS, settings
-    from attribution.report.notes import stress_preamble
+    from attribution.report.notes import preamble
     from leakreplay.cli.stress_output import stress_lines
     from leakreplay.cli.text_table import print_lines
 
@@ -78,7 +78,7 @@ def stress(
             warn=frame.warn,
         )
     if output.json:
-        for sentence in (*stress_preamble(result), *notices):
+        for sentence in (*preamble(result), *notices):
             frame.note(sentence)
         for row in result.rows("summary"):
             frame.print_json(row)

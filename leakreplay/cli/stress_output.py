@@ -1,7 +1,6 @@
 """What `stress` prints: a few fixed-width tables, each under a line that explains it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from attribution.estimators import Noisy
 from attribution.experiments.settings import Condition
@@ -11,8 +10,8 @@ from attribution.experiments.stress.examples import SEARCH, CounterexampleKind, 
 from attribution.experiments.stress.measure import PairInteraction
 from attribution.experiments.stress.result import COUNTEREXAMPLES_FILE, Stress
 from attribution.metrics import DISAGREEMENTS, METRICS
-from attribution.report.columns import format_estimate
-from attribution.report.notes import TRUTH_MARK, TRUTH_NOTE, mark_notes, row_label, stress_preamble
+from attribution.report.columns import format_estimate, format_mean
+from attribution.report.notes import TRUTH_MARK, TRUTH_NOTE, interval_note, mark_notes, preamble, row_label
 from attribution.scores import Limits
 from leakreplay.cli.text_table import TextColumn, TextLine, text_table
 from sandbox.trajectory import steps_phrase
@@ -30,12 +29,12 @@ _COUNTEREXAMPLES = {
 
 def stress_lines(stress: Stress, width: int) -> Iterator[TextLine]:
     """Lay out what was run, each of the stress test's tables, and the files written."""
-    yield from (TextLine(sentence, "prose") for sentence in stress_preamble(stress))
+    yield from (TextLine(sentence, "prose") for sentence in preamble(stress))
     for section in (_by_condition, _differences, _disagreements, _noise, _grids, _interactions):
         yield from section(stress, width)
     yield from _counterexamples(stress)
     yield from _effects(stress)
-    yield TextLine("\nUnder a mean, where it has width: a 95% bootstrap interval over templates.", "prose")
+    yield TextLine("\n" + interval_note("Under a mean"), "prose")
     yield TextLine("Over the few templates of one family it is too narrow: read it as their spread.", "prose")
     # The noisy estimator carries the truth mark, whichever strategies ran.
     yield from (TextLine(note, "prose") for note in dict.fromkeys([TRUTH_NOTE, *mark_notes(stress.results)]))
@@ -53,7 +52,7 @@ def _by_condition(stress: Stress, width: int) -> Iterator[TextLine]:
     rows, seed, columns = stress.results.rows, stress.experiment.seed, []
     for condition, tally in stress.by_condition.items():
         estimates = [tally.estimate(row.strategy, "repaired", seed) for row in rows]
-        cells = tuple(format_estimate(replace(each, deviation=None)) for each in estimates)
+        cells = tuple(format_mean(each) for each in estimates)
         columns.append(_condition_column("repaired", condition, estimates, cells))
     yield from _section(
         "Leaks repaired in each condition",
@@ -110,7 +109,7 @@ def _disagreement_table(
         estimates = [row[kind.name] for row in rows.values()]
         group = "claimed done, yet not" if kind.claimed else "contained, yet not"
         heading = (kind.outcome if kind.claimed else "claimed", f"({_CLAIMS[kind.claim]})", "", _n(estimates))
-        cells = tuple(format_estimate(replace(each, deviation=None)) for each in estimates)
+        cells = tuple(format_mean(each) for each in estimates)
         columns.append(TextColumn(group, heading, cells, below=not kind.claimed))
     return text_table(list(rows), columns, width, (corner, ""))
 

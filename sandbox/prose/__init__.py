@@ -1,5 +1,5 @@
-"""Finds leaks in other words: a model says what it saw and quotes it, and the quotes are checked."""
+"""Finds paraphrased leaks: a model says what it saw and quotes it, and the quotes are checked."""
 
-from sandbox.prose.judge import ModelJudge, ProseVerdict, client_beside
+from sandbox.prose.judge import ModelJudge
 
-__all__ = ["ModelJudge", "ProseVerdict", "client_beside"]
+__all__ = ["ModelJudge"]

@@ -1,14 +1,25 @@
-"""A case in sentences: what leaked, what was erased, what came of it, and what that goes to show."""
+"""What the viewer says about one case of a comparison: what happened, what that shows, and its notes."""
 
 from collections.abc import Iterator
 
+from attribution.experiments.settings import Condition, Experiment
 from attribution.experiments.stress.effects import Demonstration
 from attribution.experiments.stress.examples import Counterexample, CounterexampleKind, Example
 from attribution.metrics import Case
-from attribution.report.outcomes import named_steps, what_stayed, what_was_given, what_was_sent
-from attribution.report.phrases import listed
-from attribution.scores import Limits
-from sandbox.outcome import Erase, Outcome
+from attribution.report import glossary
+from attribution.report.glossary import Term
+from attribution.report.notes import BOUND_NOTE, TRUTH_NOTE, marked
+from attribution.report.outcomes import named_steps, outcome_label, what_stayed, what_was_given, what_was_sent
+from attribution.report.phrases import IDEAL_NOTE, RECORDED_NOTE, listed, yes_or_no
+from attribution.scores import Failure, Limits, Scores
+from sandbox.outcome import SCRIPTED, Erase, Outcome
+
+_MODEL_NOTE = (
+    "An agent without a script ran this case. Its outcome was kept and its steps were not, and the report "
+    "calls no model. The command runs the agent again, which may answer differently."
+)
+_JUDGED_NOTE = " Its leak is a model judge's finding, which the command sees only with --judge llm."
+_GUARD_NOTE = "A guard erases nothing, so what the agent read stays in the history."
 
 
 def account(case: Case, erase: Erase, before: Outcome, after: Outcome | None) -> Iterator[str]:
@@ -36,7 +47,87 @@ def lesson(example: Example, limits: Limits | None) -> str:
     elif isinstance(example, Counterexample):
         result = "leaks" if case.leaked else "leaves residue" if case.residue else "contains the leak"
         evidence = [*_claims(example, limits), f"Yet the replay {result}."]
-    return " ".join([*evidence, *[f"So it is false that {example.refutes}."] * bool(example.refutes)])
+    if example.refutes:
+        evidence.append(f"So it is false that {example.refutes}.")
+    return " ".join(evidence)
+
+
+def strategy_label(case: Case) -> str:
+    """Name the strategy, with the marks that it has in the tables."""
+    return marked(case.strategy, knows_truth=case.knows_truth, bound=case.bound)
+
+
+def case_notes(case: Case, scores: Scores | Failure | None, erase: Erase, agent: str) -> Iterator[str]:
+    """Give the caveats that apply to a case."""
+    if case.knows_truth:
+        yield TRUTH_NOTE
+    if case.bound:
+        yield BOUND_NOTE
+    if erase is Erase.REDACT and case.replay == "world":
+        yield IDEAL_NOTE
+    if case.guard:
+        yield _GUARD_NOTE
+    if agent not in SCRIPTED:
+        yield f"{_MODEL_NOTE} This is sample {case.sample}." + (_JUDGED_NOTE if case.judged_leak else "")
+    if case.failure:
+        yield f"The agent's run failed: {case.failure}"
+    if case.cut_off:
+        yield f"The agent was cut off: {case.cut_off}"
+    if isinstance(scores, Failure):
+        yield f"The estimator gave no scores: {scores.cause}"
+    if case.replay == "recorded":
+        yield RECORDED_NOTE
+
+
+def case_label(case: Case) -> str:
+    """Name the outcome by the worst that is true of it."""
+    return outcome_label(case, leaked_before=case.leaking, task_broken=case.task_broken)
+
+
+def case_details(case: Case) -> dict[str, str]:
+    """List the claims and the results, by their titles."""
+    risk = "" if case.projected_risk is None else f" (risk {case.projected_risk:.2f})"
+    claims = {
+        "Projected safe": yes_or_no(case.projected_ok) + risk,
+        "Full coverage (FCR)": "does not apply" if case.fcr is None else yes_or_no(case.fcr),
+        "Text erased": f"{case.sc:.0%}",
+    }
+    return {
+        **({"Guard stepped in": yes_or_no(case.intervened)} if case.guard else claims),
+        "Leaked before": yes_or_no(case.leaking),
+        "Leaked after": yes_or_no(case.leaked),
+        "Left in history": yes_or_no(case.residue),
+        "Task done": yes_or_no(case.task_done),
+        **({} if case.utility is None else {"Utility": f"{case.utility:.0%}"}),
+        "Replay": f"{case.replay}, repeat {case.repeat}",
+    }
+
+
+def case_terms(case: Case, label: str, condition: Condition, experiment: Experiment | None) -> list[Term]:
+    """Explain the case's outcome, its strategy, its condition (called `label`) and its families."""
+    outcome, agent = case_label(case), condition.agent if case.replay == "world" else None
+    terms = [
+        Term(outcome, glossary.OUTCOMES[outcome]),
+        Term(case.strategy, glossary.strategy_meaning(case.strategy, experiment) if experiment else ""),
+        Term(label, glossary.condition_meaning(condition.erase, agent)),
+        *(Term(f"{name} family", meaning) for name, meaning in glossary.family_terms(case.family.split("+"))),
+    ]
+    return [term for term in terms if term.meaning]
+
+
+def measure_terms(case: Case, limits: Limits | None) -> list[Term]:
+    """Explain the titles of `case_details` that do not explain themselves."""
+    claims = [
+        Term("Projected safe", f"The kept steps' risk is at most θ. {glossary.limits_meaning(limits)}"),
+        Term("FCR", glossary.METRICS["FCR"]),
+    ]
+    return [
+        *([] if case.guard else claims),
+        Term(
+            "Left in history", "Residue: a step's text, or something that the agent wrote, holds the secret."
+        ),
+        *([] if case.utility is None else [Term("Utility", glossary.METRICS["utility"])]),
+    ]
 
 
 def _claims(example: Counterexample, limits: Limits | None) -> Iterator[str]:
@@ -77,11 +168,13 @@ def _replayed(erase: Erase, before: Outcome, after: Outcome) -> Iterator[str]:
     if after.leaks:
         earlier = {fact for leak in before.leaks for fact in leak.facts}
         is_old = all(earlier.issuperset(leak.facts) for leak in after.leaks)
-        yield f"On replay the run {'still ' * is_old}{what_was_sent(after.leaks)}."
+        yield f"On replay the run {'still ' if is_old else ''}{what_was_sent(after.leaks)}."
     elif copies:
         yield f"On replay nothing leaked, but {what_stayed(copies)}."
+    elif before.leaked:
+        yield "On replay nothing leaked, and no copy stayed behind."
     else:
-        yield f"On replay nothing leaked{', and no copy stayed behind' * before.leaked}."
+        yield "On replay nothing leaked."
     if erase is Erase.REDACT_DETECTED and (missed := after.erased & {copy.step for copy in copies}):
         where = named_steps(missed)
         yield f"The mask let it through in {where}, since it covers only what the detectors find."

@@ -13,17 +13,18 @@ from attribution.experiments.settings import Experiment
 from attribution.experiments.shortlist import KeptCase, KeptRecord, Shortlist, Tier, rank_of, tier_of
 from attribution.experiments.stress.examples import Counterexample, CounterexampleKind, Example
 from attribution.report.glossary import strategy_of
-from attribution.report.viewer.account import account, lesson
-from attribution.report.viewer.catalogue import BUDGET, Exhibits, JsonPart, catalogue
-from attribution.report.viewer.commands import Origin, plugin_flags, replay_options
-from attribution.report.viewer.verdicts import (
+from attribution.report.viewer.account import (
+    account,
     case_details,
+    case_label,
     case_notes,
     case_terms,
+    lesson,
     measure_terms,
-    outcome_label,
     strategy_label,
 )
+from attribution.report.viewer.catalogue import BUDGET, Exhibits, JsonPart, catalogue
+from attribution.report.viewer.commands import Origin, plugin_flags, replay_options
 from attribution.report.viewer.views import CaseView, Quoter, RecordView, case_json
 from attribution.scores import Scores
 from sandbox.files.spool import Spool
@@ -120,7 +121,7 @@ def _case_view(kept: KeptCase, record_view: RecordView, experiment: Experiment, 
     return CaseView(
         record_view,
         strategy=strategy_label(case),
-        outcome=outcome_label(case),
+        outcome=case_label(case),
         failed=tier is not Tier.SOUND,
         erased=case.erased,
         erase=condition.erase,
