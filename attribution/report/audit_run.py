@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from attribution.audit.baseline import BASELINE, Baseline
 from attribution.audit.batch import audit_traces
-from attribution.audit.budget import TraceBudget
+from attribution.audit.budget import DEFAULT_BUDGET, TraceBudget
 from attribution.audit.findings import Audit
 from attribution.audit.totals import AuditTotals
 from attribution.report.folder import AUDIT_REPORT
@@ -104,9 +104,9 @@ def open_audit(
     protection: Protection,
     files: AuditFiles,
     *,
-    erase: Erase,
-    budget: TraceBudget,
-    workers: Workers,
+    erase: Erase = Erase.DROP,
+    budget: TraceBudget = DEFAULT_BUDGET,
+    workers: int | Workers | None = None,
     judge: "ModelJudge | None" = None,
     replay_flags: Sequence[str] = (),
     on_error: Callable[[str], object] = lambda _: None,
