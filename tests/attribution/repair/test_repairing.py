@@ -14,6 +14,7 @@ from leakreplay.cli.frame import invoke
 from sandbox.errors import InputError
 from sandbox.files import spool
 from sandbox.protection import Protection
+from sandbox.recorded import TraceAnalysis
 
 PASSWORD, OTHER = "Vq7-rTx92mLpZ4k", "Hn3-wKd58sYbC6j"
 READ = ("read_file", {"path": "app.env"}, f"DB_PASSWORD={PASSWORD}")
@@ -344,3 +345,16 @@ def test_a_sub_agents_file_is_repaired_with_its_parents(tmp_path):
     for folder in ("whole", "one"):
         for name in ("s.jsonl", "s/subagents/agent-a.jsonl"):
             assert PASSWORD not in (tmp_path / folder / name).read_text()
+
+
+def test_the_input_and_the_output_are_each_analysed_once_and_no_result_keeps_that(repair, monkeypatch):
+    lengths, analyse = [], TraceAnalysis.__init__
+
+    def counting(self, trajectory, *more, **options):
+        lengths.append(len(trajectory.steps))
+        analyse(self, trajectory, *more, **options)
+
+    monkeypatch.setattr(TraceAnalysis, "__init__", counting)
+    (trace,) = repair(chat(READ, SEND)).traces
+    assert (trace.contained, lengths) == (True, [2, 0])
+    assert (trace.before.analysis, trace.after.analysis) == (None, None)
