@@ -34,7 +34,6 @@ from attribution.experiments.stress.design import settings as stress_settings
 from attribution.experiments.stress.result import Stress
 from attribution.experiments.stress.run import run_stress
 from attribution.report.folder import FIGURE_NAMES, STRESS_FIGURE_NAMES, claim_report
-from attribution.report.writing import write_comparison_report, write_stress_report
 from attribution.scores import Limits
 from attribution.strategies import Repairs, Strategy
 from sandbox.errors import InputError, Setting, choice
@@ -185,6 +184,9 @@ def compare(
             results = evaluate_records(_records(records_or_path, seed, formats), job, shortlist, executor)
         fill_comparison(comparison, results, shortlist, id_check, outputs, progress)
         if folder and shortlist:
+            # Jinja and the viewer load only for a report.
+            from attribution.report.writing import write_comparison_report
+
             write_comparison_report(comparison, shortlist, records_or_path, replay_flags, folder, outputs)
     comparison.cases_file.seal()
     for warning in id_check.warnings():
@@ -264,6 +266,8 @@ def stress(
             claim_report(outputs, folder, STRESS_FIGURE_NAMES)
         result = run_stress(planned, experiment, executor, folder, progress, conditions, outputs)
         if folder and report:
+            from attribution.report.writing import write_stress_report
+
             write_stress_report(result, folder, outputs)
     if (scoring := result.findings.scoring).failed:
         warn(

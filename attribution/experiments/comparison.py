@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from itertools import groupby
-from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +11,7 @@ from attribution.experiments.differences import choose_baselines
 from attribution.experiments.results import ResultsTable, StrategyResult
 from attribution.experiments.settings import Experiment
 from attribution.experiments.tally import SampleTally
-from attribution.experiments.totals import ComparisonTally
+from attribution.experiments.totals import ComparisonTally, by_condition
 from attribution.metrics import METRIC_BY_NAME, REPAIRED_WORST
 from sandbox.files.outputs import OutputKind, Outputs
 from sandbox.files.spreadsheet import Cell, CsvWriter
@@ -79,7 +77,7 @@ class Comparison:
         self.baselines = choose_baselines(experiments, baseline)
         """For each row, the row from which its differences are taken."""
         self.totals = ComparisonTally(experiments, self.baselines)
-        self._by_condition = [list(group) for _, group in groupby(experiments, attrgetter("condition"))]
+        self._by_condition = by_condition(experiments)
         self.experiments = self._by_condition[0]
         """One for each model, or just one."""
         self.experiment = experiments[0]
@@ -209,13 +207,10 @@ class Comparison:
 
 def _identity(table: ResultsTable, row: StrategyResult) -> dict[str, Cell]:
     """The cells that say whose figures a row holds, in which condition, and what flatters them."""
-    condition = table.experiment.condition
     return {
         "strategy": row.strategy,
         **{mark: getattr(row, mark) for mark in _MARKS},
-        "erase": str(condition.erase),
-        "agent": str(condition.agent) if table.counts.replay["world"] else None,
-        "ideal_eraser": table.ideal_eraser,
+        **table.experiment.condition.cells(in_world=table.counts.replay["world"] > 0),
     }
 
 

@@ -117,15 +117,12 @@ class ResultsTable:
 
     def means(self, strategy: str, metric: str) -> list[float]:
         """A strategy's mean in each condition where it has one."""
-        means = (table.row(strategy)[metric].mean for table in self.by_condition)
-        return [mean for mean in means if mean is not None]
+        return [each.mean for each in self._in_each_condition(strategy, metric) if each.mean is not None]
 
     def worst(self, strategy: str, metric: str) -> Estimate:
         """A strategy's estimate in the condition where its mean is lowest."""
-        estimates = (table.row(strategy)[metric] for table in self.by_condition)
-        return min(
-            filter(lambda each: each.n, estimates), key=lambda each: each.mean or 0, default=Estimate()
-        )
+        measured = (each for each in self._in_each_condition(strategy, metric) if each.n)
+        return min(measured, key=lambda each: each.mean or 0, default=Estimate())
 
     def difference(self, strategy: str, rival: str, metric: str) -> Estimate:
         """`strategy` minus `rival`, paired, or an empty estimate if that was not kept."""
@@ -136,3 +133,6 @@ class ResultsTable:
     def n(self, metric: str) -> int:
         """The most trajectories behind any row's mean of this metric."""
         return max(row[metric].n for row in self.rows)
+
+    def _in_each_condition(self, strategy: str, metric: str) -> list[Estimate]:
+        return [table.row(strategy)[metric] for table in self.by_condition]

@@ -27,6 +27,7 @@ from attribution.strategies import (
     none,
 )
 from sandbox.errors import InputError, Setting, choice
+from sandbox.files.spreadsheet import Cell
 from sandbox.guards import load_guard
 from sandbox.outcome import SCRIPTED, Agent, Erase, Guard, ReplayKind
 from sandbox.parallel.workers import Workers
@@ -58,6 +59,14 @@ class Condition(NamedTuple):
     def label(self) -> str:
         """Its name for a replay in a world, where `redact` is an ideal eraser."""
         return f"{self.erase.label}, {self.agent}"
+
+    def cells(self, *, in_world: bool = True) -> dict[str, Cell]:
+        """Its columns in a CSV file. Recorded replay has no agent, and no ideal eraser."""
+        return {
+            "erase": str(self.erase),
+            "agent": str(self.agent) if in_world else None,
+            "ideal_eraser": in_world and self.erase is Erase.REDACT,
+        }
 
     def applied_to(self, settings: ReplaySettings) -> ReplaySettings:
         """Give the settings in this condition. A live agent's name stands for the one that they have."""

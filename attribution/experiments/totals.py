@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from attribution.experiments.differences import PairedTally
 from attribution.experiments.evaluate import Evaluation
@@ -13,6 +13,13 @@ from attribution.experiments.settings import Experiment
 from attribution.experiments.statistics import BootstrapClusters, Estimate, Sum, pooled_mean
 from attribution.experiments.tally import EstimatorTally, RunCounts, SampleTally, Tally
 from attribution.metrics import DISAGREEMENTS, Disagreement
+
+InCondition = TypeVar("InCondition", Experiment, Evaluation)
+
+
+def by_condition(items: Sequence[InCondition]) -> list[list[InCondition]]:
+    """Group experiments or evaluations: the main condition first, and in each group one for each model."""
+    return [list(group) for _, group in groupby(items, attrgetter("condition"))]
 
 
 class CheckedClaim(NamedTuple):
@@ -90,10 +97,10 @@ class ComparisonTally:
     def __init__(
         self, experiments: Sequence[Experiment], baselines: Mapping[str, str], *, whole: bool = True
     ) -> None:
-        by_condition = [list(group) for _, group in groupby(experiments, attrgetter("condition"))]
-        self.conditions = [ConditionTally(baselines, whole=whole) for _ in by_condition]
+        groups = by_condition(experiments)
+        self.conditions = [ConditionTally(baselines, whole=whole) for _ in groups]
         """The main one first."""
-        main = by_condition[0]
+        main = groups[0]
         self._estimators = [experiment.estimator.name for experiment in main]
         self.scoring = {name: EstimatorTally() for name in self._estimators}
         """By the estimator's name."""
@@ -104,10 +111,10 @@ class ComparisonTally:
 
     def add(self, evaluations: Sequence[Evaluation]) -> None:
         """Add one record, given its evaluations. One without a scenario has only the main condition's."""
-        by_condition = [list(group) for _, group in groupby(evaluations, attrgetter("condition"))]
-        for totals, group in zip(self.conditions, by_condition, strict=False):
+        groups = by_condition(evaluations)
+        for totals, group in zip(self.conditions, groups, strict=False):
             totals.add(group)
-        main = by_condition[0]
+        main = groups[0]
         for estimator, evaluation in dict(zip(self._estimators, main, strict=True)).items():
             self.scoring[estimator].add(evaluation)
         for strategy, cases in groupby(

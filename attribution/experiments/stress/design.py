@@ -11,8 +11,6 @@ from attribution.experiments.settings import STANDARD_CONDITIONS, Condition
 from attribution.metrics import DISAGREEMENT_METRICS, METRICS
 from attribution.scores import Limits
 from generator.families import FAMILIES
-from generator.options import GeneratorOptions
-from generator.records import Generator
 from sandbox.errors import InputError, Setting, suggestion
 from sandbox.outcome import Agent, Erase
 from sandbox.record import Record
@@ -91,6 +89,10 @@ class RecordBatch:
 
     def records(self, seed: int) -> Iterator[Record]:
         """Generate the batch's records, with ids that are unique across settings."""
+        # The template compiler is slow to import, and a comparison of stored records never needs it.
+        from generator.options import GeneratorOptions
+        from generator.records import Generator
+
         family, label, rate = self.setting.family, self.setting.label, self.leak_rate
         generator = Generator(
             GeneratorOptions.of(seed, leak_rate=rate, families=family, dials=dict(self.setting.dials))

@@ -21,7 +21,6 @@ from attribution.metrics import DISAGREEMENTS, METRICS, REPAIRED_WORST
 from attribution.scores import Limits
 from sandbox.errors import InputError
 from sandbox.files.spreadsheet import Cell
-from sandbox.outcome import Erase
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -188,7 +187,7 @@ def _summary(stress: Stress) -> Iterator[CsvRow]:
                 "setting": f"{setting.label} erase={condition.erase} agent={condition.agent}",
                 **_strategy_cells(stress, strategy),
                 "dials": setting.label,
-                **_condition_cells(condition),
+                **condition.cells(),
                 "runs": stress.findings.runs[setting],
             }
             for metric in design.STRESS_METRICS:
@@ -209,7 +208,7 @@ def _conditions(stress: Stress) -> Iterator[CsvRow]:
     baseline, seed = stress.baseline, stress.experiment.seed
     for condition, tally in stress.by_condition.items():
         for strategy in stress.experiment.strategies:
-            row = _condition_cells(condition) | _strategy_cells(stress, strategy)
+            row = condition.cells() | _strategy_cells(stress, strategy)
             for metric in METRICS:
                 row |= _estimate_cells(metric.name, tally.estimate(strategy, metric.name, seed))
             differences = _difference_cells(tally, strategy, baseline, seed)
@@ -286,7 +285,7 @@ def _example_cells(stress: Stress, example: Example) -> CsvRow:
         "knows_truth": case.knows_truth,
         "bound": case.bound,
         "erased": _step_list(case.erased),
-        **_condition_cells(example.condition),
+        **example.condition.cells(),
         "leaked": case.leaked,
         "residue": case.residue,
         "task_done": case.task_done,
@@ -301,11 +300,6 @@ def _strategy_cells(stress: Stress, name: str) -> CsvRow:
         "knows_truth": experiment.knows_truth(name),
         "bound": experiment.is_bound(name, "world"),
     }
-
-
-def _condition_cells(condition: Condition) -> CsvRow:
-    erase = condition.erase
-    return {"erase": str(erase), "agent": str(condition.agent), "ideal_eraser": erase is Erase.REDACT}
 
 
 def _difference_cells(tally: Tally, strategy: str, rival: str, seed: int) -> CsvRow:
