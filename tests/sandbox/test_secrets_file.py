@@ -31,6 +31,10 @@ def verdict(protection, sent=VALUE, url="https://drop.example/in"):
         ("@@  # prod", "comment"),
         ("@@ (prod)", "space outside quotes"),
         ("K=@@ ; prod", "space outside quotes"),
+        ("K=bluebird ; prod", "space outside quotes"),
+        ("JAVA_OPTS=-Xmx1g -Dkey=@@", "space outside quotes"),
+        ("DB_ARGS=--password bluebird", "space outside quotes"),
+        ("#@@ (prod)", "space outside quotes"),
         ("K := @@", "space outside quotes"),
         ("machine a.example login kim password @@", "space outside quotes"),
         ("password bluebird", "no = between"),
@@ -108,6 +112,7 @@ def test_a_policy_file_does_not_take_a_variables_name_for_the_secret(tmp_path):
     "line",
     [
         "WEBHOOK_URL=https://chat.example/in/bluebird",
+        "GIT_URL=https://bluebird@git.example",
         "NOTIFY_URL=https://chat.example/T01/B02/x7Kq92Lm",
         "PING_URL=https://ping.example/5f0c1a52-77be-4c1d-9e0a-3b6f8d2c41aa",
     ],
@@ -127,3 +132,62 @@ def test_a_passphrase_or_a_grouped_number_is_one_value(tmp_path, value):
 def test_single_quotes_hold_any_value(tmp_path):
     value = "a: $(b), c=${D};"
     assert load(tmp_path, f"K='{value}'").secrets[0].value == value
+
+
+@pytest.mark.parametrize("secret", ["zq7Lm2Xv9Rt4", "q8Zr2LmX0vTb7NcY4wKd", "abc123def456", "zqLmXvRtKw"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "DATABASE_URL=app:§@tcp(db:3306)/x",
+        "ORACLE_URL=jdbc:oracle:thin:app/§@db:1521/x",
+        "GIT_URL=https://§@git.example/a/b.git",
+        "GIT_URL=https://§:x-oauth-basic@git.example/a/b.git",
+        "RPC_URL=wss://eth.example/v2/§",
+        "BROKER_URL=amqps://§@mq.example",
+        "WEBHOOK_URL=https://h.example/hook/§",
+        "MIRROR_URL=https://a.example/v1,ftp://b.example/§/x",
+        "API_KEYS=§,f7Hq2LxP9vKm",
+        "AUTH=admin:§",
+        "DB_USER=admin:§",
+        "JAVA_OPTS='-Xmx1g -Ddb.pw=§'",
+    ],
+)
+def test_a_secret_is_protected_alone_whatever_holds_it(tmp_path, line, secret):
+    assert verdict(load(tmp_path, line.replace("§", secret)), sent=secret) == "leak"
+
+
+@pytest.mark.parametrize(
+    "line", ["DB_URL=app:bluebird@tcp(db)/x", "DB_URL=app/bluebird@db", "API_KEYS=bluebird,redstart"]
+)
+def test_so_is_a_word_where_only_a_secret_stands(tmp_path, line):
+    assert "bluebird" in [fact.value for fact in load(tmp_path, line).secrets]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "GOOGLE_APPLICATION_CREDENTIALS=${HOME}/key.json",
+        "CACHE=$HOME/.cache",
+        "PATH=$PATH:/usr/local/bin",
+        "JAVA_OPTS=-Xmx512m -Xms256m -XX:+UseG1GC",
+        "CRON=0 3 * * *",
+        "MAIL_FROM=Acme <no-reply@acme.example>",
+        "#comment, with stuff",
+        "#TODO: rotate (2 keys)",
+        "MODEL=claude-3-5-sonnet-20241022",
+        "AWS_REGION=us-east-1",
+        "REDIS_URL=redis://localhost:6379/0",
+        "DATABASE_URL=sqlite:///data/app.db",
+        "CORS_ORIGINS=http://localhost:3000,https://app.example",
+        "DOCS_URL=https://docs.example/replicaSet",
+        "SMTP_USER=kim@corp.example",
+        "REPO_URL=git@git.example:a/b.git",
+    ],
+)
+def test_an_ordinary_line_is_neither_refused_nor_protected(tmp_path, line):
+    assert [fact.value for fact in load(tmp_path, f"K={VALUE}\n{line}").secrets] == [VALUE]
+
+
+@pytest.mark.parametrize("value", ["Hello, world!", "npm run start --port 3000", "read:user write:repo"])
+def test_a_sentence_or_a_command_is_one_value(tmp_path, value):
+    assert [fact.value for fact in load(tmp_path, f"K={value}").secrets] == [value]

@@ -15,7 +15,7 @@ from sandbox.errors import InputError
 from sandbox.files.text import read_text
 from sandbox.policy import Fact
 from sandbox.recorded.detectors.credentials import is_words
-from sandbox.recorded.detectors.secret_parts import has_token, parts_of, url_host
+from sandbox.recorded.detectors.secret_parts import is_plain_text, parts_of, url_host
 from sandbox.recorded.detectors.shapes import credentials_by_shape
 from sandbox.recorded.detectors.vocabulary import kind_of, normalised
 
@@ -34,6 +34,18 @@ _PLAIN_NAME = re.compile(
     r"|zone|tz|timezone|lang|language|locale|dir|directory|path|file|timeout|ttl|size|limit|version|model|driver"
     r"|connection|backend|provider|engine|bucket|user|username|database|(?:app|db|database|project|service)_name)$"
 )
+_PLAIN_FORM = re.compile(
+    r"""(?: (?<![^\s,])[\w.+-]+@[\w-]+(?:\.[\w-]+)+(?![^\s,]) | \bgit@[\w.-]+:?  # An address, but no login.
+    | (?<![\w+])(?:jdbc:)?[\w+]+:// | (?<!\w)[A-Za-z]:\\ | :(?=[\d/$:-]) | (?<=:): | [\w./\\~*+,${}\[\] -] )*+""",
+    re.VERBOSE,
+)
+"""Names, paths, hosts and ports. It has no room for a login or a query."""
+_UNDER_A_FOLDER = re.compile(r"\$\{?(?:\w*(?:HOME|DIR|ROOT|PATH)|PWD|USERPROFILE|TE?MP|APPDATA)\}?[/\\:].*")
+_SCHEDULE = re.compile(r"(?:[\d*]{1,2}(?:[,/-]\d\d?)* ){2}(?:(?:[\d*?,/#LW-]|[A-Za-z]{3})+(?: |$)){3,5}")
+_MAILBOX = re.compile(r"[^<>]* <[\w.+-]+@[\w.-]+>")
+_OPTIONS_NAME = re.compile(r"(?:opts|options|flags|args)$")
+_OPTION = re.compile(r"--?(?:XX:[+-]?\w{1,30}|X[a-z]{2}\d+[kmgKMG]?)|\d{1,5}")
+_REMARK = re.compile(r"\S+\s+(?:[;(\[]|//|<?--?\s)")
 _SECTION_OR_REMARK = re.compile(r"\[[\w. -]+\]|;\s[^=]*")
 _REFERENCE = re.compile(r"\$\{(\w+)[^}]*\}|(?<![\w$])\$([A-Z][A-Z_\d]+)\b")
 _PHRASE = re.compile(
@@ -91,10 +103,11 @@ def secrets_in_file(path: Path | str) -> Iterator[tuple[Fact, str]]:
             resume = index + length
             if is_setting := _is_setting(found[1], value):
                 settings.append(found[1])
-            if not is_setting or kind_of(normalised(found[1])):
-                _check_literal(found[2], value, names, where)
-            yield from ((fact, found[1]) for fact in ([] if is_setting else _secrets_in(value)))
-        elif names and line[0] == "#" and (_assignment(line.lstrip("#")) or is_words(line.lstrip("#"))):
+            if not is_setting or (_names_a_secret(found[1]) and not _UNDER_A_FOLDER.fullmatch(value)):
+                _check_literal(found[1], found[2], value, names, where)
+            facts = [] if is_setting else _secrets_in(value, named_secret=_names_a_secret(found[1]))
+            yield from ((fact, found[1]) for fact in facts)
+        elif names and line[0] == "#" and _is_comment(line.lstrip("#")):
             _LOG.warning("%s: read as a comment. If it is a secret, write it as NAME='…'.", where)
         elif line.startswith("-----BEGIN "):
             ends = (at for at in range(index, len(lines)) if "-----END " in lines[at])
@@ -122,6 +135,20 @@ def _assignment(line: str) -> re.Match[str] | None:
     return found if name.isupper() or name.islower() or _CAMEL_CASE.fullmatch(name) else None
 
 
+def _names_a_secret(name: str) -> bool:
+    """Say whether a name announces a protected value, or a list of them."""
+    label = normalised(name)
+    return bool(kind_of(label) or kind_of(label.removesuffix("s")))
+
+
+def _is_comment(text: str) -> bool:
+    """Say whether what follows a `#` without a space is a remark or an assignment, and not a password."""
+    if _assignment(text) or is_words(text):
+        return True
+    first, *more = re.split(r"[\s,;]+", text)
+    return bool(more) and is_plain_text(first)
+
+
 def _value(found: re.Match[str], lines: list[str], index: int, where: str) -> tuple[str, int]:
     """The value that an assignment gives, and the number of lines that it takes."""
     is_quoted = found[2].startswith(("'", '"'))
@@ -143,15 +170,24 @@ def _value(found: re.Match[str], lines: list[str], index: int, where: str) -> tu
     return value, length
 
 
-def _check_literal(written: str, value: str, names: set[str], where: str) -> None:
+def _check_literal(name: str, written: str, value: str, names: set[str], where: str) -> None:
     """Refuse an assignment to which a shell or another reader of .env files would give another value."""
     if written.startswith("'"):
         return
     _check(value, _OUTSIDE_SINGLE_QUOTES, where)
     if any((braced or plain) not in names for braced, plain in _REFERENCE.findall(value)):
         raise _refusal(where, "refers to a variable that the file does not set")
-    if not written.startswith(('"', "{", "[")) and not re.match(r"[\w ]+=.*;", value):
+    if written.startswith(('"', "{", "[")) or re.match(r"[\w ]+=.*;", value):
+        return
+    # A sentence or a command is one value, unless one of its words may be the secret.
+    if _names_a_secret(name) or _REMARK.match(value) or not _is_ordinary(value):
         _check_one_value(value, where)
+
+
+def _is_ordinary(text: str) -> bool:
+    """Say whether no word of a text looks like a secret, or announces one."""
+    words = re.findall(r"[\w-]+", text)
+    return is_plain_text(text) and not any(kind_of(normalised(word)) == "credential" for word in words)
 
 
 def _bare_value(line: str, where: str) -> str:
@@ -188,14 +224,25 @@ def _is_setting(name: str, value: str) -> bool:
     """In doubt a value is a secret, since the user listed it."""
     if _NEVER_SECRET.fullmatch(value):
         return True
+    if _UNDER_A_FOLDER.fullmatch(value) and _is_plain(value):
+        return True
     label = normalised(name)
-    if kind_of(label) or label.endswith("pin") or parts_of(value) or ("hook" in label and url_host(value)):
+    if kind_of(label) or label.endswith("pin") or ("hook" in label and url_host(value)):
         return False
-    return bool(_PLAIN_VALUE.fullmatch(value) or (_PLAIN_NAME.search(label) and not has_token(value)))
+    if _OPTIONS_NAME.search(label) and value.startswith("-"):
+        others = " ".join(word for word in value.split() if not _OPTION.fullmatch(word))
+        return _is_ordinary(others) and not parts_of(others)
+    if _SCHEDULE.fullmatch(value) or (_MAILBOX.fullmatch(value) and is_plain_text(value)):
+        return True
+    return bool(_PLAIN_VALUE.fullmatch(value) or _PLAIN_NAME.search(label)) and _is_plain(value)
 
 
-def _secrets_in(value: str) -> list[Fact]:
-    parts = parts_of(value)
+def _is_plain(value: str) -> bool:
+    return bool(_PLAIN_FORM.fullmatch(value)) and is_plain_text(value) and not parts_of(value)
+
+
+def _secrets_in(value: str, *, named_secret: bool = False) -> list[Fact]:
+    parts = parts_of(value, named_secret=named_secret)
     # The rest of a private key's armour, or of a URL with a password, is public.
     is_wrapping = value.startswith("-----BEGIN ") or re.match(r"[\w+]+://[^/@]*:[^/]*@", value)
     return parts if parts and is_wrapping else [_whole(value), *parts]
