@@ -1,18 +1,20 @@
 """Looking inside a file: whether it is an Inspect archive, a log that we read or do not, or no log."""
 
 import bz2
+import io
 import lzma
 import re
 import sys
+import tarfile
 import zipfile
 import zlib
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, BinaryIO, cast
+from typing import IO, BinaryIO
 
 from sandbox.errors import InputError
 from sandbox.files.documents import Document, scan
@@ -21,7 +23,9 @@ from sandbox.files.text import (
     PACKING_FAULTS,
     STANDARD_INPUT,
     ZIP_MAGIC,
+    ChunkReader,
     SavedText,
+    decoded,
     opened,
     read_blocks,
     unpacked,
@@ -29,7 +33,7 @@ from sandbox.files.text import (
 from sandbox.traces.grouping import Grouper, ValueGroup
 from sandbox.traces.protocol import TraceFormat
 from sandbox.traces.refusals import UnreadLogError
-from sandbox.traces.signs import line_of_tool_use
+from sandbox.traces.signs import has_named_call, line_of_tool_use, sign_of_tool_use
 
 _HEAD = 2**13
 _CHUNK = 2**20
@@ -38,7 +42,14 @@ _JSON_START = re.compile(rb'(?:\xef\xbb\xbf|\xff\xfe|\xfe\xff)?[\s\[]*\{\s*"')
 _CONTROL = re.compile(rb"[\x01-\x06\x0e-\x1a\x1c-\x1f]")
 _MOST_CONTROL = 0.02
 """The share of control characters above which bytes are not text. Compressed media have about 0.09."""
-_HOLDS_TEXT = re.compile(rb"SQLite format 3\0|(?s:.{257})ustar")
+_SQLITE = b"SQLite format 3\0"
+_TAR = re.compile(rb"(?s).{257}ustar[\0 ]")
+_GZIP_OR_ZSTD = (b"\x1f\x8b", b"\x28\xb5\x2f\xfd")
+_BZIP2 = re.compile(rb"BZh[1-9]1AY")
+_XZ = b"\xfd7zX"
+_OTHER_PACKING = (b"7z\xbc\xaf", b"Rar!\x1a", b"\x04\x22\x4d\x18", b"\x1f\x9d")
+"""7-Zip, RAR, LZ4 and compress, which are not unpacked."""
+_MOST_LAYERS = 8
 _OUR_OUTPUT = re.compile(
     rb'(?is)<!doctype html.*?(?:<title>[^<]*|content=")LeakReplay|\{\s*"\$schema": "[^"]*sarif'
 )
@@ -50,7 +61,15 @@ _SOURCE = re.compile(
 _MARKDOWN = (".md", ".mdx")
 _QUOTED_CODE = re.compile(rb"(?ms)^ *```.*?^ *```|`[^`\n]+`")
 _SPEAKER = re.compile(rb"(?im)^[#*_ ]*(?:assistant|agent|claude|ai)[*_ ]*(?::|\(|\r?$)")
-_DAMAGE = (*PACKING_FAULTS, InputError, OSError, RuntimeError, lzma.LZMAError, zipfile.BadZipFile)
+_DAMAGE = (
+    *PACKING_FAULTS,
+    InputError,
+    OSError,
+    RuntimeError,
+    lzma.LZMAError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+)
 
 
 def holds_traces(file: Path, formats: Sequence[TraceFormat]) -> bool:
@@ -75,8 +94,7 @@ def unread_log(file: Path) -> UnreadLogError | None:
     try:
         if _SOURCE.fullmatch(file.name) or not file.is_file():
             return None
-        with closing(_unpacked_streams(file)) as streams:
-            line = next(filter(None, (_line_of_tool_use(name, stream) for name, stream in streams)), None)
+        line = _search(file, _line_of_tool_use) or _search(file, _line_of_call_in_json)
     except _DAMAGE:
         return UnreadLogError(
             f"{file}: this file may be a log, but cannot be opened or unpacked. "
@@ -90,33 +108,74 @@ def unread_log(file: Path) -> UnreadLogError | None:
     )
 
 
-def _unpacked_streams(file: Path) -> Generator[tuple[str, IO[bytes]], None, None]:
-    """Yield the content of a file, or of each member of a zip archive, with its name."""
-    if is_archive(file):
-        with zipfile.ZipFile(file) as archive:
-            for name in archive.namelist():
-                if not _SOURCE.fullmatch(name):
-                    with archive.open(name) as member:
-                        is_packed = name.endswith((".gz", ".zst"))
-                        yield name, unpacked(cast("BinaryIO", member), name)[1] if is_packed else member
+def _search(file: Path, find_line: Callable[[str, BinaryIO], int | None]) -> int | None:
+    with opened(file) as content, closing(_unpacked_streams(file.name, content, 0)) as streams:
+        return next(filter(None, (find_line(name, stream) for name, stream in streams)), None)
+
+
+def _unpacked_streams(
+    name: str, stream: IO[bytes], layers: int
+) -> Generator[tuple[str, BinaryIO], None, None]:
+    """Yield a file with its name or, if its content is packed or an archive, each file inside it."""
+    if _SOURCE.fullmatch(name):
         return
-    with opened(file) as packed:
-        magic, content = unpacked(packed, str(file))
-        if magic.startswith(b"BZh"):
-            with bz2.open(content) as stream:
-                yield file.stem, stream
-        elif magic == b"\xfd7zX":
-            with lzma.open(content) as stream:
-                yield file.stem, stream
-        else:
-            yield file.name, content
+    head = stream.read(_HEAD)
+    if layers > _MOST_LAYERS or head.startswith(_OTHER_PACKING):
+        raise InputError(f"{name}: this cannot be unpacked.")
+    content, stem = _rejoined(head, stream), Path(name).stem
+    members: Iterable[tuple[str, IO[bytes]]]
+    if head.startswith(ZIP_MAGIC):
+        # Its index is at its end. One that is too large to hold is cut short, and so counts as damaged.
+        members = _zip_members(io.BytesIO(content.read(MAX_CHARACTERS)) if layers else stream)
+    elif _TAR.match(head):
+        members = _tar_members(content)
+    elif head.startswith(_GZIP_OR_ZSTD):
+        members = [(stem, unpacked(content, name)[1])]
+    elif _BZIP2.match(head):
+        members = [(stem, bz2.BZ2File(content))]
+    elif head.startswith(_XZ):
+        members = [(stem, lzma.LZMAFile(content))]  # noqa: SIM115 (it opens no file)
+    else:
+        yield name, content
+        return
+    for member in members:
+        yield from _unpacked_streams(*member, layers + 1)
+
+
+def _zip_members(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+    with zipfile.ZipFile(stream) as archive:
+        for entry in archive.infolist():
+            with archive.open(entry) as member:
+                yield entry.filename, member
+
+
+def _tar_members(stream: IO[bytes]) -> Iterator[tuple[str, IO[bytes]]]:
+    with tarfile.open(fileobj=stream, mode="r|") as archive:
+        for entry in archive:
+            if entry.isfile() and (member := archive.extractfile(entry)):
+                yield entry.name, member
+
+
+def _rejoined(head: bytes, rest: IO[bytes]) -> BinaryIO:
+    return io.BufferedReader(ChunkReader(chain([head], iter(partial(rest.read, _CHUNK), b""))))
+
+
+def _line_of_call_in_json(name: str, stream: BinaryIO) -> int | None:
+    """Look at parsed JSON as the readers do, so that a file shows the same signs under any name."""
+    head = stream.read(_HEAD)
+    if _OUR_OUTPUT.match(head) or not _JSON_START.match(head.replace(b"\0", b"")):
+        return None
+    for found in scan((block for block, _ in decoded(_rejoined(head, stream), name, None)), ""):
+        if isinstance(found, Document) and (sign_of_tool_use(found.value) or has_named_call(found.value)):
+            return int(re.findall(r"\d+", found.where)[0])
+    return None
 
 
 def _line_of_tool_use(name: str, stream: IO[bytes]) -> int | None:
     """Find the first line that shows tool use. Of a binary file, only the head is read."""
     head = stream.read(_HEAD)
     is_binary = len(_CONTROL.findall(head)) > _MOST_CONTROL * len(head.replace(b"\0", b""))
-    if _OUR_OUTPUT.match(head) or (is_binary and not _HOLDS_TEXT.match(head)):
+    if _OUR_OUTPUT.match(head) or (is_binary and not head.startswith(_SQLITE)):
         return None
     lines, unfinished = 0, b""
     for chunk in chain([head + stream.read(_CHUNK)], iter(partial(stream.read, _CHUNK), b"")):

@@ -35,7 +35,11 @@ _SIGNS_IN_TEXT = (
     r"(?:tool|function)[_.-]?(?:call|use|result|start)",
     r"""\b(?:role|say|ask)[\\"']*\s*[:=][\s\\"']*(?:tool|command)\b|["']tools/call\\*["']""",
     r"""\b(?:tool(?:_?name)?|action)[\\"']*[:=] ?[\\"']*\w[^{}\n]*\n?[^{}\n]*"""
-    r"""\b(?:args|arguments|(?:tool_?)?input|param(?:eter)?s|command|cmd)[\\"']*[:=]""",
+    r"""\b(?:args|arguments|(?:tool_?)?input|param(?:eter)?s)[\\"']*[:=]""",
+    # A job's settings have an action and a command too, but on lines of their own.
+    r"""\b(?:tool(?:_?name)?[\\"']*[:=] ?[\\"']*\w[^{}\n]*\n?|action[\\"']*[:=] ?[\\"']*\w)[^{}\n]*"""
+    r"""\b(?:command|cmd)[\\"']*[:=]""",
+    r"""["']name\\*["']: ?\\*["'][^{}]*["'](?:arguments|input|args)\\*["']: ?[\\"']*\{""",
     r'"(?:args|arguments|input|param(?:eter)?s|command|cmd)":(?:[^{}]|\{[^{}]*\})*"tool(?:_?name)?": ?"',
     r'"(?:command|cmd)": ?"[^{}]*"(?:output|stdout|result|observation|exit_?code)":',
     # Calls in a model's own markup.
@@ -47,11 +51,24 @@ _SIGNS_IN_TEXT = (
     r"\b(?:calling|called|using|invoking|running|executing) tool(?::| [`'\"]| \w+(?: with|\(|:))",
     r"\bInvoking: `",
     r"^[\s#*>\[]*(?:tool|action)(?:\*\*)?[:\]][* ]*(?:bash|shell|terminal|\w+[(\[])",
-    r"^\s*(?:⏺|●) \w+\(|^• Ran |^# aider chat started|^> (?:Applied edit to|Running) ",
+    r"⏺[^\n(]*\(|⎿|^\s*● ?\w+\(|\(MCP\)\(|^• (?:Ran|Called) ",
+    r"^# aider chat started|^> (?:Applied edit to |Run shell commands?\?|Add command output to the chat)",
     r"(?:^|\] )exec\s+\S*sh -lc ",
     # The header of a table of calls.
     r'\A[\w ,;\t"]*\btool(?:_?name)?"?[,;\t][\w ,;\t"]*\b(?:args|arguments|(?:tool_)?input|command)\b',
 )
+_TERMINAL_CODE = re.compile(rb"(?:\x1b|\\u001[bB]|\\x1b|\\033)(?:\[[0-?]*[ -/]*[@-~]|\(B)")
+_YAML_KEY = re.compile(rb"(?m)^([ -]*)(\w+):(?=\s)")
+_ARGUMENTS = {"args", "arguments", "input", "tool_input", "params", "parameters"}
+_COMMANDS = {"command", "cmd"}
+_RESULTS = {"output", "stdout", "result", "observation", "exit_code"}
+_YAML_CALLS = (
+    ({"tool", "tool_name", "toolName"}, _ARGUMENTS | _COMMANDS),
+    ({"action"}, _ARGUMENTS),
+    ({"action"}, _COMMANDS, _RESULTS),
+    ({"name", "function"}, {"args", "arguments"}, _RESULTS),
+)
+"""A mapping is a call if it has a key from each set."""
 _ASSISTANTS = ("assistant", "ai", "gpt", "model", "agent", "gemini")
 _CODE_BLOCK = re.compile(r"^```\w*(?:bash|sh|shell)\w*$", re.MULTILINE)
 _SEPARATORS = str.maketrans("", "", "_-. ")
@@ -89,8 +106,41 @@ def sign_of_tool_use(value: object) -> str | None:
 
 def line_of_tool_use(text: bytes) -> int | None:
     """Find the first line of a text, in any format, that looks like a call or a result."""
+    text = _TERMINAL_CODE.sub(b"", text)
     found = _text_pattern().search(text)
-    return text.count(b"\n", 0, found.start()) + 1 if found else None
+    start = found.start() if found else _call_in_yaml(text)
+    return None if start is None else text.count(b"\n", 0, start) + 1
+
+
+def has_named_call(value: object) -> bool:
+    """Say whether a value holds a name with an object of arguments.
+
+    Some formats that we read give any span this shape, so it is a sign only in a file that was not read.
+    """
+    return any(
+        isinstance(fields.get("name") or fields.get("function"), str)
+        # With "properties", it is the schema of a tool that is offered.
+        and any(
+            isinstance(given := fields.get(key), dict) and "properties" not in given for key in _ARGUMENTS
+        )
+        for fields in nested_objects(value)
+    )
+
+
+def _call_in_yaml(text: bytes) -> int | None:
+    """Find the offset of a key that makes a call of its mapping, whatever other keys lie between."""
+    mappings: list[tuple[int, set[str]]] = []
+    for key in _YAML_KEY.finditer(text):
+        column, starts_item = len(key[1]), b"-" in key[1]
+        while mappings and mappings[-1][0] >= column + (not starts_item):
+            mappings.pop()
+        if not mappings or mappings[-1][0] < column:
+            mappings.append((column, set()))
+        names = mappings[-1][1]
+        names.add(key[2].decode())
+        if any(not any(map(names.isdisjoint, call)) for call in _YAML_CALLS):
+            return key.start()
+    return None
 
 
 @cache

@@ -20,7 +20,9 @@ steps:
 RARELY = "{% if number(1, 99999) == 1 %}TEXT{% endif %}"
 DOUBLING = "{% set ns = namespace(a='xy') %}{% for i in range(40) %}{% set ns.a = TWICE %}{% endfor %}"
 TWICE = ["ns.a ~ ns.a", "ns.a + ns.a", "[ns.a, ns.a]", "{1: ns.a, 2: ns.a}", "ns.a | replace('x', 'xx')"]
-GROWING = "{% set s, d = ['ab'], {} %}{% for i in range(40) %}{% set _ = GROW %}{% endfor %}"
+GROWING = (
+    "{% set s, d = ['ab' * 999], {1: 'ab' * 999} %}{% for i in range(40) %}{% set _ = GROW %}{% endfor %}"
+)
 GROW = ["s.extend(s)", "s.extend(s | map('upper'))", "s.append(s)", "d.update(a=d.copy(), b=d.copy())"]
 THOUGHTS = [
     ("[[Let me|I will look.", "has no ]]"),
