@@ -36,7 +36,8 @@ _PLAIN_NAME = re.compile(
 )
 _PLAIN_FORM = re.compile(
     r"""(?: (?<![^\s,])[\w.+-]+@[\w-]+(?:\.[\w-]+)+(?![^\s,]) | \bgit@[\w.-]+:?  # An address, but no login.
-    | (?<![\w+])(?:jdbc:)?[\w+]+:// | (?<!\w)[A-Za-z]:\\ | :(?=[\d/$:-]) | (?<=:): | [\w./\\~*+,${}\[\] -] )*+""",
+    | (?<![\w+])(?:jdbc:)?[\w+]+:// | (?<!\w)[A-Za-z]:\\ | :(?=[\d/$:-]) | (?<=:):
+    | [\w./\\~*+,${}\[\] -] )*+""",
     re.VERBOSE,
 )
 """Names, paths, hosts and ports. It has no room for a login or a query."""
