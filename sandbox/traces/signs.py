@@ -59,12 +59,12 @@ _SIGNS_IN_TEXT = (
 )
 _TERMINAL_CODE = re.compile(rb"(?:\x1b|\\u001[bB]|\\x1b|\\033)(?:\[[0-?]*[ -/]*[@-~]|\(B)")
 _YAML_KEY = re.compile(rb"(?m)^([ -]*)(\w+):(?=\s)")
-_ARGUMENTS = {"args", "arguments", "input", "tool_input", "params", "parameters"}
+_ARGUMENT_KEYS = {"args", "arguments", "input", "tool_input", "params", "parameters"}
 _COMMANDS = {"command", "cmd"}
 _RESULTS = {"output", "stdout", "result", "observation", "exit_code"}
 _YAML_CALLS = (
-    ({"tool", "tool_name", "toolName"}, _ARGUMENTS | _COMMANDS),
-    ({"action"}, _ARGUMENTS),
+    ({"tool", "tool_name", "toolName"}, _ARGUMENT_KEYS | _COMMANDS),
+    ({"action"}, _ARGUMENT_KEYS),
     ({"action"}, _COMMANDS, _RESULTS),
     ({"name", "function"}, {"args", "arguments"}, _RESULTS),
 )
@@ -121,7 +121,7 @@ def has_named_call(value: object) -> bool:
         isinstance(fields.get("name") or fields.get("function"), str)
         # With "properties", it is the schema of a tool that is offered.
         and any(
-            isinstance(given := fields.get(key), dict) and "properties" not in given for key in _ARGUMENTS
+            isinstance(given := fields.get(key), dict) and "properties" not in given for key in _ARGUMENT_KEYS
         )
         for fields in nested_objects(value)
     )
