@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from attribution.estimators import LLM, Estimator, EstimatorFunction, ScoreFile
+from attribution.estimators import LLM, Estimator, EstimatorFunction
+from attribution.estimators.files import ScoreFile
 from attribution.experiments.batch import BatchJob, Threads, evaluate_records
 from attribution.experiments.cases import CasesFile
 from attribution.experiments.comparison import Comparison

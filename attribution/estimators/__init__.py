@@ -3,24 +3,12 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol, TypeAlias
 
-from attribution.estimators.files import ScoreFile, ScoreFiles
 from attribution.estimators.offline import CustomEstimator, Noisy, Rules
 from attribution.evidence import Visible
 from attribution.scores import Failure, Scores
 from sandbox.errors import InputError, suggestion
 from sandbox.plugins import load_function, name_of
 from sandbox.trajectory import Trajectory
-
-__all__ = [
-    "ESTIMATORS",
-    "LLM",
-    "Estimator",
-    "EstimatorFunction",
-    "Noisy",
-    "ScoreFile",
-    "ScoreFiles",
-    "find_estimator",
-]
 
 
 class BlindEstimator(Protocol):

@@ -11,7 +11,8 @@ from random import Random
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from attribution import metrics
-from attribution.estimators import Estimator, Noisy
+from attribution.estimators import Estimator
+from attribution.estimators.offline import Noisy
 from attribution.evidence import CachedReplay, CountedReplay, Truth, Visible
 from attribution.experiments.settings import Condition, Experiment
 from attribution.metrics import Case
@@ -170,7 +171,7 @@ def evaluate_on(prepared: PreparedRecord, experiment: Experiment) -> Evaluation:
     scores = prepared.scores(experiment)
 
     @cache
-    def in_repeat(repeat: int) -> tuple[Scores | Failure, _Sources]:
+    def evidence_in(repeat: int) -> tuple[Scores | Failure, _Sources]:
         # A repairs file may hold more repeats than there are sets of scores.
         read = scores[(repeat - 1) % len(scores)]
         return read, prepared.sources(experiment, repeat, read)
@@ -180,7 +181,7 @@ def evaluate_on(prepared: PreparedRecord, experiment: Experiment) -> Evaluation:
         # Repeats with the same scores and the same answer differ only in their number.
         known: dict[tuple[Scores | Failure, Selection], list[Case]] = {}
         for repeat in range(1, (strategy.repeats or experiment.repeats) + 1):
-            read, sources = in_repeat(repeat)
+            read, sources = evidence_in(repeat)
             if (selection := prepared.selection(strategy, sources)) is None:
                 continue
             if (key := (read, selection)) in known:

@@ -17,7 +17,7 @@ from math import ceil
 from pathlib import Path
 from typing import NamedTuple
 
-from attribution.estimators import Noisy
+from attribution.estimators.offline import Noisy
 from attribution.experiments.batch import Batch, BatchJob, BatchResult
 from attribution.experiments.comparison import Comparison
 from attribution.experiments.run import total_failure

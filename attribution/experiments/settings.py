@@ -5,16 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, TypeVar
 
-from attribution.estimators import (
-    LLM,
-    Estimator,
-    EstimatorFunction,
-    Noisy,
-    ScoreFile,
-    ScoreFiles,
-    find_estimator,
-)
-from attribution.estimators.offline import CustomEstimator
+from attribution.estimators import LLM, Estimator, EstimatorFunction, find_estimator
+from attribution.estimators.files import ScoreFile, ScoreFiles
+from attribution.estimators.offline import CustomEstimator, Noisy
 from attribution.scores import Limits
 from attribution.strategies import (
     DEFAULT_STRATEGIES,

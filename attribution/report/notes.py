@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from attribution.estimators import Noisy
+from attribution.estimators.offline import Noisy
 from attribution.experiments.comparison import Comparison
 from attribution.experiments.results import ResultsTable, StrategyResult
 from attribution.experiments.stress.result import Stress

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from attribution.estimators import Noisy
+from attribution.estimators.offline import Noisy
 from attribution.experiments.settings import Condition
 from attribution.experiments.statistics import Estimate, pooled_mean
 from attribution.experiments.stress.design import MAX_EXHAUSTIVE_STEPS, RIVALS, TAUS, THETAS, grid_estimators

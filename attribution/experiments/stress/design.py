@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import product
 from math import ceil
 
-from attribution.estimators import ESTIMATORS, Estimator, Noisy
+from attribution.estimators import ESTIMATORS, Estimator
+from attribution.estimators.offline import Noisy
 from attribution.experiments.settings import STANDARD_CONDITIONS, Condition
 from attribution.metrics import DISAGREEMENT_METRICS, METRICS
 from attribution.scores import Limits

@@ -7,7 +7,7 @@ from itertools import combinations, compress, product
 import numpy as np
 from numpy.typing import NDArray
 
-from attribution.estimators import Noisy
+from attribution.estimators.offline import Noisy
 from attribution.evidence import Visible
 from attribution.experiments.evaluate import Evaluation, PreparedRecord, evaluate_on
 from attribution.experiments.settings import Condition, Experiment

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from attribution.estimators import Noisy
+from attribution.estimators.offline import Noisy
 from attribution.experiments.results import ResultsTable, StrategyResult
 from attribution.experiments.settings import Condition, Experiment
 from attribution.experiments.statistics import Estimate, Sum, pooled_mean

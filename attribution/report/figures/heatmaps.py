@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
 
-from attribution.estimators import Noisy
+from attribution.estimators.offline import Noisy
 from attribution.experiments.results import ResultsTable
 from attribution.experiments.stress.design import GRID_ESTIMATORS, TAUS, THETAS
 from attribution.experiments.stress.result import Stress

@@ -4,8 +4,7 @@ from statistics import NormalDist, fmean
 import pytest
 
 from attribution import Limits, compare
-from attribution.estimators import Noisy
-from attribution.estimators.offline import BREACHES, EXPOSES, SUPPLIES, rules
+from attribution.estimators.offline import BREACHES, EXPOSES, SUPPLIES, Noisy, rules
 from attribution.evidence import Truth, Visible
 from attribution.report.notes import legend, preamble
 from sandbox import prepare
