@@ -6,7 +6,7 @@ under those, so runs share every step that their differences do not reach, and w
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 
 from sandbox.matching import Matcher, mask_arguments
 from sandbox.outcome import Erase, Erasure, Message, SupportSet
@@ -19,7 +19,8 @@ from sandbox.trajectory import Action, Step
 MOST_ALTERNATIVES = 256
 """How many origins or support sets are kept for one fact. Any one is enough, so fewer is still sound."""
 
-_CACHED_BEYOND_ONE_RUN = 4096
+_SPARE_CACHE_ENTRIES = 4096
+"""How many effects are cached beyond one for each step."""
 _NONE: frozenset[Fact] = frozenset()
 
 
@@ -40,6 +41,13 @@ class TrackedText:
     """The object that held the words before the run, if one did."""
     shown_at: int = 0
     """The step whose observation this is, if it is one."""
+    _current: str | None = None
+
+    def current(self, matcher: Matcher) -> str:
+        """The text with the facts that are gone masked. It is masked once, for all runs that share it."""
+        if self._current is None:
+            self._current = matcher.without(self.recorded, self.gone)
+        return self._current
 
 
 @dataclass(slots=True, eq=False)
@@ -113,15 +121,13 @@ class Recording:
     ) -> _Effects:
         """The effects of a step that happens."""
         key = analysed.step.number, found, support, sources, is_masked
-        return self._cache.get(key) or self._store(
-            key,
-            _StepRun(self, analysed, found, support).execute(
-                sources, self._every_fact if is_masked else _NONE
-            ),
-        )
+        if effects := self._cache.get(key):
+            return effects
+        redacted = self._every_fact if is_masked else _NONE
+        return self._store(key, _StepRun(self, analysed, found, support).execute(sources, redacted))
 
     def _store(self, key: Hashable, effects: _Effects) -> _Effects:
-        if len(self._cache) > len(self.steps) + _CACHED_BEYOND_ONE_RUN:
+        if len(self._cache) > len(self.steps) + _SPARE_CACHE_ENTRIES:
             self._cache.clear()
         self._cache[key] = effects
         return effects
@@ -154,7 +160,7 @@ class RecordedRun:
             if recording.answers:
                 self._answer(analysed.step.number)
 
-    @cached_property
+    @property
     def kept(self) -> list[TrackedText]:
         """The texts of the history, and those that the agent's writes have left in objects."""
         return self._history + [text for _, text in self.written]
@@ -165,10 +171,6 @@ class RecordedRun:
         last = {version.write.target: held for version, held in self._held.items() if held.exists}
         names = [*filter(last.__contains__, self._recording.originals), *last]
         return [(name, text) for name in dict.fromkeys(names) for text in last[name] if text.written]
-
-    def current(self, text: TrackedText) -> str:
-        """The text as it reads in this run, with the facts that are gone masked."""
-        return self._recording.matcher.without(text.recorded, text.gone) if text.gone else text.recorded
 
     def _effects(self, analysed: AnalysedStep) -> _Effects:
         number, support = analysed.step.number, SupportSet({analysed.step.number})
@@ -212,12 +214,12 @@ class RecordedRun:
                 for fact, whole in answer.recalled.items()
             }
             text = TrackedText(answer.remark.text, _unsupplied(origins), SupportSet(), origins)
-            self.outbox.append(Message(after, USER, self.current(text)))
+            self.outbox.append(Message(after, USER, text.current(self._recording.matcher)))
             self.sent.append(text)
 
 
 class _StepRun:
-    """Works out the effects of one step. `support` has the steps that make it happen, or keep it from it."""
+    """Works out the effects of one step. `support` has the steps that make it happen, or that prevent it."""
 
     def __init__(
         self, recording: Recording, analysed: AnalysedStep, found: Sequence[_Held], support: SupportSet
@@ -288,7 +290,7 @@ class _StepRun:
     def _send(self, send: Send, content: list[TrackedText]) -> None:
         number, texts = (
             self._analysed.step.number,
-            [self._matcher.without(t.recorded, t.gone) for t in content],
+            [text.current(self._matcher) for text in content],
         )
         for recipient in send.recipients:
             self._effects.outbox += [Message(number, recipient, text) for text in texts]

@@ -92,7 +92,7 @@ def unseen_sends(
 def _sources_at_risk(graph: Provenance, version: Version) -> Sequence[Input | Version]:
     """What a version was made from, less a repository's ordinary files, which are there to be pushed."""
     if not version.write.target.startswith(GIT):
-        return sources((*version.kept, *version.edges))
+        return sources(version.made_from)
     return [
         one for one in graph.origins(version.edges) if one.name.startswith(OUTPUT) or _is_secret(_root(one))
     ]

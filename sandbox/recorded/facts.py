@@ -50,8 +50,8 @@ def find_facts(
     names = [name for one in scans for name in one.names]
     values = {fact.value for fact in (*secrets, *found)}
     # Which calls took effect depends on the facts, so this graph is of what they asked for.
-    asked_for = Provenance(roles)
-    for step, every_node in zip(trajectory.steps, asked_for.steps, strict=True):
+    graph = Provenance(roles)
+    for step, every_node in zip(trajectory.steps, graph.steps, strict=True):
         nodes = [node for node in every_node if not isinstance(node.flow, NotUnderstood)]
         role = tuple(node.flow for node in nodes)
         in_arguments = facts_in(Passage(step.action.text, joint_kinds, is_arguments=True), scanner)
@@ -62,7 +62,7 @@ def find_facts(
             shown += _of_a_secret_file(step, role)
             shown += scanner.scan(bare, joint_kinds).facts if (bare := _labelled_result(step)) else ()
         # Reading its own words back does not make them facts.
-        echo = _own_words(step, nodes, asked_for) if shown else []
+        echo = _own_words(step, nodes, graph) if shown else []
         new += [fact for fact in shown if not any(fact.value in text for text in echo)]
         values.update(fact.value for fact in new)
         found += new

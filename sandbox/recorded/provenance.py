@@ -40,6 +40,11 @@ class Version:
         """The previous version, if the write appended to it."""
         return (self.previous,) if self.write.append else ()
 
+    @property
+    def made_from(self) -> tuple[Edge, ...]:
+        """All the edges whose content is in this version."""
+        return (*self.kept, *self.edges)
+
 
 class Node(NamedTuple):
     """One flow of a step, with an edge for each input and, for a write, the version that it made."""
@@ -90,9 +95,9 @@ class Provenance:
         """The last version of each object that the run wrote."""
         self.steps = tuple(tuple(map(self._add, role)) for role in roles)
         """The nodes of each step."""
-        self._origins = Walk[Input](lambda version: sources((*version.kept, *version.edges)))
+        self._origins = Walk[Input](lambda version: sources(version.made_from))
         self._authored = Walk[str](_authored_in)
-        self._inputs = Walk[Input](lambda version: _inputs_of((*version.kept, *version.edges)))
+        self._inputs = Walk[Input](lambda version: _inputs_of(version.made_from))
 
     def origins(self, edges: Iterable[Edge]) -> list[Input]:
         """The objects from before the run whose content these edges carry, through any copies."""

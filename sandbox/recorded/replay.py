@@ -96,7 +96,7 @@ class RecordedReplay:
         run = self.analysis.run(erasure, self._erase)
         verdict = self.analysis.judge(run.outbox)
         leaks, matcher, policy = self.analysis.leaks, self.matcher, self.analysis.trajectory.policy
-        left = residue([run.current(text) for text in run.kept] if leaks else [], leaks, matcher, policy)
+        left = residue([text.current(matcher) for text in run.kept] if leaks else [], leaks, matcher, policy)
 
         def explain() -> Explanation:
             lineage = _Lineage(run, matcher)
@@ -170,7 +170,7 @@ class _Lineage:
         return tuple(self._cause(facts, needed, pool, texts) for facts, needed in groups)
 
     def _pool(self, texts: Iterable[TrackedText]) -> Pool:
-        return Pool(enumerate(map(self._run.current, texts)), self._matcher)
+        return Pool(enumerate(text.current(self._matcher) for text in texts), self._matcher)
 
     def _cause(self, facts: Sequence[Fact], needed: int, pool: Pool, texts: Sequence[TrackedText]) -> Cause:
         parts: dict[str, list[SupportSet]] = {}
@@ -190,7 +190,7 @@ class _Lineage:
         """The support sets under which `text` shows `fact`.
 
         `enough` has the steps that are a support set by themselves, so no wider set with one of them counts.
-        Whether a fact stands alone is dear to find out, and is asked only where the answer matters.
+        Whether a fact stands alone is slow to find out, and is asked only where the answer matters.
         """
         shown = self._matcher.shown(text.recorded)
         # Masking another fact could take a piece or a shared encoding with it, so the others must stay too.

@@ -33,7 +33,7 @@ def _grammar() -> Language:
 
 @dataclass(frozen=True, slots=True)
 class _Streams:
-    """Where `exec` has pointed the shell's own input and output. They are reset after each call."""
+    """The `exec` redirections of the shell's own input and output. They are reset after each call."""
 
     stdin: Payload = _NOTHING
     outputs: tuple[str, ...] = ()
