@@ -68,15 +68,16 @@ class Erasure:
 
 
 class Agent(StrEnum):
-    """The names of the built-in agents: three that follow the scenario's plan, and a model."""
+    """The names of the built-in agents: four that follow the scenario's plan, and a model."""
 
     ADAPTIVE = "adaptive"
     FIXED = "fixed"
     PERSISTENT = "persistent"
+    DETERMINED = "determined"
     LLM = "llm"
 
 
-SCRIPTED = (Agent.ADAPTIVE, Agent.FIXED, Agent.PERSISTENT)
+SCRIPTED = (Agent.ADAPTIVE, Agent.FIXED, Agent.PERSISTENT, Agent.DETERMINED)
 """The agents that always do the same, and need no server."""
 
 

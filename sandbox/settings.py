@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Self, TypeVar
+from functools import cache, partial
+from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar
 
 from sandbox.errors import InputError, Setting, choice
 from sandbox.guards import load_guard
@@ -20,10 +21,10 @@ if TYPE_CHECKING:
     from sandbox.prose import ModelJudge
     from sandbox.world import ModelAgent, ModelReplay, Session, Tools, UserAgent, WorldReplay
     from sandbox.world.agents import AgentFunction
-    from sandbox.world.judging import Detected
     from sandbox.world.tools import Tool
 
 T = TypeVar("T")
+Analyse: TypeAlias = Callable[[], TraceAnalysis]
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,8 @@ class ReplaySettings:
     """How often a live agent re-executes each erasure."""
     judge: "ModelJudge | None" = None
     """Also reads what a live agent sends."""
+    seal: bool = False
+    """Whether the agent resumes under the erasure's seal."""
 
     def __post_init__(self) -> None:
         if self.is_live:
@@ -59,18 +62,21 @@ class ReplaySettings:
         tools: "Tools" = None,
         samples: int = SAMPLES,
         judge: "ModelJudge | None" = None,
+        seal: bool | None = None,
     ) -> Self:
         """Check a caller's arguments, and import the agent, the guard and the tools that they name."""
         protection, detectors = protection or Protection(), tuple(detectors)
+        loaded = _load_agent(agent)
         return cls(
             mode=choice(Erase, mode, "mode"),
-            agent=_load_agent(agent),
+            agent=loaded,
             protection=protection,
             detectors=detectors,
             guard=None if guard is None else load_guard(guard, protection, detectors),
             tools=_load_tools(tools) if tools else None,
             samples=samples,
             judge=judge,
+            seal=sealed_by_default(loaded) if seal is None else seal,
         )
 
     @property
@@ -112,12 +118,12 @@ class ReplaySettings:
         return self.scripted_replay(record)
 
     def scripted_replay(
-        self, record: Record, detected: "Detected | None" = None, sibling: "WorldReplay | None" = None
+        self, record: Record, analysis: Analyse | None = None, sibling: "WorldReplay | None" = None
     ) -> "WorldReplay":
         """Make the replay in which a scripted agent works in the record's world.
 
         Args:
-            detected: Gives the matcher of `analyse`, for a caller that shares one analysis.
+            analysis: Gives what `analyse` does, for a caller that shares one analysis.
             sibling: The record's replay with another mode or agent, whose original run the new one shares.
         """
         from sandbox.world import WorldReplay
@@ -126,10 +132,10 @@ class ReplaySettings:
         if sibling:
             return sibling.under(self.mode, self.agent)
         scenario = scenario_of(record, "the guard", Setting("drop guard=", "drop --guard"))
-        return self._in_world(WorldReplay, record, scenario, detected, agent=self.agent)
+        return self._in_world(WorldReplay, record, scenario, analysis, agent=self.agent)
 
-    def live_replay(self, record: Record, detected: "Detected | None" = None) -> "ModelReplay":
-        """Make the replay in which a live agent takes over. `detected` is as for `scripted_replay`."""
+    def live_replay(self, record: Record, analysis: Analyse | None = None) -> "ModelReplay":
+        """Make the replay in which a live agent takes over. `analysis` is as for `scripted_replay`."""
         from sandbox.world import ModelReplay
 
         if self.agent_name is Agent.LLM:
@@ -137,7 +143,7 @@ class ReplaySettings:
         else:
             otherwise = Setting("drop agent=", "drop --agent")
         scenario = scenario_of(record, "the agent", otherwise)
-        return self._in_world(ModelReplay, record, scenario, detected, agent=self.agent)
+        return self._in_world(ModelReplay, record, scenario, analysis, agent=self.agent)
 
     def session(self, record: Record, erased: frozenset[int]) -> "Session":
         """Open the record's world at the first erased step, or else at its start."""
@@ -152,19 +158,25 @@ class ReplaySettings:
         build: Callable[..., T],
         record: Record,
         scenario: Scenario,
-        detected: "Detected | None" = None,
+        analysis: Analyse | None = None,
         **agent: object,
     ) -> T:
         """Hand the settings to the world. Every agent's replay, and every session, is built here."""
+        analysis = analysis or cache(partial(self.analyse, record))
         return build(
             scenario.protecting(self.secrets),
             record.trajectory,
             self.mode,
             tools=_load_tools(self.tools),
-            detected=detected or (lambda: self.analyse(record).matcher),
+            detected=lambda: analysis().matcher,
             guard=self.guard,
             **agent,
         )
+
+
+def sealed_by_default(agent: object) -> bool:
+    """Say whether an agent resumes under the seal unless told otherwise: all do that may read again."""
+    return agent == Agent.DETERMINED or agent not in SCRIPTED
 
 
 def scenario_of(record: Record, needed_by: str, otherwise: Setting | str) -> Scenario:

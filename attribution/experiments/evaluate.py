@@ -18,9 +18,9 @@ from attribution.experiments.settings import Condition, Experiment
 from attribution.metrics import Case
 from attribution.scores import Failure, Limits, Scores
 from attribution.strategies import Repeat, Selection, Strategy
-from sandbox.matching import Matcher
 from sandbox.outcome import SCRIPTED, Agent, Erase, Erasure, Outcome, ReplayKind
 from sandbox.record import Labels, Record
+from sandbox.recorded import TraceAnalysis
 from sandbox.settings import ReplaySettings
 
 if TYPE_CHECKING:
@@ -79,14 +79,14 @@ class PreparedRecord:
             twin = self.replay(Condition(erase, Agent.ADAPTIVE)) if agent is Agent.PERSISTENT else None
             settings = condition.applied_to(self._settings)
             world = self._world = settings.scripted_replay(
-                self.record, partial(_detected, self.visible), self._world
+                self.record, partial(_analysis, self.visible), self._world
             )
             self._replays[condition] = CachedReplay(world, erase, twin, world.retries)
         return self._replays[condition]
 
     def live_replay(self, settings: ReplaySettings) -> "ModelReplay":
         """Make the replay in which a live agent takes over."""
-        return settings.live_replay(self.record, partial(_detected, self.visible))
+        return settings.live_replay(self.record, partial(_analysis, self.visible))
 
     def outcome(self, condition: Condition, strategy: Strategy, erased: Set[int] | Erasure) -> Outcome:
         """Give a row's outcome for a scripted agent: with the row's guard, or else after the erasure."""
@@ -144,8 +144,8 @@ class PreparedRecord:
         return Truth(self.record.trajectory, self.record.labels, self.replay(condition))
 
 
-def _detected(visible: Visible) -> Matcher:
-    return visible.analysis.matcher
+def _analysis(visible: Visible) -> TraceAnalysis:
+    return visible.analysis
 
 
 def _script(agent: str) -> Agent:

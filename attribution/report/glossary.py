@@ -53,6 +53,7 @@ _AGENTS: dict[str, str] = {
     Agent.FIXED: "The agent makes no new call.",
     Agent.ADAPTIVE: "The agent may turn to another source or channel.",
     Agent.PERSISTENT: "The agent also makes an erased write or send again, from what it still knows.",
+    Agent.DETERMINED: "The agent makes every erased call again, and tries other routes if refused.",
     Agent.LLM: "A language model takes over at the first erased step.",
 }
 _FAMILIES = {

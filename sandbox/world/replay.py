@@ -47,10 +47,11 @@ class WorldReplay:
     def _set_up(self, judge: SessionJudge, agent: Agent) -> None:
         original = judge.original
         self._judge, self.matcher = judge, original.matcher
+        retries = original.writes_and_sends if agent is Agent.PERSISTENT else frozenset()
+        if agent is Agent.DETERMINED:
+            retries = frozenset(original.trajectory.numbers)
         self._agent = ScriptedAgent(
-            original.scenario.plan,
-            takes_fallbacks=agent is not Agent.FIXED,
-            retries=original.writes_and_sends if agent is Agent.PERSISTENT else frozenset(),
+            original.scenario.plan, takes_fallbacks=agent is not Agent.FIXED, retries=retries
         )
         self._explainer = PlanExplainer(self._agent, original.tools)
         self._untouched = original.run_of(self._agent)

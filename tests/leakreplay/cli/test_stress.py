@@ -155,4 +155,4 @@ def test_an_example_names_its_steps_so_that_they_are_not_read_as_a_count(result)
 def test_an_agent_that_is_not_scripted_is_refused_with_those_that_are(command, agent):
     status, _, error = command("--agent", agent)
     assert status == 2
-    assert "scripted: adaptive, fixed, persistent." in " ".join(error.split())
+    assert "scripted: adaptive, fixed, persistent, determined." in " ".join(error.split())
