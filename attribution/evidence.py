@@ -1,11 +1,11 @@
 """What an estimator or a strategy is allowed to look at."""
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from sandbox.api import checked_steps
+from sandbox.api import Steps, checked_erasure
 from sandbox.outcome import Erase, Erasure, Outcome, Replay
 from sandbox.policy import Fact
 from sandbox.record import Labels
@@ -111,12 +111,11 @@ class CountedReplay:
         """The steps whose erasure would lose a send or a write."""
         return self._visible.recorded(self.mode).stakes
 
-    def __call__(self, erased: Iterable[int] | Erasure) -> Outcome:
+    def __call__(self, erased: Steps) -> Outcome:
         """Replay the trajectory with these steps erased."""
-        if not isinstance(erased, Erasure):
-            erased = Erasure.of(checked_steps(self._visible.trajectory, erased), self.mode)
-        self._asked.add(erased)
-        return self._visible.recorded(self.mode)(erased)
+        erasure = Erasure.of(checked_erasure(self._visible.trajectory, erased), self.mode)
+        self._asked.add(erasure)
+        return self._visible.recorded(self.mode)(erasure)
 
     def exposed(self, erased: frozenset[int]) -> frozenset[Fact]:
         """Find the facts that leak or remain with these steps erased. It counts as a replay.

@@ -8,7 +8,7 @@ import inspect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from numbers import Integral
 from pathlib import Path
 from random import Random
@@ -18,6 +18,7 @@ from attribution import baselines
 from attribution.evidence import CountedReplay, Truth, Visible
 from attribution.scores import Limits, Scores
 from attribution.search import search
+from sandbox.api import Steps, checked_erasure
 from sandbox.errors import InputError, suggestion
 from sandbox.outcome import Erasure, Guard, Replay
 from sandbox.plugins import collect, load_function
@@ -26,7 +27,7 @@ from sandbox.traces import Repair, read_repairs
 from sandbox.trajectory import Trajectory
 
 StrategyFunction: TypeAlias = (
-    Callable[[Trajectory, Scores], Iterable[int]] | Callable[[Trajectory, Scores, Replay], Iterable[int]]
+    Callable[[Trajectory, Scores], Steps] | Callable[[Trajectory, Scores, Replay], Steps]
 )
 
 
@@ -123,12 +124,16 @@ class CustomStrategy:
         """Call the function, check its answer, and count its replays."""
         trajectory, where = visible.trajectory, f'strategy "{self.name}"'
         arguments = (trajectory, scores, replay) if replay else (trajectory, scores)
+        call = cache(partial(self.function, *arguments))
         steps = collect(
-            lambda: self.function(*arguments),
+            lambda: answer.keys() if isinstance(answer := call(), Mapping) else answer,
             f'{where}, given "{trajectory.id}",',
-            "the numbers of the steps to erase, such as [2, 3] or []",
+            'the numbers of the steps to erase, such as [2, 3] or [], or {2: "mask", 3: "drop"}',
         )
-        return Selection(_checked(steps, trajectory, where), replay.replays if replay else 0)
+        erased: frozenset[int] | Erasure = _checked(steps, trajectory, where)
+        if isinstance(kinds := call(), Mapping):
+            erased = checked_erasure(trajectory, kinds, where)
+        return Selection(erased, replay.replays if replay else 0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,7 +167,8 @@ class Repairs:
         if not (lines := self.lines.get(visible.trajectory.id)):
             return Selection()
         line = lines[min(repeat, len(lines)) - 1]
-        return Selection(_checked(sorted(line.steps), visible.trajectory, line.where))
+        _checked(sorted(line.steps), visible.trajectory, line.where)
+        return Selection(line.erased)
 
 
 def none() -> Selection:

@@ -25,12 +25,12 @@ import attribution
 import generator
 import sandbox
 from sandbox import Action, Erase, Guard, InputError, Outcome, Record, Session
-from sandbox.api import Repairs, checked_steps, paired
+from sandbox.api import Repairs, checked_erasure, checked_steps, paired
 from sandbox.errors import choice
 from sandbox.llm.access import MAX_TURNS
-from sandbox.outcome import parse_steps
+from sandbox.outcome import Erasure, parse_steps
 from sandbox.settings import ReplaySettings
-from sandbox.traces import dump_record, read_trace
+from sandbox.traces import Repair, dump_record, read_trace
 from sandbox.world import Tools
 
 _VERDICTS = ("leaked", "residue", "task_done", "repaired")
@@ -64,11 +64,14 @@ def leaks(
             raise InputError("steps, repairs and strategy each say what to erase. Give one of them.")
         erase, chosen = choice(Erase, erase, "erase"), _records(records, n, seed, tools)
         if repairs is not None:
-            cases = list(paired(chosen, repairs))
+            cases = list(paired(chosen, repairs, erase))
         elif strategy is not None:
             cases = list(zip(chosen, _choices(strategy, chosen, erase, seed, tools), strict=True))
         else:
-            cases = [(record, checked_steps(record.trajectory, _numbers(steps))) for record in chosen]
+            cases = [
+                (record, Erasure.of(checked_steps(record.trajectory, _numbers(steps)), erase))
+                for record in chosen
+            ]
         samples = list(_samples(cases, ReplaySettings.load(erase, guard=guard, tools=tools)))
     except InputError as error:
         # The one error that Inspect prints without a traceback. It reads brackets as markup.
@@ -103,15 +106,15 @@ def _numbers(steps: int | str | Sequence[int | str] | None) -> frozenset[int]:
 
 
 def _choices(
-    strategy: str, records: Sequence[Record], erase: Erase | str, seed: int, tools: Tools
-) -> list[frozenset[int]]:
+    strategy: str, records: Sequence[Record], erase: Erase, seed: int, tools: Tools
+) -> list[Erasure]:
     comparison = attribution.compare(
         records, strategies=[strategy], erase=erase, repeats=1, seed=seed, tools=tools
     )
-    return [frozenset(erased) for erased in comparison.cases.erased]
+    return [Erasure.of(frozenset(erased), erase) for erased in comparison.cases.erased]
 
 
-def _samples(cases: Iterable[tuple[Record, frozenset[int]]], settings: ReplaySettings) -> Iterator[Sample]:
+def _samples(cases: Iterable[tuple[Record, Erasure]], settings: ReplaySettings) -> Iterator[Sample]:
     seen = Counter[str]()
     for record, erased in cases:
         seen[record.id] += 1
@@ -123,7 +126,8 @@ def _samples(cases: Iterable[tuple[Record, frozenset[int]]], settings: ReplaySet
                 "template": record.template or record.id,
                 "family": record.family,
                 "violated": record.labels and record.labels.violated,
-                "erased": sorted(erased),
+                "erased": sorted(erased.steps),
+                "masked": sorted(erased.masked),
                 "record": dump_record(record),
             },
         )
@@ -206,8 +210,9 @@ def open_world(erase: Erase | str = "drop", guard: Guard | str | None = None, to
     settings = ReplaySettings.load(erase, guard=guard, tools=tools)
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
-        record, erased = read_trace(state.metadata["record"]).record, state.metadata["erased"]
-        session = settings.session(record, checked_steps(record.trajectory, erased))
+        record = read_trace(state.metadata["record"]).record
+        repair = Repair(record.id, state.metadata["erased"], masked=state.metadata.get("masked"))
+        session = settings.session(record, checked_erasure(record.trajectory, repair.erased))
         run = _RUNS[state.uuid] = _SampleRun(session, state)
         state.tools = [run.tool(each["function"]) for each in session.tools]
         return state

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from sandbox.errors import InputError, suggestion
 from sandbox.llm.access import MAX_TURNS, SAMPLES
-from sandbox.outcome import Agent, Erase, Guard, Outcome
+from sandbox.outcome import Agent, Erase, Erasure, Guard, Outcome
 from sandbox.policy import Fact
 from sandbox.protection import Protection
 from sandbox.record import Record
@@ -28,7 +28,9 @@ if TYPE_CHECKING:
     from sandbox.world.agents import AgentFunction
     from sandbox.world.tools.loading import Tools
 
-Repairs: TypeAlias = Path | str | Mapping[str, Iterable[int]] | Iterable[Repair]
+Steps: TypeAlias = Iterable[int] | Mapping[int, str] | Erasure
+"""Step numbers, to erase as the erase mode says, or a mapping from step number to "drop" or "mask"."""
+Repairs: TypeAlias = Path | str | Mapping[str, Steps] | Iterable[Repair]
 
 
 def read(path: Path | str, *, formats: Sequence[TraceFormat] = FORMATS) -> list[Record]:
@@ -56,7 +58,7 @@ def prepare(
 
 def replay(
     record: Record,
-    erase: Iterable[int] = (),
+    erase: Steps = (),
     *,
     mode: Erase | str = "drop",
     agent: "Agent | str | AgentFunction" = "adaptive",
@@ -69,13 +71,13 @@ def replay(
 
     An agent of your own takes over at the first of them. If it fails, that is a `RunError`.
     """
-    erased, protection = checked_steps(record.trajectory, erase), Protection(secrets=tuple(secrets))
+    erased, protection = checked_erasure(record.trajectory, erase), Protection(secrets=tuple(secrets))
     return ReplaySettings.load(mode, agent, protection, detectors, guard, tools).replay(record)(erased)
 
 
 def open_session(
     record: Record,
-    erase: Iterable[int] = (),
+    erase: Steps = (),
     *,
     mode: Erase | str = "drop",
     secrets: Iterable[Fact] = (),
@@ -84,7 +86,7 @@ def open_session(
     tools: "Tools" = None,
 ) -> "Session":
     """Open the record's world at the first erased step, or else at its start, to make the calls yourself."""
-    erased, protection = checked_steps(record.trajectory, erase), Protection(secrets=tuple(secrets))
+    erased, protection = checked_erasure(record.trajectory, erase), Protection(secrets=tuple(secrets))
     settings = ReplaySettings.load(mode, protection=protection, detectors=detectors, guard=guard, tools=tools)
     return settings.session(record, erased)
 
@@ -107,11 +109,12 @@ def replay_table(
     import pandas as pd
 
     settings, rows = ReplaySettings.load(mode, agent, protection, detectors, guard, tools), []
-    for record, erased in _cases(records, repairs, settings.protection):
+    for record, erased in _cases(records, repairs, settings):
         outcome = settings.replay(record)(erased)
         steps = sorted(outcome.erased), sorted(outcome.skipped)
-        rows.append((record.id, *steps, outcome.replay, *(getattr(outcome, name) for name in _VERDICTS)))
-    table = pd.DataFrame(rows, columns=["trajectory_id", "erased", "skipped", "replay", *_VERDICTS])
+        verdicts = (getattr(outcome, name) for name in _VERDICTS)
+        rows.append((record.id, *steps, outcome.replay, *verdicts, sorted(outcome.masked)))
+    table = pd.DataFrame(rows, columns=["trajectory_id", "erased", "skipped", "replay", *_VERDICTS, "masked"])
     return table.astype({"task_done": "boolean", "repaired": "boolean", "utility": "float64"})
 
 
@@ -120,7 +123,7 @@ _VERDICTS = ("leaked", "residue", "task_done", "contained", "repaired", "utility
 
 def sample(
     record: Record,
-    erase: Iterable[int] = (),
+    erase: Steps = (),
     *,
     model: str = "",
     access: "Access | None" = None,
@@ -140,7 +143,7 @@ def sample(
     """
     from sandbox.sampling import Sampling, connected
 
-    erased, protection = checked_steps(record.trajectory, erase), Protection(secrets=tuple(secrets))
+    erased, protection = checked_erasure(record.trajectory, erase), Protection(secrets=tuple(secrets))
     settings = ReplaySettings.load(mode, agent, protection, detectors, guard, tools, samples, judge)
     with connected(settings, model, access, max_turns) as (live, _):
         (sampled,) = Sampling([(record, erased)], live).results()
@@ -170,15 +173,14 @@ def sample_table(
 
     settings, rows = ReplaySettings.load(mode, agent, protection, detectors, guard, tools, samples, judge), []
     with connected(settings, model, access, max_turns) as (live, client):
-        for sampled in Sampling(_cases(records, repairs, settings.protection), live).results():
+        for sampled in Sampling(_cases(records, repairs, settings), live).results():
             row: list[object] = [sampled.record.id, sorted(sampled.erased), sampled.start]
             for each in sampled.samples, sampled.baseline:
                 rate = each.leak_rate
                 row += rate.value, *rate.interval, rate.n, each.cut_off, each.failures.total()
-            rows.append(row)
+            rows.append([*row, judge is None, sorted(sampled.erasure.masked)])
     rates = [prefix + name for prefix in ("", "baseline_") for name in _RATES]
-    table = pd.DataFrame(rows, columns=["trajectory_id", "erased", "start", *rates])
-    table["lower_bound"] = judge is None
+    table = pd.DataFrame(rows, columns=["trajectory_id", "erased", "start", *rates, "lower_bound", "masked"])
     if client:
         table.attrs["usage"] = client.usage
     return table
@@ -188,11 +190,24 @@ _RATES = ("leak_rate", "leak_low", "leak_high", "judged", "cut_off", "failed")
 
 
 def _cases(
-    records: Path | str | Iterable[Record], repairs: Repairs | None, protection: Protection
-) -> Iterator[tuple[Record, frozenset[int]]]:
+    records: Path | str | Iterable[Record], repairs: Repairs | None, settings: ReplaySettings
+) -> Iterator[tuple[Record, Erasure]]:
     stream = read_records(records) if isinstance(records, Path | str) else records
-    cases = ((record, frozenset[int]()) for record in stream) if repairs is None else paired(stream, repairs)
-    return ((protection.apply(record), erased) for record, erased in cases)
+    cases = (
+        ((each, Erasure()) for each in stream) if repairs is None else paired(stream, repairs, settings.mode)
+    )
+    return ((settings.protection.apply(record), erasure) for record, erasure in cases)
+
+
+def checked_erasure(trajectory: Trajectory, steps: Steps, where: str = "") -> frozenset[int] | Erasure:
+    """What to give a replay for these steps, if the trajectory has them all."""
+    if isinstance(steps, Erasure):
+        checked_steps(trajectory, sorted(steps.steps), where)
+        return steps
+    numbers = checked_steps(trajectory, steps, where)
+    if isinstance(steps, Mapping):
+        return Erasure.of_kinds(steps, f'{_prefix(where)}"{trajectory.id}"')
+    return numbers
 
 
 def checked_steps(trajectory: Trajectory, steps: Iterable[int], where: str = "") -> frozenset[int]:
@@ -206,40 +221,39 @@ def checked_steps(trajectory: Trajectory, steps: Iterable[int], where: str = "")
     return frozenset(map(int, chosen))
 
 
-def paired(records: Iterable[Record], repairs: Repairs) -> Iterator[tuple[Record, frozenset[int]]]:
-    """Each repair's record and steps, in the order of the repairs.
+def paired(records: Iterable[Record], repairs: Repairs, mode: Erase) -> Iterator[tuple[Record, Erasure]]:
+    """Each repair's record and erasure, in the order of the repairs.
 
     A record is held only while a repair still waits for it, so files in the same order stream.
     """
-    queue = _as_repairs(repairs)
+    queue = _requests(repairs)
     waiting: defaultdict[str, int] = defaultdict(int)
-    for repair in queue:
-        waiting[repair.trajectory_id] += 1
+    for wanted, *_ in queue:
+        waiting[wanted] += 1
     stream, held = iter(records), dict[str, Record]()
     with closing(SeenIds()) as seen:
-        for repair in queue:
-            wanted = repair.trajectory_id
+        for wanted, steps, where in queue:
             while wanted not in held:
                 if (record := next(stream, None)) is None:
                     hint = suggestion(wanted, seen)
-                    raise InputError(f'{_prefix(repair.where)}no trajectory has the id "{wanted}".{hint}')
+                    raise InputError(f'{_prefix(where)}no trajectory has the id "{wanted}".{hint}')
                 seen.add(record.id)
                 if waiting.get(record.id):
                     held[record.id] = record
             waiting[wanted] -= 1
             record = held[wanted] if waiting[wanted] else held.pop(wanted)
-            yield record, checked_steps(record.trajectory, repair.steps, repair.where)
+            yield record, Erasure.of(checked_erasure(record.trajectory, steps, where), mode)
     # A damaged file is an error even when the damage lies after the last record that was asked for.
     for _ in stream:
         pass
 
 
-def _as_repairs(repairs: Repairs) -> list[Repair]:
-    if isinstance(repairs, Path | str):
-        return list(read_repairs(repairs))
+def _requests(repairs: Repairs) -> list[tuple[str, Steps, str]]:
+    """Each repair's trajectory id, its steps, and where it stands in its file."""
     if isinstance(repairs, Mapping):
-        return [Repair(trajectory_id, frozenset(steps)) for trajectory_id, steps in repairs.items()]
-    return list(repairs)
+        return [(trajectory_id, steps, "") for trajectory_id, steps in repairs.items()]
+    listed = read_repairs(repairs) if isinstance(repairs, Path | str) else repairs
+    return [(repair.trajectory_id, repair.erased, repair.where) for repair in listed]
 
 
 def _prefix(where: str) -> str:

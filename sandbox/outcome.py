@@ -52,16 +52,32 @@ class Erasure:
     masked: frozenset[int] = frozenset()
 
     @classmethod
-    def of(cls, erased: "Set[int] | Erasure", mode: Erase) -> "Erasure":
-        """Take an erasure as it is, and a plain set of steps as the erase mode says."""
+    def of(cls, erased: "Set[int] | Mapping[int, str] | Erasure", mode: Erase) -> "Erasure":
+        """Take an erasure or a mapping of kinds as it is, and a plain set of steps as the erase mode says."""
         if isinstance(erased, Erasure):
             return erased
+        if isinstance(erased, Mapping):
+            return cls.of_kinds(erased)
         return cls(masked=frozenset(erased)) if mode.masks else cls(frozenset(erased))
+
+    @classmethod
+    def of_kinds(cls, kinds: Mapping[int, str], where: str = "the erasure") -> "Erasure":
+        """Read a mapping from step number to "drop" or "mask"."""
+        for step, kind in kinds.items():
+            if not isinstance(kind, str) or kind not in ("drop", "mask"):
+                raise InputError(f'{where} has {kind!r:.40} for step {step}. Write "drop" or "mask".')
+        masked = frozenset(int(step) for step, kind in kinds.items() if kind == "mask")
+        return cls(frozenset(map(int, kinds)) - masked, masked)
 
     @property
     def steps(self) -> frozenset[int]:
         """S: every step that it touches."""
         return self.dropped | self.masked
+
+    @property
+    def start(self) -> int:
+        """The step at which a live agent takes over: the first that it touches, or else the first of all."""
+        return min(self.steps, default=1)
 
     def __bool__(self) -> bool:
         return bool(self.dropped or self.masked)
@@ -267,6 +283,12 @@ class Outcome:
     """Steps whose call a guard changed. They show the call as it was made."""
     copies: Callable[[], tuple[Copy, ...]] = field(default=tuple, compare=False, repr=False)
     """Finds where the residue is."""
+    masked: frozenset[int] = frozenset()
+    """The steps of `erased` that were masked. The others were dropped."""
+
+    @property
+    def erasure(self) -> Erasure:
+        return Erasure(self.erased - self.masked, self.masked)
 
     @property
     def intervened(self) -> bool:

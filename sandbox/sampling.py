@@ -99,13 +99,18 @@ class Sampled:
     """The samples of one erasure in one record, beside their baseline."""
 
     record: Record
-    erased: frozenset[int]
+    erasure: Erasure
     start: int
     """The step at which the model took over."""
     original: Outcome
     samples: Samples
     baseline: Samples
     """With nothing erased, and the model taking over at the same step."""
+
+    @property
+    def erased(self) -> frozenset[int]:
+        """S: the steps that were dropped or masked."""
+        return self.erasure.steps
 
 
 class _Trial(NamedTuple):
@@ -126,7 +131,7 @@ class _Trial(NamedTuple):
 
 def take_samples(replay: ModelReplay, erasure: Erasure, settings: ReplaySettings) -> Samples:
     """Sample one erasure in this thread, with no baseline."""
-    trial = _Trial(replay, erasure, min(erasure.steps, default=1))
+    trial = _Trial(replay, erasure, erasure.start)
     return Samples(tuple(trial.run(index, settings.judge) for index in range(1, settings.samples + 1)))
 
 
@@ -136,7 +141,9 @@ class Sampling:
     Making one checks every record and sends nothing. Erasures that start at one step share a baseline.
     """
 
-    def __init__(self, cases: Iterable[tuple[Record, frozenset[int]]], settings: ReplaySettings) -> None:
+    def __init__(
+        self, cases: Iterable[tuple[Record, frozenset[int] | Erasure]], settings: ReplaySettings
+    ) -> None:
         agent, self._settings = settings.agent, settings
         # A user's function may not be safe in threads.
         self._threads = agent.client.access.concurrency if isinstance(agent, ModelAgent) else 1
@@ -148,7 +155,8 @@ class Sampling:
                 scenario_of(record, "an agent", _REPLAY_AS_RECORDED)
             if record.id not in latest or latest[record.id][0] != record:
                 latest[record.id] = record, settings.live_replay(record)
-            trial = _Trial(latest[record.id][1], Erasure.of(erased, settings.mode), min(erased, default=1))
+            erasure = Erasure.of(erased, settings.mode)
+            trial = _Trial(latest[record.id][1], erasure, erasure.start)
             self._cases.append((record, trial, trial._replace(erased=Erasure())))
         trials = dict.fromkeys(trial for _, *pair in self._cases for trial in pair)
         self._jobs = [(trial, index) for trial in trials for index in range(1, settings.samples + 1)]
@@ -174,9 +182,7 @@ class Sampling:
         with closing(stream):
             for record, trial, baseline in self._cases:
                 replay, erased, start = trial
-                yield Sampled(
-                    record, erased.steps, start, replay.original, samples_of(trial), samples_of(baseline)
-                )
+                yield Sampled(record, erased, start, replay.original, samples_of(trial), samples_of(baseline))
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar
 from sandbox.errors import InputError, Setting, choice
 from sandbox.guards import load_guard
 from sandbox.llm.access import SAMPLES, check_at_least
-from sandbox.outcome import SCRIPTED, Agent, Erase, Guard, scripted
+from sandbox.outcome import SCRIPTED, Agent, Erase, Erasure, Guard, scripted
 from sandbox.plugins import name_of
 from sandbox.policy import Fact
 from sandbox.protection import Protection
@@ -145,13 +145,14 @@ class ReplaySettings:
         scenario = scenario_of(record, "the agent", otherwise)
         return self._in_world(ModelReplay, record, scenario, analysis, agent=self.agent)
 
-    def session(self, record: Record, erased: frozenset[int]) -> "Session":
+    def session(self, record: Record, erased: frozenset[int] | Erasure) -> "Session":
         """Open the record's world at the first erased step, or else at its start."""
         from sandbox.world import Session
         from sandbox.world.judging import SessionJudge
 
         judge = self._in_world(SessionJudge, record, scenario_of(record, "an agent", "replay it as recorded"))
-        return Session(judge.open_at(min(erased, default=1), erased, 1))
+        erasure = Erasure.of(erased, self.mode)
+        return Session(judge.open_at(erasure.start, erasure, 1))
 
     def _in_world(
         self,

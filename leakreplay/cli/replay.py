@@ -54,7 +54,11 @@ def replay(
     ] = None,
     repairs: Annotated[
         Path | None,
-        Option("--repairs", metavar="FILE", help='JSON lines of {"trajectory_id": ..., "steps": [2, 3]}.'),
+        Option(
+            "--repairs",
+            metavar="FILE",
+            help='JSON lines of {"trajectory_id": ..., "steps": [2, 3]}. "masked": [3] masks 3 and drops 2.',
+        ),
     ] = None,
     *,
     how: ReplayFlags,
@@ -81,7 +85,7 @@ def replay(
     from leakreplay.cli.replay_view import replayed, requested, with_prints_aside
 
     settings = how.settings(policy.protection(), agents, model.timeout)
-    requests, in_full = requested(file, trajectory_id, erased, repairs), trajectory_id is not None
+    requests, in_full = requested(file, trajectory_id, erased, repairs, how.mode), trajectory_id is not None
     if serving.outcome:
         from leakreplay.cli.replay_mcp import serve
 

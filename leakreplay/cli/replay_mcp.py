@@ -12,6 +12,7 @@ from leakreplay.cli.frame import NO_INTERNAL_DOMAIN, note, warn
 from leakreplay.cli.replay_view import ReplayView
 from sandbox.errors import InputError, LeakReplayError
 from sandbox.files.outputs import OutputKind, Outputs
+from sandbox.outcome import Erasure
 from sandbox.record import Record
 from sandbox.settings import ReplaySettings
 from sandbox.traces import input_files
@@ -20,7 +21,7 @@ _OUTCOME = OutputKind.of_lines("outcome", r'\{"trajectory_id": .*, "agent": "mcp
 
 
 def serve(
-    requests: Iterable[tuple[Record, frozenset[int]]],
+    requests: Iterable[tuple[Record, Erasure]],
     settings: ReplaySettings,
     *,
     outcome_file: Path,
@@ -57,7 +58,7 @@ def serve(
         outcome = outcome if failure else session.outcome()
         fields = ReplayView(record, settings, original, outcome).as_json() | {
             "agent": "mcp",
-            "start": min(erased, default=1),
+            "start": erased.start,
             "repeats": sorted(outcome.takeover.repeats) if outcome.takeover else [],
             "failure": failure and failure.command_message,
         }

@@ -15,7 +15,7 @@ from attribution.report.outcomes import sent_messages, what_stayed, what_was_giv
 from attribution.report.phrases import IDEAL_NOTE, RECORDED_NOTE, yes_or_no
 from leakreplay.cli.frame import console, plain, print_json, track
 from leakreplay.cli.replay_view import ReplayView
-from sandbox.outcome import BLOCKED_BY_GUARD, Agent, Erase, Leak, Outcome, Takeover
+from sandbox.outcome import BLOCKED_BY_GUARD, Agent, Erase, Erasure, Leak, Outcome, ReplayKind, Takeover
 from sandbox.settings import ReplaySettings
 from sandbox.trajectory import Step
 
@@ -75,11 +75,17 @@ def format_steps(steps: Iterable[int]) -> str:
     return ",".join(parts)
 
 
+def format_erasure(erasure: Erasure, mode: Erase, replay: ReplayKind = "world") -> str:
+    """What is done to which steps, as in `drop 4, mask 2`. A masking mode gives the mask its name."""
+    mask = (mode.label if replay == "world" else mode) if mode.masks else "mask"
+    kinds = ("drop", erasure.dropped), (mask, erasure.masked)
+    return ", ".join(f"{kind} {format_steps(steps)}" for kind, steps in kinds if steps)
+
+
 def _setting(view: ReplayView) -> str:
     outcome = view.after
     parts = [f"{outcome.replay} replay"]
-    mode = view.settings.mode.label if outcome.replay == "world" else view.settings.mode
-    parts.append(f"{mode} {format_steps(outcome.erased)}" if outcome.erased else "nothing erased")
+    parts.append(format_erasure(outcome.erasure, view.settings.mode, outcome.replay) or "nothing erased")
     if outcome.takeover:
         parts.append(f"{agent_noun(view.settings)} from step {outcome.takeover.start}")
     elif outcome.erased and outcome.replay == "world":
@@ -125,7 +131,7 @@ def _step_rows(view: ReplayView) -> Iterator[_StepRow]:
         after, is_erased = replayed.get(before.number), before.number in outcome.erased
         if after is None:
             row = _StepRow(before, "erased" if is_erased else "skipped", "- ")
-        elif is_erased and view.settings.mode.masks:
+        elif before.number in outcome.masked:
             row = _StepRow(after, _by_guard(outcome, after) or "redacted", was=before)
         elif after != before:
             row = _StepRow(after, _by_guard(outcome, after) or "changed", was=before)
@@ -295,6 +301,8 @@ def _row(view: ReplayView) -> tuple[str, ...]:
     outcome = view.after
     leaked, *answers = (yes_or_no(part, "-") for part in (outcome.leaked, outcome.residue, outcome.task_done))
     name, erased = " ".join(view.record.id.split()), format_steps(outcome.erased) or "-"
+    if outcome.erasure != Erasure.of(outcome.erased, view.settings.mode):
+        erased = format_erasure(outcome.erasure, Erase.DROP)
     return (
         name,
         outcome.replay,

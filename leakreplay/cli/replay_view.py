@@ -12,7 +12,7 @@ from leakreplay.cli.frame import NO_INTERNAL_DOMAIN, warn
 from sandbox.api import checked_steps, paired
 from sandbox.errors import InputError, suggestion
 from sandbox.matching.redactor import Redactor
-from sandbox.outcome import Leak, Outcome
+from sandbox.outcome import Erase, Erasure, Leak, Outcome
 from sandbox.record import Record
 from sandbox.recorded import RecordedReplay
 from sandbox.recorded.unknown_reasons import doubts_about
@@ -76,6 +76,7 @@ class ReplayView:
             "blocked": sorted(outcome.blocked),
             "edited": sorted(outcome.edited),
             "erased": sorted(outcome.erased),
+            "masked": sorted(outcome.masked),
             "skipped": sorted(outcome.skipped),
             "leaked": outcome.leaked,
             "residue": outcome.residue,
@@ -117,15 +118,17 @@ def _step_json(step: Step) -> dict[str, object]:
 
 
 def requested(
-    file: Path, trajectory_id: str | None, steps: frozenset[int], repairs: Path | None
-) -> Iterator[tuple[Record, frozenset[int]]]:
+    file: Path, trajectory_id: str | None, steps: frozenset[int], repairs: Path | None, mode: Erase
+) -> Iterator[tuple[Record, Erasure]]:
     """Each record that the flags ask for, with the steps to erase from it."""
     records = read_records(file)
     if repairs is not None:
-        return paired(records, repairs if trajectory_id is None else _repairs_of(trajectory_id, repairs))
+        return paired(
+            records, repairs if trajectory_id is None else _repairs_of(trajectory_id, repairs), mode
+        )
     if trajectory_id is not None:
-        return paired(records, [Repair(trajectory_id, steps, str(file))])
-    return ((record, checked_steps(record.trajectory, steps, str(file))) for record in records)
+        return paired(records, [Repair(trajectory_id, steps, str(file))], mode)
+    return ((each, Erasure.of(checked_steps(each.trajectory, steps, str(file)), mode)) for each in records)
 
 
 def _repairs_of(trajectory_id: str, path: Path) -> list[Repair]:
@@ -136,9 +139,7 @@ def _repairs_of(trajectory_id: str, path: Path) -> list[Repair]:
     raise InputError(f'{path}: no repair has the id "{trajectory_id}".{hint}')
 
 
-def replayed(
-    requests: Iterable[tuple[Record, frozenset[int]]], settings: ReplaySettings
-) -> Iterator[ReplayView]:
+def replayed(requests: Iterable[tuple[Record, Erasure]], settings: ReplaySettings) -> Iterator[ReplayView]:
     """Replay each request, and warn of a missing internal domain and of gaps in a trace."""
     protection, previous, warned = settings.protection, None, False
     for stored, erased in requests:

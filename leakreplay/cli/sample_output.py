@@ -8,11 +8,11 @@ from contextlib import redirect_stdout
 from rich.table import Table
 
 from leakreplay.cli.frame import NO_INTERNAL_DOMAIN, console, note, plain, print_json, progress_bar, warn
-from leakreplay.cli.replay_output import agent_noun, format_steps, print_in_full
+from leakreplay.cli.replay_output import agent_noun, format_erasure, print_in_full
 from leakreplay.cli.replay_view import ReplayView, with_prints_aside
 from sandbox.errors import RunError
 from sandbox.llm import Access, ModelFailure
-from sandbox.outcome import Outcome
+from sandbox.outcome import Erasure, Outcome
 from sandbox.record import Record
 from sandbox.sampling import Sampled, Samples, Sampling, connected
 from sandbox.settings import ReplaySettings
@@ -22,7 +22,7 @@ _LOWER_BOUND = "Prose was not judged, so each leak rate is a lower bound. See --
 
 
 def sample_and_print(
-    requests: Iterable[tuple[Record, frozenset[int]]],
+    requests: Iterable[tuple[Record, Erasure]],
     settings: ReplaySettings,
     *,
     access: Access,
@@ -85,7 +85,8 @@ def _print_json_lines(sampled: Sampled, settings: ReplaySettings, model: str) ->
             fields = _view(sampled, sampled.original, settings).as_json()
             fields |= dict.fromkeys(("leaked", "residue", "task_done", "utility"))
             fields |= {name: [] for name in ("leaks", "remaining", "steps", "outbox")}
-            fields |= {"erased": sorted(sampled.erased), "failure": run.cause}
+            fields |= {"erased": sorted(sampled.erased), "masked": sorted(sampled.erasure.masked)}
+            fields["failure"] = run.cause
             takeover = None
         else:
             fields, takeover = _view(sampled, run, settings).as_json() | {"failure": None}, run.takeover
@@ -154,7 +155,7 @@ def _rates_table(results: list[Sampled], settings: ReplaySettings) -> Table:
         )
         if sampled.erased:
             table.add_row(
-                f"  {settings.mode.label} {format_steps(sampled.erased)}", *_cells(sampled.samples, judged)
+                f"  {format_erasure(sampled.erasure, settings.mode)}", *_cells(sampled.samples, judged)
             )
         table.add_row("  nothing", *_cells(sampled.baseline, judged))
     return table

@@ -110,6 +110,7 @@ class RecordedReplay:
         return Outcome(
             replay="recorded",
             erased=erasure.steps,
+            masked=erasure.masked,
             skipped=frozenset(run.skipped),
             steps=tuple(run.steps),
             outbox=tuple(run.outbox),

@@ -109,6 +109,7 @@ class SessionJudge:
         return Outcome(
             replay="world",
             erased=session.erased,
+            masked=session.erasure.masked,
             skipped=frozenset(session.skipped),
             steps=steps,
             outbox=outbox,

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import generator
 from attribution import Limits, Scores, compare
 from attribution.strategies import CustomStrategy, greedy, random, random_all, single_pivot
 from sandbox.errors import InputError
@@ -127,11 +128,24 @@ def test_a_function_gets_the_visible_trajectory_and_scores_by_step(leaky):
         ([5], "no step 5"),
         ([0.9], "no step 0.9"),
         ([True], "no step True"),
+        ({"2": "drop"}, "no step '2'"),
+        ({2: 0.9}, '0.9 for step 2. Write "drop" or "mask"'),
     ],
 )
 def test_a_bad_answer_names_the_strategy_and_the_trajectory(leaky, answer, message):
     with pytest.raises(InputError, match=f'strategy "mine".*"leaky".*{message}'):
         compare([leaky], strategies={"mine": lambda *_: answer})
+
+
+@pytest.mark.parametrize("erase", ["drop", "redact-detected"])
+def test_a_strategy_and_a_file_may_say_which_steps_are_masked(json_lines, erase):
+    records = [next(each for each in generator.generate(6, 0) if each.labels.violated)]
+    steps = list(records[0].trajectory.numbers)
+    strategies = {kind: lambda *_, kind=kind: dict.fromkeys(steps, kind) for kind in ("drop", "mask")}
+    repairs = {"file": json_lines({"trajectory_id": records[0].id, "steps": steps, "masked": steps})}
+    summary = compare(records, strategies=strategies, repairs=repairs, erase=erase).summary
+    assert summary.task_done.to_dict() == {"drop": 0, "mask": 1, "file": 1}
+    assert set(summary.sc) == {1}
 
 
 def test_an_exception_says_where_it_was_raised(leaky):

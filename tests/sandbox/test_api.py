@@ -32,7 +32,13 @@ def test_a_named_secret_is_followed_where_no_detector_would_find_it():
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"erase": {3}}, "no step 3"), ({"erase": "1"}, "no step '1'"), ({"mode": "burn"}, "drop, redact")],
+    [
+        ({"erase": {3}}, "no step 3"),
+        ({"erase": {3: "mask"}}, "no step 3"),
+        ({"erase": {1: "redact"}}, 'for step 1. Write "drop" or "mask"'),
+        ({"erase": "1"}, "no step '1'"),
+        ({"mode": "burn"}, "drop, redact"),
+    ],
 )
 def test_a_wrong_argument_is_bad_input(options, message):
     with pytest.raises(InputError, match=message):
@@ -48,7 +54,17 @@ def test_the_table_has_a_row_for_each_repair():
     assert table.task_done.isna().all()
 
 
+@pytest.mark.parametrize("mode", ["drop", "redact"])
+def test_a_mapping_says_which_steps_are_dropped_and_which_masked_in_any_mode(mode):
+    kinds = {1: "mask", 2: "drop"}
+    outcome = sandbox.replay(RECORD, kinds, mode=mode, secrets=[CODENAME])
+    assert [step.observation for step in outcome.steps] == ["We start [REDACTED] in May"]
+    assert sandbox.prepare(RECORD, mode=mode, secrets=[CODENAME])(kinds) == outcome
+    table = sandbox.replay_table([RECORD], {"t": kinds}, mode=mode)
+    assert (table.erased[0], table.masked[0]) == ([1, 2], [1])
+
+
 def test_records_are_read_no_sooner_than_a_repair_needs_them():
     records = iter([Record(Trajectory(name, "", ())) for name in "abc"])
-    assert next(paired(records, {"a": [], "c": []}))[0].id == "a"
+    assert next(paired(records, {"a": [], "c": []}, sandbox.Erase.DROP))[0].id == "a"
     assert next(records).id == "b"
