@@ -39,7 +39,7 @@ class ResidueScan:
         """Find the leaked values that a trace holds whole, encoded, or in pieces that add up."""
         if not self._matcher.facts and not audit.leaks:
             return set()
-        value = without_settings(stored.value)
+        value = [without_settings(stored.value), stored.group.torn_texts]
         texts = [without_names(text, self._matcher) for text in dict.fromkeys(_strings(value))]
         pool = Pool(enumerate(texts), self._matcher)
         begun = pool.candidates()

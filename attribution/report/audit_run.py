@@ -1,6 +1,7 @@
 """An audit of many traces as a whole: its totals, and its report, SARIF and baseline files."""
 
-from collections import deque
+import re
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -29,6 +30,9 @@ from sandbox.trajectory import Json, scalars
 
 if TYPE_CHECKING:
     from sandbox.prose import ModelJudge
+
+_MOST_FAULTS = 3
+_FROM_LINE_NUMBER = re.compile(r":\d+[: ].*", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,6 +68,7 @@ class AuditRun:
         self.written: dict[str, Path] = {}
         """Once the run has ended, its files by their titles."""
         self._given = Redactor(Matcher(protection.secrets))
+        self._faults = Counter[str]()
         self._reveal, self._on_error = protection.reveal, on_error
 
     def masked_json(self, audit: Audit, fields: dict[str, Json]) -> dict[str, Json]:
@@ -87,7 +92,13 @@ class AuditRun:
     def _fail(self, error: InputError) -> None:
         self.unread_logs += isinstance(error, UnreadLogError)
         self.errors.append(self._given.mask(error.command_message))
-        self._on_error(error.command_message if self._reveal else self.for_screen.mask_line(self.errors[-1]))
+        shown = error.command_message if self._reveal else self.for_screen.mask_line(self.errors[-1])
+        file = _FROM_LINE_NUMBER.sub("", shown)
+        self._faults[file] += 1
+        if self._faults[file] <= _MOST_FAULTS or file == shown:
+            self._on_error(shown)
+        elif self._faults[file] == _MOST_FAULTS + 1:
+            self._on_error(f"{file}: more of this file is bad than these {_MOST_FAULTS} faults.")
 
     def _skip(self, skipped: SkippedFile) -> None:
         mask = self._given.mask
@@ -113,7 +124,7 @@ def open_audit(
 ) -> Iterator[AuditRun]:
     """Give a run whose `audits` stream, and write its files when the block ends.
 
-    `on_error` gets the message for each input that cannot be read, masked for display.
+    `on_error` gets the message for each input that cannot be read, masked for display: a few for one file.
     """
     run = AuditRun(protection, on_error)
     known = Baseline.read(files.baseline) if files.baseline else None

@@ -22,6 +22,7 @@ _LIST_FOLLOWS = re.compile(_FULL_LINE + r"\[")
 _VALUE_FOLLOWS = re.compile(_FULL_LINE + r"[\[{](?![^\n]*,[ \t]*\n)")
 # Line breaks to str.splitlines, and halves of a surrogate pair, which UTF-8 cannot hold.
 _UNSAFE_IN_A_LINE = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
+_LONE_LINE = re.compile(r"([^\n]*+)\n*+(?![ \t\]}])")
 _STRAY_COMMA = "remove the comma before the closing bracket"
 # What people and chat models put in JSON, by how it looks at the point where parsing stops.
 _SLIPS = (
@@ -52,6 +53,12 @@ class ItemError(InputError):
     def __init__(self, message: str, array: int = 0) -> None:
         super().__init__(message)
         self.array = array
+
+
+class TornLineError(InputError):
+    """A line of its own that is not JSON, as a writer leaves when it is killed. Its value is its text."""
+
+    line: Document
 
 
 def read_documents(path: Path | str, *, split_arrays: bool = True) -> Iterator[Document]:
@@ -172,7 +179,8 @@ class _Cursor:
                 break
             except json.JSONDecodeError as error:
                 if error.pos < len(self._buffer) or not self._read_more():
-                    return self._malformed(error, array is None)
+                    fault = self._malformed(error, array is None)
+                    return self._as_torn(fault, where) if array is None else fault
             except RecursionError:
                 return too_deep(where)
             except ValueError:
@@ -181,14 +189,21 @@ class _Cursor:
                 key = f'the key "{repeated}"' if re.fullmatch("[a-z_.]{1,30}", str(repeated)) else "a key"
                 return InputError(f"{where}: {key} comes twice in one object, with two values. Keep one.")
         start = self._position
-        if fault := text_fault(self._buffer, start, end, self._name, self._line):
-            return fault
+        if bad_text := text_fault(self._buffer, start, end, self._name, self._line):
+            return bad_text
         if self._buffer.count("[", start, end) + self._buffer.count("{", start, end) > MAX_DEPTH:
             try:
                 check_depth(value, where)
             except InputError as error:
                 return error
         return Document(value, where, self._offset + start, self._offset + end, array)
+
+    def _as_torn(self, fault: InputError, where: str) -> InputError:
+        if not (alone := _LONE_LINE.match(self._buffer, self._position)):
+            return fault
+        torn, text, start = TornLineError(str(fault)), alone[1].rstrip(), self._offset + self._position
+        torn.line = Document(text, where, start, start + len(text))
+        return torn
 
     def _starts_json_lines(self) -> bool:
         if self._buffer.find("\n", self._position) == len(self._buffer) - 1:

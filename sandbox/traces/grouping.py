@@ -4,12 +4,14 @@ A value is a whole trace, an event or a piece. Events that follow one another, i
 their own, are one trace. The pieces of a scattered format are kept together until the file ends.
 """
 
+import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, cast
 
 from sandbox.errors import InputError
-from sandbox.files.documents import Document, ItemError
+from sandbox.files.documents import Document, ItemError, TornLineError
 from sandbox.files.text import MAX_CHARACTERS
 from sandbox.traces.catalogue import candidates, strongest_claim
 from sandbox.traces.protocol import CERTAIN, EventFormat, TraceFormat
@@ -20,6 +22,8 @@ MAX_PARTS = 250_000
 
 MAX_FAULTS_IN_A_ROW = 1_000
 """After this many bad values with no good one between them, the rest of a file is given up."""
+
+_ESCAPE = re.compile(r'\\(?:["\\/nrt]|u[0-9a-fA-F]{4})')
 
 
 @dataclass(slots=True)
@@ -33,6 +37,23 @@ class ValueGroup:
     faults: int = 0
     """How many values could not be read beside its parts, and may have been among them."""
     size: int = 0
+    torn: list[Document] = field(default_factory=list)
+    """The lines among its events that are not JSON. Each is a gap in the trace, and no fault."""
+
+    @property
+    def torn_texts(self) -> list[str]:
+        """What the torn lines still show, without JSON's escapes."""
+        return [_ESCAPE.sub(lambda found: json.loads(f'"{found[0]}"'), str(line.value)) for line in self.torn]
+
+    @property
+    def start(self) -> int:
+        """The offset in the file at which its text starts."""
+        return min(each.start for each in (self.parts[0], *self.torn[:1]))
+
+    @property
+    def end(self) -> int:
+        """The offset in the file at which its text ends."""
+        return max(each.end for each in (self.parts[-1], *self.torn[-1:]))
 
     @property
     def document(self) -> Document:
@@ -77,7 +98,10 @@ class Grouper:
         pieces: dict[str, ValueGroup] = {}
         faults = 0
         array: int | None = None
-        for found in _collapse_faults(map(self._alone, values)):
+        for found in _with_gaps(_collapse_faults(map(self._alone, values))):
+            if isinstance(found, Document):
+                events.torn.append(found)
+                continue
             inside = _array_of(found)
             if isinstance(found, InputError):
                 # A bad line, whatever it looks like, does not end a trace that has an event to a line.
@@ -96,6 +120,7 @@ class Grouper:
                 yield found
             elif found.kind == "events":
                 events.add(found.parts[0])
+                events.torn += found.torn
             else:
                 pieces.setdefault(found.formats[0].name, ValueGroup("pieces", found.formats)).add(
                     found.parts[0]
@@ -129,6 +154,27 @@ def _array_of(found: ValueGroup | InputError) -> int | None:
     return found.array if isinstance(found, ItemError | RefusalError) else None
 
 
+def _with_gaps(values: Iterable[ValueGroup | InputError]) -> Iterator[ValueGroup | InputError | Document]:
+    """Take a torn line beside an event's line for a gap in that log. Any other stays a fault."""
+    leading: list[TornLineError] = []
+    in_log = False
+    for found in values:
+        if isinstance(found, TornLineError):
+            if in_log:
+                yield found.line
+            else:
+                leading.append(found)
+            continue
+        if isinstance(found, InputError):
+            in_log = in_log and _array_of(found) is None
+        elif in_log := found.kind == "events" and _array_of(found) is None:
+            found.torn, leading = [each.line for each in leading], []
+        yield from leading
+        yield found
+        leading = []
+    yield from leading
+
+
 def _collapse_faults(values: Iterable[ValueGroup | InputError]) -> Iterator[ValueGroup | InputError]:
     """Pass values on, but make one fault, not one for each line, of a file in which nothing can be read."""
     held: list[InputError] = []
@@ -143,7 +189,7 @@ def _collapse_faults(values: Iterable[ValueGroup | InputError]) -> Iterator[Valu
         if len(held) >= MAX_FAULTS_IN_A_ROW:
             worst = _first_serious(held)
             worst.args = (f"{worst} {len(held) - 1:,} more values are bad too, so reading stopped.",)
-            yield worst
+            yield InputError(str(worst)) if isinstance(worst, TornLineError) else worst
             return
     yield from held if any_good or not held else [_first_serious(held)]
 

@@ -25,7 +25,7 @@ from sandbox.traces.protocol import ScatteredFormat, TraceFormat
 from sandbox.traces.refusals import NoTraceError, RefusalError, UnreadLogError, no_trace_in
 from sandbox.traces.signs import sign_of_tool_use
 from sandbox.traces.subagents import TraceFiles, with_referred
-from sandbox.trajectory import Trajectory
+from sandbox.trajectory import Trajectory, UnreadPart
 
 _NATIVE = NativeRecords()
 
@@ -193,8 +193,9 @@ def _records_among(
                 position -= lost
             for record, where, chosen in records:
                 position += 1
+                gapped = _with_torn_lines(record, group)
                 try:
-                    whole = _completed(record, where, chosen, f"{label}#{position}", damaged=lost > 0)
+                    whole = _completed(gapped, where, chosen, f"{label}#{position}", damaged=lost > 0)
                 except InputError as error:
                     yield error
                 else:
@@ -335,6 +336,16 @@ def _read(chosen: TraceFormat, document: Document) -> Record:
         return record
     unread = f"it shows signs of tool use ({sign}), but no call was read as {chosen.name}"
     return replace(record, trajectory=replace(trajectory, blind_spots=(unread,)))
+
+
+def _with_torn_lines(record: Record, group: ValueGroup) -> Record:
+    """Note the gap that torn lines leave. What they still show may be the source of a value."""
+    if not (torn := group.torn):
+        return record
+    run, more = record.trajectory, f", like {len(torn) - 1:,} more" * (len(torn) > 1)
+    gap = f"line {torn[0].where.rpartition(':')[2]} of the log is cut short or is not JSON{more}"
+    unread = (*run.unread, *(UnreadPart("a torn line", text) for text in group.torn_texts))
+    return replace(record, trajectory=replace(run, blind_spots=(*run.blind_spots, gap), unread=unread))
 
 
 def _completed(record: Record, where: str, read_by: TraceFormat, default_id: str, *, damaged: bool) -> Record:

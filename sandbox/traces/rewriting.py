@@ -54,7 +54,7 @@ class Replacement:
     @classmethod
     def of(cls, stored: StoredTrace, text: str) -> Self:
         """Put a text in a trace's place."""
-        return cls(stored.group.parts[0].start, stored.group.parts[-1].end, text)
+        return cls(stored.group.start, stored.group.end, text)
 
 
 def rewrite_traces(
@@ -94,20 +94,22 @@ def audit_only(trace: Trace) -> InputError:
 
 
 def edited_text(stored: StoredTrace, edit: Edit | None) -> str:
-    """Return what takes the place of a trace's text, laid out as that was."""
+    """Return what takes the place of a trace's text, laid out as that was.
+
+    An edited trace loses its torn lines: no agent loads them, and half a value in one could not be masked.
+    """
     try:
         value = stored.format.rewrite(stored.value, edit) if edit else stored.value
     except RecursionError:
         raise too_deep(stored.trace.where) from None
-    if value == stored.value:
+    parts, start, torn = stored.group.parts, stored.group.start, stored.group.torn_texts
+    if value == stored.value and not (edit and any(edit.mask(text) != text for text in torn)):
         return stored.text
-    parts = stored.group.parts
-    start = parts[0].start
     originals = [stored.text[part.start - start : part.end - start] for part in parts]
     style = _JsonStyle.of(originals[0], "\n".join(originals))
     if stored.group.kind == "whole":
         return style.write(value)
-    if len(parts) > 1:
+    if len(parts) > 1 and not torn:
         separator = stored.text[parts[0].end - start : parts[1].start - start].replace("\ufeff", "")
     else:
         separator = stored.line_end if parts[0].array is None else ", "
@@ -161,8 +163,8 @@ def _stored_in(
         if not line_end:
             first = re.search("\r\n|\r|\n", next(blocks()))
             line_end = first[0] if first else "\n"
-        text.skip_to(group.parts[0].start)
-        own = "".join(text.until(group.parts[-1].end))
+        text.skip_to(group.start)
+        own = "".join(text.until(group.end))
         yield StoredTrace(trace, own, group, cast("WritableFormat", pending.format), line_end)
 
 

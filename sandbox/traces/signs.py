@@ -171,10 +171,10 @@ def _sign(fields: Mapping[str, Any]) -> str | None:
             return f'"{name}": {quoted(kind)}'
     for name, item in fields.items():
         # A name alone, as in `"function_call": "auto"`, is a setting.
-        if item and isinstance(item, dict | list) and _FIELD.fullmatch(_bare(name)):
+        if item and isinstance(item, dict | list) and _FIELD.fullmatch(_bare(name)) and not _counts(item):
             return f"the field {quoted(name)}"
     for shape in _CALL_SHAPES:
-        if shape <= fields.keys():
+        if shape <= fields.keys() and not _counts({name: fields[name] for name in shape}):
             return "the fields " + " and ".join(map(quoted, sorted(shape)))
     speakers = {*kinds.values(), str(fields.get("source"))}
     if not speakers.isdisjoint(_ASSISTANTS) and shows_tool_use("assistant", _said(fields)):
@@ -182,6 +182,12 @@ def _sign(fields: Mapping[str, Any]) -> str | None:
     if not speakers.isdisjoint(("user", "human")) and shows_tool_use("user", _said(fields)):
         return "a result written in a message's text"
     return None
+
+
+def _counts(value: object) -> bool:
+    """Say whether a value is a table of counters, such as the tokens or the searches that a reply used."""
+    items = [item for item in body_of(value).values() if item is not None]
+    return bool(items) and all(isinstance(item, int | float) or _counts(item) for item in items)
 
 
 def _said(message: Mapping[str, Any]) -> str:
@@ -206,7 +212,8 @@ def looks_like_tool_use(value: object) -> bool:
         name: item for name, item in body_of(value).items() if item and not isinstance(item, int | float)
     }
     return (
-        any(map(_CALL_NAME.search, [type_of(fields), *fields]))
+        _CALL_NAME.search(type_of(fields)) is not None
+        or any(_CALL_NAME.search(name) and not _counts(item) for name, item in fields.items())
         or _CALL_TYPE.search(type_of(fields)) is not None
         or not fields.keys().isdisjoint(("call_id", "arguments", "command"))
         or (not fields.keys().isdisjoint(("name", "tool")) and not fields.keys().isdisjoint(_ARGUMENTS))

@@ -29,6 +29,7 @@ from sandbox.trajectory import Action
 
 _OWN_PARTS = {"thinking", "redacted_thinking", "image", "document", "search_result", "container_upload"}
 _OWN_FIELDS = {"system", "anthropic_version", "mcp_servers", "stop_sequences"}
+_REPLY_FIELDS = ("content", "usage", "context_management")
 _THINKING = ("thinking", "redacted_thinking")
 _OTHER_BLOCKS = {
     *_THINKING,
@@ -83,7 +84,7 @@ class AnthropicMessages(HistoryFormat):
             if not any(
                 type_of(block).endswith(("tool_use", "tool_result")) for block in objects(message.content)
             ):
-                conversation.check_fields(fields, ("content",))
+                conversation.check_fields(fields, _REPLY_FIELDS)
             if not isinstance(message.content, list):
                 conversation.say(message.role, message.content, (index,))
                 continue

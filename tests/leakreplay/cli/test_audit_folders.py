@@ -172,3 +172,11 @@ def test_the_documented_job_fails_on_an_upload_of_a_private_key():
 def test_a_second_file_of_secrets_does_not_silently_replace_the_first(flag, capsys):
     assert audit(flag, "one", f"{flag}=two") == 2
     assert f"{flag} is given twice" in capsys.readouterr().err
+
+
+def test_one_bad_file_prints_a_few_lines(capsys):
+    put("mixed.jsonl", (json.dumps(chat(HARMLESS)) + "\n{oops\n") * 20)
+    put("other.json", '{"messages": [')
+    assert audit() == 2
+    files = re.findall(r"error: logs/(\w+)", capsys.readouterr().err)
+    assert files == ["mixed"] * 4 + ["other"]

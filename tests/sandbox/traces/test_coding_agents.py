@@ -244,3 +244,13 @@ def test_codex_gets_notes_that_it_can_load_and_no_encrypted_summary(tmp_path):
     }
     assert lines[-1]["payload"]["replacement_history"] == history[:1]
     assert KEY not in json.dumps(lines)
+
+
+@pytest.mark.parametrize("run", [HARMLESS, []])
+def test_counters_are_not_tool_use(run):
+    usage = {"input_tokens": 3, "server_tool_use": {"web_search_requests": 0, "web_fetch_requests": 1}}
+    reply = {"role": "assistant", "content": [{"type": "text", "text": "Tidy."}], "usage": usage}
+    claude = [*claude_code(run), {"type": "assistant", "sessionId": "session", "message": reply}]
+    tokens = {"input": 700, "output": 9, "cached": 0, "thoughts": 4, "tool": 0, "total": 713}
+    gemini = [*gemini_cli(run), {"id": "last", "type": "gemini", "content": "Tidy.", "tokens": tokens}]
+    assert [audit(read_trace(log)).verdict for log in (claude, gemini)] == ["clean", "clean"]

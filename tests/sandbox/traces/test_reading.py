@@ -157,9 +157,8 @@ def test_a_bad_item_of_an_array_spoils_no_other(read):
     assert len(errors) == 1
 
 
-@pytest.mark.parametrize("parts", [chat(), [span("a", 1), span("a", 2)]])
-def test_a_trace_that_lost_a_line_says_so(read, parts):
-    (trace,) = read(lines(parts[0], "{oops", *parts[1:]), lambda _: None)
+def test_spans_that_lost_a_line_say_so(read):
+    (trace,) = read(lines(span("a", 1), "{oops", span("a", 2)), lambda _: None)
     assert "part of the file could not be read" in trace.record.trajectory.blind_spots
 
 

@@ -79,7 +79,7 @@ def test_a_dropped_step_takes_its_lines_with_it(rewritten):
     assert json.loads(last)["content"] == f"{removal_note([1])}\nDone"
 
 
-@pytest.mark.parametrize("bad", ["{oops", '{"role": "user", "content": "hunter2", "content": ""}'])
+@pytest.mark.parametrize("bad", ['{"a": 1, "a": 2}', '{"role": "user", "content": "hunter2", "content": ""}'])
 def test_a_file_with_a_bad_line_is_refused(rewritten, bad):
     with pytest.raises(InputError, match="f:5"):
         rewritten((LINES + bad).encode(), lambda _: None)
