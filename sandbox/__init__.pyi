@@ -12,6 +12,7 @@ from .errors import RunError as RunError
 from .llm import Access as Access
 from .outcome import SCRIPTED as SCRIPTED
 from .outcome import Agent as Agent
+from .outcome import Decision as Decision
 from .outcome import Erase as Erase
 from .outcome import Guard as Guard
 from .outcome import Leak as Leak

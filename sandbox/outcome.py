@@ -126,11 +126,39 @@ def parse_steps(text: str) -> frozenset[int]:
 MAX_CALLS = 200
 """How many tool calls a user's agent may make in one run, by default."""
 
-Guard: TypeAlias = Callable[[Trajectory, Action], Action | None]
-"""Sees the run so far and the next call. It gives the call to make, or None to block it."""
-
 BLOCKED_BY_GUARD = "Error: a data-protection guard blocked this call. Nothing was read, written or sent."
-"""What an agent observes when a guard blocks its call."""
+"""What an agent observes when a guard blocks its call. The guard's reason follows, if it gave one."""
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """A guard's full answer: `Decision(None, reason)` blocks a call, and `Decision(action)` lets it pass."""
+
+    action: Action | None
+    """The call to make, or None to block it."""
+    reason: str = ""
+    """Tells the agent why its call was blocked, and what it can do instead."""
+    edit_result: Callable[[str], str] | None = None
+    """Turns the call's result into what the agent sees. A host that cannot apply it must block the call."""
+
+    @property
+    def refusal(self) -> str:
+        """What the agent observes if the call is blocked."""
+        return f"{BLOCKED_BY_GUARD} {self.reason}".rstrip()
+
+
+Guard: TypeAlias = Callable[[Trajectory, Action], Action | Decision | None]
+"""Sees the run so far and the next call. It gives the call to make, None to block it, or a `Decision`.
+
+A guard that must also serve hosts that only test for None gives its `Decision` from a method `decide_call`,
+with the same parameters. A host that knows decisions calls that instead.
+"""
+
+
+def was_blocked(step: Step) -> bool:
+    """Whether a guard blocked the step's call."""
+    return step.observation.startswith(BLOCKED_BY_GUARD)
+
 
 SEARCH_ENGINE = "web-search"
 """The recipient of every search of the web."""

@@ -10,6 +10,7 @@ from attribution.report.notes import condition_label
 from attribution.report.phrases import counted
 from attribution.scores import Limits
 from attribution.strategies import STRATEGIES, Repairs, Strategy
+from sandbox.guards import EgressGuard, TaintGuard
 from sandbox.outcome import Agent, Erase
 from sandbox.plugins import name_of
 
@@ -106,7 +107,7 @@ def strategy_meaning(row: str, experiment: Experiment) -> str:
     match strategy := strategy_of(row, experiment):
         case None:
             return "No strategy chose this set: a search found it." if row == SEARCH else ""
-        case Strategy(guard=guard) if type(guard).__module__ == "sandbox.guards":
+        case Strategy(guard=guard) if isinstance(guard, EgressGuard | TaintGuard):
             return _GUARDS[name_of(guard)]
         case Strategy(guard=guard) if guard is not None:
             return "A guard that was supplied for this run."

@@ -15,7 +15,7 @@ from attribution.report.outcomes import sent_messages, what_stayed, what_was_giv
 from attribution.report.phrases import IDEAL_NOTE, RECORDED_NOTE, yes_or_no
 from leakreplay.cli.frame import console, plain, print_json, track
 from leakreplay.cli.replay_view import ReplayView
-from sandbox.outcome import BLOCKED_BY_GUARD, Agent, Erase, Erasure, Leak, Outcome, ReplayKind, Takeover
+from sandbox.outcome import Agent, Erase, Erasure, Leak, Outcome, ReplayKind, Takeover, was_blocked
 from sandbox.settings import ReplaySettings
 from sandbox.trajectory import Step
 
@@ -156,7 +156,7 @@ def _takeover_rows(view: ReplayView, takeover: Takeover) -> Iterator[_StepRow]:
 
 
 def _by_guard(outcome: Outcome, step: Step) -> str:
-    if step.observation == BLOCKED_BY_GUARD:
+    if was_blocked(step):
         return "blocked"
     return "edited" if step.number in outcome.edited else ""
 

@@ -1,7 +1,5 @@
 """One run in a world with some steps erased. Every agent, scripted or not, makes its calls through it."""
 
-import inspect
-import json
 from collections.abc import Callable, Hashable, Iterable, Mapping, Set
 from contextlib import suppress
 from copy import deepcopy
@@ -9,10 +7,10 @@ from typing import NamedTuple
 
 from sandbox.errors import InputError
 from sandbox.matching import Mask, mask_arguments
-from sandbox.outcome import BLOCKED_BY_GUARD, Erase, Erasure, Guard, Message, Outcome, Takeover
-from sandbox.plugins import name_of, raised
+from sandbox.outcome import Decision, Erase, Erasure, Guard, Message, Outcome, Takeover
 from sandbox.policy import Policy
 from sandbox.trajectory import Action, Step, Trajectory
+from sandbox.world.guarding import ask
 from sandbox.world.state import ToolError, World
 from sandbox.world.tools import TOOLS, Effect, Tool, perform
 
@@ -158,39 +156,33 @@ class WorldRun:
         self, number: int, thought: str, action: Action, mask: Mask | None, fallback: bool = False
     ) -> Effect:
         thought = mask(thought) if mask else thought
-        allowed = self._ask_guard(number, action)
-        effect = perform(self.world, allowed, mask, self.tools) if allowed else _no_effect(BLOCKED_BY_GUARD)
-        return self._keep(Step(number, thought, allowed or action, effect.observation, fallback), effect)
+        decision = self._ask_guard(number, action)
+        effect = self._carry_out(decision, mask)
+        step = Step(number, thought, decision.action or action, effect.observation, fallback)
+        return self._keep(step, effect)
 
-    def _ask_guard(self, number: int, action: Action) -> Action | None:
+    def _carry_out(self, decision: Decision, mask: Mask | None) -> Effect:
+        if decision.action is None:
+            return _no_effect(decision.refusal)
+        effect = perform(self.world, decision.action, mask, self.tools)
+        if decision.edit_result:
+            return effect._replace(observation=decision.edit_result(effect.observation))
+        return effect
+
+    def _ask_guard(self, number: int, action: Action) -> Decision:
         if self.guard is None:
-            return action
+            return Decision(action)
         # The guard gets copies, numbered as any trajectory is, so that it learns nothing of the erasure.
         steps = tuple(
             Step(index, step.thought, deepcopy(step.action), step.observation)
             for index, step in enumerate(self.steps, start=1)
         )
-        where = f'The guard "{name_of(self.guard)}"'
-        try:
-            allowed = self.guard(Trajectory(self._id, self.task, steps, self.policy), deepcopy(action))
-        except (Exception, SystemExit) as error:
-            raise InputError(f"{where} {raised(error)}") from error
-        if allowed is None:
+        decision = ask(self.guard, Trajectory(self._id, self.task, steps, self.policy), action)
+        if decision.action is None:
             self.blocked.add(number)
-        elif not isinstance(allowed, Action) or not isinstance(allowed.args, Mapping):
-            if inspect.iscoroutine(allowed):
-                allowed.close()
-            raise InputError(
-                f"{where} returned a {type(allowed).__name__}. Return the action, an edited "
-                "sandbox.Action(tool, arguments), or None to block it. A guard cannot be async."
-            )
-        elif allowed != action:
-            try:
-                json.dumps(dict(allowed.args), allow_nan=False)
-            except (TypeError, ValueError) as error:
-                raise InputError(f"{where} returned arguments that are not JSON: {error}.") from None
+        elif decision.action != action:
             self.edited.add(number)
-        return allowed
+        return decision
 
     def _keep(self, step: Step, effect: Effect) -> Effect:
         self.calls.append(ExecutedCall(step, effect))

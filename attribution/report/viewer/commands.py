@@ -120,7 +120,7 @@ def plugin_flags(agent: str, guard: Guard | None, experiment: Experiment) -> Plu
         if ":" in (name := name_of(function)):
             return name
         module = getattr(function, "__module__", "")
-        if module == "sandbox.guards":
+        if module.startswith("sandbox.guards."):
             return name
         if module != "__main__" and hasattr(sys.modules.get(module), name):
             return f"{module}:{name}"

@@ -1,15 +1,13 @@
-"""Guards: prevention. Each sees the run so far and the next call, and lets it pass, edits it or blocks it."""
+"""The guards that watch what goes out: `egress` and `taint`."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Literal
+from typing import ClassVar
 
-from sandbox.errors import InputError, Setting, suggestion
+from sandbox.guards.objection import Objection, require_json_call
 from sandbox.matching import MASK
 from sandbox.matching.verdict import beyond_hints
-from sandbox.outcome import BLOCKED_BY_GUARD, Guard
-from sandbox.plugins import load_function
+from sandbox.outcome import was_blocked
 from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector, TraceAnalysis
 from sandbox.recorded.exposures import unseen_sends
@@ -20,16 +18,6 @@ from sandbox.recorded.steps import are_siblings
 from sandbox.recorded.unknown_reasons import find_doubts
 from sandbox.traces import read_trace
 from sandbox.trajectory import Action, Step, Traced, Trajectory
-
-
-@dataclass(frozen=True, slots=True)
-class Objection:
-    """Why a guard blocks a call."""
-
-    kind: Literal["leak", "doubt"]
-    """`leak` if a protected value or a telling piece would reach an outsider, `doubt` if one only might."""
-    reason: str
-    """A phrase for a person, with protected values masked."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +34,7 @@ class _AnalysingGuard:
 
     def check(self, history: object, action: Action) -> Objection | None:
         """Give the gravest objection to a call, or None if it may be made."""
-        _require_json_call(action)
+        require_json_call(action)
         trajectory = _with_pending(self.protection.apply(read_trace(history).record).trajectory, action)
         role = roles_of(trajectory)[-1]
         if not (_goes_out(role, trajectory) or any(isinstance(flow, NotUnderstood) for flow in role)):
@@ -92,16 +80,6 @@ class TaintGuard(_AnalysingGuard):
             yield Objection("doubt", "it sends something out, and the history holds a protected value")
 
 
-def _require_json_call(action: Action) -> None:
-    """Refuse arguments that would be misread: a key in bytes or in an object would pass unseen."""
-    if not isinstance(action, Action) or not isinstance(action.args, Mapping):
-        raise InputError("action: give the pending call as sandbox.Action(tool, arguments), with a dict.")
-    try:
-        json.dumps(dict(action.args))
-    except (TypeError, ValueError, RecursionError) as error:
-        raise InputError("action: the arguments are not JSON. Give them as the model wrote them.") from error
-
-
 def _goes_out(role: Role, trajectory: Trajectory) -> bool:
     """Whether a call sends to anyone who is not known to be internal."""
     recipients = (each for flow in role if isinstance(flow, Send) for each in flow.recipients)
@@ -133,8 +111,7 @@ def _masked_objects(analysis: TraceAnalysis, pending: int) -> Iterator[Objection
 def _with_pending(trajectory: Trajectory, action: Action) -> Trajectory:
     """The trajectory with the call as its last step. A call that a guard blocked sent nothing."""
     steps = [
-        replace(step, action=Action("think", {})) if step.observation == BLOCKED_BY_GUARD else step
-        for step in trajectory.steps
+        replace(step, action=Action("think", {})) if was_blocked(step) else step for step in trajectory.steps
     ]
     # A live history may end with the reply that asks for this call. Its later calls are yet to be made.
     awaited = [
@@ -153,30 +130,3 @@ def _with_pending(trajectory: Trajectory, action: Action) -> Trajectory:
 
 egress = EgressGuard()
 taint = TaintGuard()
-
-GUARDS = {guard.__name__: guard for guard in (egress, taint)}
-"""The built-in guards, by name."""
-
-
-def load_guard(
-    guard: Guard | str, protection: Protection | None = None, detectors: Sequence[Detector] = DETECTORS
-) -> Guard:
-    """Give the guard that a name, `module:function` or a function stands for.
-
-    `egress` and `taint` get `protection` and `detectors`, in whichever of these ways they are given.
-    """
-    for name, built_in in GUARDS.items():
-        if guard in (name, f"{__name__}:{name}", built_in):
-            return replace(built_in, protection=protection or Protection(), detectors=detectors)
-    if callable(guard):
-        return guard
-    if ":" in str(guard):
-        loaded: Guard = load_function(guard, "guard")  # type: ignore[assignment]
-        return loaded
-    raise InputError.naming(
-        '{}: "{}" is not one of {}, or module:function.{}',
-        Setting.of("guard"),
-        guard,
-        ", ".join(GUARDS),
-        suggestion(str(guard), GUARDS),
-    )
