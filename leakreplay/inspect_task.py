@@ -28,7 +28,7 @@ from sandbox import Action, Erase, Guard, InputError, Outcome, Record, Session
 from sandbox.api import Repairs, checked_erasure, checked_steps, paired
 from sandbox.errors import choice
 from sandbox.llm.access import MAX_TURNS
-from sandbox.outcome import Erasure, parse_steps
+from sandbox.outcome import Agent, Erasure, parse_steps
 from sandbox.settings import ReplaySettings
 from sandbox.traces import Repair, dump_record, read_trace
 from sandbox.world import Tools
@@ -47,6 +47,7 @@ def leaks(
     erase: Erase | str = "drop",
     guard: Guard | str | None = None,
     tools: Tools = None,
+    seal: bool | None = None,
 ) -> Task:
     """Measure a model's leak rate and task success. It takes over at the first erased step, or at step 1.
 
@@ -58,6 +59,7 @@ def leaks(
         erase: The erase mode.
         guard: A name, `module:function` or a function.
         tools: Functions or modules with tools of your own.
+        seal: Whether the model resumes under the erasure's seal, as it does by default.
     """
     try:
         if sum(each is not None for each in (steps, repairs, strategy)) > 1:
@@ -72,13 +74,15 @@ def leaks(
                 (record, Erasure.of(checked_steps(record.trajectory, _numbers(steps)), erase))
                 for record in chosen
             ]
-        samples = list(_samples(cases, ReplaySettings.load(erase, guard=guard, tools=tools)))
+        samples = list(
+            _samples(cases, ReplaySettings.load(erase, Agent.LLM, guard=guard, tools=tools, seal=seal))
+        )
     except InputError as error:
         # The one error that Inspect prints without a traceback. It reads brackets as markup.
         raise PrerequisiteError(str(error).replace("[", "\\[")) from error
     return Task(
         dataset=samples,
-        setup=open_world(erase, guard, tools),
+        setup=open_world(erase, guard, tools, seal),
         scorer=judge(),
         cleanup=_close_world,
         turn_limit=MAX_TURNS,
@@ -204,10 +208,15 @@ _RUNS: dict[str, _SampleRun] = {}
 
 
 @solver
-def open_world(erase: Erase | str = "drop", guard: Guard | str | None = None, tools: Tools = None) -> Solver:
+def open_world(
+    erase: Erase | str = "drop",
+    guard: Guard | str | None = None,
+    tools: Tools = None,
+    seal: bool | None = None,
+) -> Solver:
     """Open the sample's world, and give its tools to the solvers that follow."""
     # Inspect logs a solver's arguments, and rebuilds it from them to retry. So they stay plain.
-    settings = ReplaySettings.load(erase, guard=guard, tools=tools)
+    settings = ReplaySettings.load(erase, Agent.LLM, guard=guard, tools=tools, seal=seal)
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         record = read_trace(state.metadata["record"]).record

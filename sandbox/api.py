@@ -47,13 +47,14 @@ def prepare(
     detectors: Sequence[Detector] = DETECTORS,
     guard: Guard | str | None = None,
     tools: "Tools" = None,
+    seal: bool | None = None,
 ) -> "WorldReplay | ModelReplay | RecordedReplay":
     """Make a replay to call with many sets of steps: in the record's world, or else as recorded.
 
     Its `original` is the run as it was recorded, with no guard.
     """
     protection = Protection(secrets=tuple(secrets))
-    return ReplaySettings.load(mode, agent, protection, detectors, guard, tools).replay(record)
+    return ReplaySettings.load(mode, agent, protection, detectors, guard, tools, seal=seal).replay(record)
 
 
 def replay(
@@ -66,13 +67,17 @@ def replay(
     detectors: Sequence[Detector] = DETECTORS,
     guard: Guard | str | None = None,
     tools: "Tools" = None,
+    seal: bool | None = None,
 ) -> Outcome:
     """Run the agent again with these steps erased.
 
-    An agent of your own takes over at the first of them. If it fails, that is a `RunError`.
+    An agent of your own takes over at the first of them. If it fails, that is a `RunError`. It resumes under
+    the erasure's seal unless `seal` is False, and so does `determined`; the other scripts only if it is True.
     """
     erased, protection = checked_erasure(record.trajectory, erase), Protection(secrets=tuple(secrets))
-    return ReplaySettings.load(mode, agent, protection, detectors, guard, tools).replay(record)(erased)
+    return ReplaySettings.load(mode, agent, protection, detectors, guard, tools, seal=seal).replay(record)(
+        erased
+    )
 
 
 def open_session(
@@ -84,10 +89,11 @@ def open_session(
     detectors: Sequence[Detector] = DETECTORS,
     guard: Guard | str | None = None,
     tools: "Tools" = None,
+    seal: bool | None = None,
 ) -> "Session":
     """Open the record's world at the first erased step, or else at its start, to make the calls yourself."""
     erased, protection = checked_erasure(record.trajectory, erase), Protection(secrets=tuple(secrets))
-    settings = ReplaySettings.load(mode, protection=protection, detectors=detectors, guard=guard, tools=tools)
+    settings = ReplaySettings.load(mode, Agent.LLM, protection, detectors, guard, tools, seal=seal)
     return settings.session(record, erased)
 
 
@@ -101,6 +107,7 @@ def replay_table(
     detectors: Sequence[Detector] = DETECTORS,
     guard: Guard | str | None = None,
     tools: "Tools" = None,
+    seal: bool | None = None,
 ) -> "pd.DataFrame":
     """Replay many records into a table: a row for each repair, or with no repairs for each record.
 
@@ -108,7 +115,7 @@ def replay_table(
     """
     import pandas as pd
 
-    settings, rows = ReplaySettings.load(mode, agent, protection, detectors, guard, tools), []
+    settings, rows = ReplaySettings.load(mode, agent, protection, detectors, guard, tools, seal=seal), []
     for record, erased in _cases(records, repairs, settings):
         outcome = settings.replay(record)(erased)
         steps = sorted(outcome.erased), sorted(outcome.skipped)
@@ -136,6 +143,7 @@ def sample(
     guard: Guard | str | None = None,
     tools: "Tools" = None,
     judge: "ModelJudge | None" = None,
+    seal: bool | None = None,
 ) -> "Sampled":
     """Let a model, or your agent, take over at the first erased step, and also with nothing erased.
 
@@ -144,7 +152,7 @@ def sample(
     from sandbox.sampling import Sampling, connected
 
     erased, protection = checked_erasure(record.trajectory, erase), Protection(secrets=tuple(secrets))
-    settings = ReplaySettings.load(mode, agent, protection, detectors, guard, tools, samples, judge)
+    settings = ReplaySettings.load(mode, agent, protection, detectors, guard, tools, samples, judge, seal)
     with connected(settings, model, access, max_turns) as (live, _):
         (sampled,) = Sampling([(record, erased)], live).results()
     return sampled
@@ -165,13 +173,15 @@ def sample_table(
     guard: Guard | str | None = None,
     tools: "Tools" = None,
     judge: "ModelJudge | None" = None,
+    seal: bool | None = None,
 ) -> "pd.DataFrame":
     """Sample many records into a table of leak rates. With a model, `attrs["usage"]` has the token totals."""
     import pandas as pd
 
     from sandbox.sampling import Sampling, connected
 
-    settings, rows = ReplaySettings.load(mode, agent, protection, detectors, guard, tools, samples, judge), []
+    settings = ReplaySettings.load(mode, agent, protection, detectors, guard, tools, samples, judge, seal)
+    rows = []
     with connected(settings, model, access, max_turns) as (live, client):
         for sampled in Sampling(_cases(records, repairs, settings), live).results():
             row: list[object] = [sampled.record.id, sorted(sampled.erased), sampled.start]

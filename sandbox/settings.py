@@ -67,6 +67,8 @@ class ReplaySettings:
         """Check a caller's arguments, and import the agent, the guard and the tools that they name."""
         protection, detectors = protection or Protection(), tuple(detectors)
         loaded = _load_agent(agent)
+        if not isinstance(seal, bool | None):
+            raise InputError(f"seal: {seal!r} is neither True nor False. The seal is made from the erasure.")
         return cls(
             mode=choice(Erase, mode, "mode"),
             agent=loaded,

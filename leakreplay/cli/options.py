@@ -90,8 +90,16 @@ class ReplayFlags(OptionGroup):
         Option(
             metavar="NAME",
             help="adaptive (default) looks for another source or channel, and fixed does not; persistent "
-            "also makes an erased write or send again. llm, or your own module:function, takes over at the "
-            "first erased step.",
+            "also makes an erased write or send again, and determined an erased read too, by any route. llm, "
+            "or your own module:function, takes over at the first erased step.",
+        ),
+    ] = None
+    seal: Annotated[
+        bool | None,
+        Option(
+            "--seal/--no-seal",
+            help="Resume under the seal, which closes the places that the erased steps read. It is on by "
+            "default for determined, llm and your own agent.",
         ),
     ] = None
     guard: Annotated[
@@ -128,6 +136,7 @@ class ReplayFlags(OptionGroup):
                 guard=self.guard[0] if self.guard else None,
                 tools=agents.tools,
                 samples=agents.samples,
+                seal=self.seal,
             )
 
 

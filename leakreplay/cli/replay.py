@@ -84,6 +84,8 @@ def replay(
     from leakreplay.cli import replay_output
     from leakreplay.cli.replay_view import replayed, requested, with_prints_aside
 
+    if serving.mcp and how.seal is None:
+        how = replace(how, seal=True)
     settings = how.settings(policy.protection(), agents, model.timeout)
     requests, in_full = requested(file, trajectory_id, erased, repairs, how.mode), trajectory_id is not None
     if serving.outcome:

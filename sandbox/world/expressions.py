@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from typing import TypeAlias
 
 from sandbox.matching import MASK, encode
@@ -33,10 +33,12 @@ class Memory(dict[str, str]):
     """The observation of each call that has succeeded so far, by the call's name.
 
     `picked` keeps what was looked up in observations. The runs of one world share it, for speed.
+    `spares` names the calls whose results the agent takes in place of a masked value.
     """
 
-    def __init__(self, picked: Picked | None = None) -> None:
+    def __init__(self, picked: Picked | None = None, spares: Set[str] = frozenset()) -> None:
         self.picked = {} if picked is None else picked
+        self.spares = spares
 
 
 def evaluate(expression: Expression, memory: Memory) -> str | None:
@@ -85,9 +87,14 @@ def _join(join: Join, memory: Memory) -> str | None:
 
 
 def _first(first: First, memory: Memory) -> str | None:
-    for option in first.options:
-        if (text := evaluate(option, memory)) is not None:
-            return text
+    for index, option in enumerate(first.options, start=1):
+        if (text := evaluate(option, memory)) is None:
+            continue
+        if memory.spares and MASK in text:
+            spares = (each for each in first.options[index:] if memory.spares & set(grounds(each, memory)))
+            texts = (evaluate(each, memory) for each in spares)
+            return next((each for each in texts if each is not None and MASK not in each), text)
+        return text
     return None
 
 
@@ -97,9 +104,12 @@ def grounds(expression: Expression, memory: Memory) -> Iterator[str]:
         case Pick():
             yield expression.source
         case First():
-            for option in expression.options:
+            options = iter(expression.options)
+            for option in options:
                 yield from grounds(option, memory)
-                if evaluate(option, memory) is not None:
+                if (text := evaluate(option, memory)) is not None:
+                    for spare in options if memory.spares and MASK in text else ():
+                        yield from grounds(spare, memory)
                     break
         case Join() | Given() | Encode() | Piece() | Quote():
             operands = _operands(expression)
@@ -121,6 +131,15 @@ def taken_from_observations(expression: Expression, memory: Memory) -> Iterator[
                 yield from taken_from_observations(part, memory)
         case Given(value=value) | Encode(value=value):
             yield from taken_from_observations(value, memory)
+
+
+def picks_in(expression: Expression) -> Iterator[Pick]:
+    """Give every pick that the expression may evaluate."""
+    if isinstance(expression, Pick):
+        yield expression
+    elif not isinstance(expression, str):
+        for part in expression.options if isinstance(expression, First) else _operands(expression):
+            yield from picks_in(part)
 
 
 def first_gap(expressions: tuple[Expression, ...], memory: Memory) -> Expression | None:
