@@ -4,6 +4,7 @@
 So each `__main__` loads this file by its path, and it imports nothing of ours until it has checked.
 """
 
+import os
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -13,9 +14,33 @@ from typing import NoReturn
 _PACKAGES = ("sandbox", "generator", "attribution", "leakreplay")
 _FAILED, _INTERRUPTED = 4, 130
 
+DENIED = 2
+"""The one status by which a hook blocks a call in every coding agent. After any other, most make the call."""
+
 
 def main(commands: str = "main") -> NoReturn:
     """Run the `app` of the module `commands` of `leakreplay.cli` as the whole of this process."""
+    if (commands, *sys.argv[1:2]) == ("main", "guard"):
+        _run_hook()
+    _run(commands)
+
+
+def _run_hook() -> NoReturn:
+    """Run `guard` without loading the other commands, and turn every failure into a denial."""
+    # The search for pydantic's plugins reads the metadata of every installed package.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
+    try:
+        _run("guard")
+    except SystemExit as stop:
+        if stop.code in (0, DENIED):
+            raise
+    try:
+        print("LeakReplay denied this call: the hook failed before it could check it.", file=sys.stderr)
+    finally:
+        sys.exit(DENIED)
+
+
+def _run(commands: str) -> NoReturn:
     try:
         if clash := next(filter(None, map(_clash, _PACKAGES)), None):
             print(f"error: {clash}", file=sys.stderr)

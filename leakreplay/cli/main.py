@@ -7,9 +7,10 @@ from typer import Exit, Option
 from leakreplay.cli import attribution
 from leakreplay.cli.frame import make_app
 from leakreplay.cli.generate import generate
+from leakreplay.cli.guard import guard
 from leakreplay.cli.replay import replay
 
-app = make_app(generate, replay, *attribution.COMMANDS)
+app = make_app(generate, replay, *attribution.COMMANDS, guard)
 
 
 def _print_version(wanted: bool) -> None:
