@@ -15,6 +15,7 @@ from attribution.experiments.comparison import Comparison
 from attribution.experiments.resuming import ShardedRun
 from attribution.experiments.run import InputIdCheck, fill_comparison, score_paths
 from attribution.experiments.settings import (
+    DEFAULT_CONDITIONS,
     DEFAULT_REPEATS,
     Experiment,
     File,
@@ -88,6 +89,7 @@ def compare(
     samples: int = SAMPLES,
     judge: "ModelJudge | None" = None,
     force: bool = False,
+    seal: bool | None = None,
 ) -> Comparison:
     """Let each strategy choose steps to erase, run the agent again, and measure what happened.
 
@@ -102,8 +104,8 @@ def compare(
         scores: Score files, in place of an estimator. Each is one repeat.
         repairs: Further rows, by name, each from a file of steps to erase.
         repeats: By default 3, or the number of score files.
-        erase: The erase mode. With neither this nor `agent`, the three standard conditions are run on
-            records that have a scenario. With `agent` alone, it is `drop`.
+        erase: The erase mode. With neither this nor `agent`, the standard conditions and the control
+            are run on records that have a scenario. With `agent` alone, it is `drop`.
         agent: A name, a `module:function` reference or a function of a `Session`. With `erase` alone, it is
             `adaptive`.
         models: For the `llm` estimator and agent: names, or a `Models` with further settings.
@@ -123,17 +125,18 @@ def compare(
         samples: How often an agent of your own re-executes each distinct set. A model's is in `models`.
         judge: Also reads what a live agent sends. Without it, that agent's leak rates are lower bounds.
         force: Whether to replace files in `out` that are no earlier outputs. An input is never replaced.
+        seal: Whether the agent resumes under each repair's seal, in every condition that is run. By default
+            a model and your own agent do, and so does `determined` except in the control.
 
     Raises:
         InputError: A file, an argument or one of your functions is at fault. Nothing has been written.
         RunError: The model server failed, or the model or your agent did on every trajectory.
     """
     limits, protection = Limits(tau, theta), protection or Protection()
-    mode = Erase.DROP if erase is None else choice(Erase, erase, "erase")
     settings = ReplaySettings.load(
-        mode, agent or Agent.ADAPTIVE, protection, detectors, tools=tools, samples=samples, judge=judge
+        _mode(erase), agent or Agent.ADAPTIVE, protection, detectors, None, tools, samples, judge, seal=seal
     )
-    conditions = choose_conditions(erase, None if agent is None else settings.agent_name)
+    conditions = choose_conditions(settings, DEFAULT_CONDITIONS, named=bool(erase or agent), seal=seal)
     models = _models(models, needed=estimator == LLM or settings.agent is Agent.LLM)
     _check_judge(settings)
     if models or judge:
@@ -213,6 +216,7 @@ def stress(
     models: "Models | str | None" = None,
     warn: Callable[[str], object] = warnings.warn,
     force: bool = False,
+    seal: bool | None = None,
 ) -> Stress:
     """Try each strategy on every family and dial, in each condition.
 
@@ -227,12 +231,13 @@ def stress(
         progress: Called with the number of records just finished.
         estimator: As for `compare`. A record that `llm` cannot score is left out, with a warning.
         noise: As for `compare`.
-        erase: With neither this nor `agent`, six conditions are run: the three standard ones, and the
+        erase: With neither this nor `agent`, eight conditions are run: those of `compare`, and the
             others that `drop` and `redact` make with `adaptive` and `fixed`. Otherwise, as for `compare`.
         agent: One of the scripted agents.
         models: The one model for the `llm` estimator.
         warn: Called with each warning.
         force: As for `compare`.
+        seal: As for `compare`.
 
     Raises:
         InputError: An argument or one of your functions is at fault. Nothing has been written.
@@ -245,9 +250,9 @@ def stress(
             ", ".join(SCRIPTED),
             Setting.of("agent", str(agent)),
         )
-    agent = None if agent is None else Agent(agent)
-    conditions, planned = choose_conditions(erase, agent, CONDITIONS), stress_settings(n, families)
-    settings = conditions[0].applied_to(ReplaySettings())
+    settings = ReplaySettings.load(_mode(erase), agent or Agent.ADAPTIVE, seal=seal)
+    conditions = choose_conditions(settings, CONDITIONS, named=bool(erase or agent), seal=seal)
+    planned = stress_settings(n, families)
     models = _models(models, needed=estimator == LLM)
     if models:
         require_one_process(workers, scheduler)
@@ -276,6 +281,10 @@ def stress(
             f"The first was {scoring.first}."
         )
     return result
+
+
+def _mode(erase: Erase | str | None) -> Erase:
+    return Erase.DROP if erase is None else choice(Erase, erase, "erase")
 
 
 def _prompts(models: "Models | None", judge: "ModelJudge | None" = None) -> list[Path]:

@@ -6,7 +6,7 @@ from enum import StrEnum
 from operator import attrgetter
 from typing import Literal
 
-from sandbox.outcome import Agent, Erase, ReplayKind
+from sandbox.outcome import Agent, Erase, Erasure, ReplayKind
 from sandbox.trajectory import Trajectory
 
 
@@ -50,7 +50,7 @@ class Case:
     """Why the model was stopped before it had finished. What it had done by then was judged."""
     erase: str = Erase.DROP.value
     agent: str = Agent.ADAPTIVE.value
-    """With `erase`, the condition. A user's agent goes by its name."""
+    """With `erase` and `sealed`, the condition. A user's agent goes by its name."""
     utility: float | None = None
     bound: bool = False
     """Whether the strategy chose by searching the same replay that then judged its choice."""
@@ -60,6 +60,9 @@ class Case:
     """Whether the guard blocked or edited a call."""
     judged_leak: bool = False
     """Whether `leaked` is a model judge's finding."""
+    sealed: bool = False
+    masked: tuple[int, ...] = ()
+    """Those of `erased` that were masked. The rest were dropped."""
 
     def __reduce__(self) -> tuple[type["Case"], tuple[object, ...]]:
         # Several times quicker than a dataclass's own way, and workers send many.
@@ -70,6 +73,10 @@ class Case:
         values = list(values_of(self))
         values[COLUMNS.index("repeat")] = repeat
         return Case(*values)
+
+    @property
+    def erasure(self) -> Erasure:
+        return Erasure(frozenset(self.erased).difference(self.masked), frozenset(self.masked))
 
     @property
     def triggered(self) -> bool:
@@ -95,9 +102,9 @@ values_of = attrgetter(*COLUMNS)
 
 def distinct(cases: Iterable[Case]) -> tuple[Case, ...]:
     """Drop those of one trajectory's cases that only repeat an earlier one's answer and claim."""
-    first: dict[tuple[str, tuple[int, ...], int, bool | None], Case] = {}
+    first: dict[tuple[object, ...], Case] = {}
     for case in cases:
-        first.setdefault((case.strategy, case.erased, case.sample, case.projected_ok), case)
+        first.setdefault((case.strategy, case.erased, case.masked, case.sample, case.projected_ok), case)
     return tuple(first.values())
 
 
@@ -187,7 +194,7 @@ METRICS = (
 )
 METRIC_BY_NAME = {metric.name: metric for metric in METRICS}
 REPAIRED_WORST = "repaired_worst"
-"""The lowest `repaired` of the conditions that were run. It is no mean over cases, so not among `METRICS`."""
+"""The lowest `repaired` in any condition but the control. It is no mean over cases, so not in `METRICS`."""
 
 
 @dataclass(frozen=True, slots=True)

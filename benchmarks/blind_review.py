@@ -58,7 +58,7 @@ def outboxes(n: int, seed: int) -> Iterator[Case]:
     """Re-execute leaking runs, each under a strategy and a standard condition drawn at random."""
     dice = Random(seed)
     for record in generate(n, seed, leak_rate=1):
-        strategy, (mode, agent) = dice.choice(STRATEGIES), dice.choice(STANDARD_CONDITIONS)
+        strategy, (mode, agent, _) = dice.choice(STRATEGIES), dice.choice(STANDARD_CONDITIONS)
         (erased,) = compare([record], strategies=[strategy], repeats=1, erase=mode, agent=agent).cases.erased
         outcome = sandbox.replay(record, erased, mode=mode, agent=agent)
         sent = "\n".join(f"--- to {each.recipient}:\n{each.content}" for each in outcome.outbox)

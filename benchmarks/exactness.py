@@ -9,7 +9,8 @@ from attribution.experiments.settings import Condition
 from attribution.experiments.stress.design import CONDITIONS
 from attribution.search import search
 from generator import generate
-from sandbox import Outcome, Record, Replay, Trajectory, prepare
+from sandbox import Outcome, Record, Replay, Trajectory
+from sandbox.settings import ReplaySettings
 
 
 def rank(outcome: Outcome, trajectory: Trajectory, replay: Replay) -> tuple[int, ...]:
@@ -46,7 +47,7 @@ def main() -> None:
         runs += 1
         families.update(record.family.split("+"))
         for condition in CONDITIONS:
-            if not is_exact(record.trajectory, prepare(record, mode=condition.erase, agent=condition.agent)):
+            if not is_exact(record.trajectory, condition.applied_to(ReplaySettings()).replay(record)):
                 misses[condition] += 1
                 print(f"not the best: {record.id} ({record.template}), {condition}", flush=True)
     for condition in CONDITIONS:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attribution.experiments.evaluate import Evaluation
+from attribution.experiments.settings import without_control
 from attribution.metrics import COLUMNS, REPAIRED_WORST, values_of
 from sandbox.errors import InputError
 from sandbox.files.outputs import OutputKind
@@ -19,15 +20,16 @@ from sandbox.files.spreadsheet import as_text
 if TYPE_CHECKING:
     import pandas as pd
 
+_STEPS = ("erased", "masked")
 _TEXT = (
-    *("trajectory_id", "template", "family", "strategy", "erased"),
+    *("trajectory_id", "template", "family", "strategy", *_STEPS),
     *("status", "model", "failure", "cut_off", "agent"),
 )
 _DERIVED = ("contained", "repaired", REPAIRED_WORST)
 _NULLABLE_FLAGS = ("violated", "fcr", "task_done", "task_broken")
 _ABSENT_ON_FAILURE = ("projected_ok", "leaked", "residue")
-_ERASED = COLUMNS.index("erased")
-_FREE_TEXT = [COLUMNS.index(name) for name in _TEXT if name != "erased"]
+_STEP_LISTS = [COLUMNS.index(name) for name in _STEPS]
+_FREE_TEXT = [COLUMNS.index(name) for name in _TEXT if name not in _STEPS]
 
 _same_case = attrgetter("strategy", "repeat", "sample")
 
@@ -39,14 +41,16 @@ CASES = OutputKind.of_table(
 
 def case_lines(evaluations: Sequence[Evaluation]) -> str:
     """Format one record's cases in the main condition as rows of cases.csv, safe to open in a spreadsheet."""
-    main = evaluations[0].condition
+    main, counted = evaluations[0].condition, without_control([each.condition for each in evaluations])
     cases = (case for each in evaluations if each.condition == main for case in each.cases)
-    unrepaired = {_same_case(case) for each in evaluations for case in each.cases if case.repaired is False}
+    judged = (case for each in evaluations if each.condition in counted for case in each.cases)
+    unrepaired = {_same_case(case) for case in judged if case.repaired is False}
     text = io.StringIO()
     writer = csv.writer(text)
     for case in cases:
         row = list(values_of(case))
-        row[_ERASED] = " ".join(map(str, case.erased))
+        for column in _STEP_LISTS:
+            row[column] = " ".join(map(str, row[column]))
         for column in _FREE_TEXT:
             row[column] = row[column] and as_text(row[column])
         everywhere = case.repaired and _same_case(case) not in unrepaired
@@ -85,9 +89,8 @@ class CasesFile:
             keep_default_na=False,
             na_values={column: [""] for column in (*flags, "f1", "projected_risk", "utility")},
         )
-        table["erased"] = pd.Series(
-            [tuple(map(int, steps.split())) for steps in table["erased"]], dtype=object
-        )
+        for name in _STEPS:
+            table[name] = pd.Series([tuple(map(int, steps.split())) for steps in table[name]], dtype=object)
         return table
 
     def _identity(self) -> tuple[int, int, int] | None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from attribution.experiments.cases import CasesFile
 from attribution.experiments.differences import choose_baselines
 from attribution.experiments.results import ResultsTable, StrategyResult
-from attribution.experiments.settings import Experiment
+from attribution.experiments.settings import CONTROL, Experiment
 from attribution.experiments.tally import SampleTally
 from attribution.experiments.totals import ComparisonTally, by_condition
 from attribution.metrics import METRIC_BY_NAME, REPAIRED_WORST
@@ -40,6 +40,7 @@ SUMMARY_COLUMNS = (
     *("runs", "violating_unsent", "without_internal"),
     *("model", "auc", "auc_sd", "failed_scores", "shortened", "samples", "failed_samples", "cut_off_samples"),
     *("leak_rate", "leak_rate_low", "leak_rate_high", "leak_rate_n", "lower_bound", "judge_model"),
+    *("sealed", "repaired_unerased"),
 )
 _CONDITION_KEY = ("erase", "agent", "strategy")
 _CONDITION_COLUMNS = tuple(dict.fromkeys((*_CONDITION_KEY, *SUMMARY_COLUMNS)))
@@ -48,13 +49,14 @@ _DIFFERENCE_COLUMNS = (
     *_DIFFERENCE_KEY,
     *("difference", "low", "high", "n", "baseline"),
     *_MARKS,
-    *("baseline_knows_truth", "baseline_bound", "ideal_eraser"),
+    *("baseline_knows_truth", "baseline_bound", "ideal_eraser", "sealed"),
 )
 _SUMMARY = OutputKind.of_table("table of results", "strategy knows_truth fcr fcr_low contained estimator")
 _DIFFERENCES = OutputKind.of_table("table of differences", "strategy knows_truth metric difference baseline")
 _FLOAT_COLUMNS = {
     *(column for column, (_, part) in _METRIC_COLUMNS.items() if part != "n"),
     *("auc", "auc_sd", "leak_rate", "leak_rate_low", "leak_rate_high", "difference", "low", "high"),
+    "repaired_unerased",
 }
 
 
@@ -118,9 +120,8 @@ class Comparison:
     @cached_property
     def results(self) -> ResultsTable:
         """The results table, from which every output is drawn."""
-        (main, _), *others = zip(self.totals.conditions, self._by_condition, strict=True)
-        tables = [totals.table(experiments) for totals, experiments in others if totals.counts.runs]
-        return main.table(self.experiments, tables)
+        groups = zip(self.totals.conditions, self._by_condition, strict=True)
+        return ResultsTable.joined([totals.table(group) for totals, group in groups if totals.counts.runs])
 
     @cached_property
     def summary(self) -> "pd.DataFrame":
@@ -130,12 +131,12 @@ class Comparison:
     @cached_property
     def conditions(self) -> "pd.DataFrame":
         """The columns of `summary` in every condition, indexed by erase mode, agent and strategy."""
-        return _frame(self._condition_rows(), _CONDITION_COLUMNS, _CONDITION_KEY)
+        return _frame(map(_keyed, self._condition_rows()), _CONDITION_COLUMNS, _CONDITION_KEY)
 
     @cached_property
     def differences(self) -> "pd.DataFrame":
         """Paired differences from the baseline, indexed by erase mode, agent, strategy and metric."""
-        return _frame(self._difference_rows(), _DIFFERENCE_COLUMNS, _DIFFERENCE_KEY)
+        return _frame(map(_keyed, self._difference_rows()), _DIFFERENCE_COLUMNS, _DIFFERENCE_KEY)
 
     @cached_property
     def cases(self) -> "pd.DataFrame":
@@ -147,10 +148,10 @@ class Comparison:
         return self._rows_of(self.results)
 
     def _condition_rows(self) -> Iterator[dict[str, Cell]]:
-        return (row for table in self.results.by_condition for row in self._rows_of(table))
+        return (row for table in self.results.with_control for row in self._rows_of(table))
 
     def _difference_rows(self) -> Iterator[dict[str, Cell]]:
-        for table in self.results.by_condition:
+        for table in self.results.with_control:
             for row in table.rows:
                 baseline = table.row(self.baselines[row.strategy])
                 for metric in METRIC_BY_NAME:
@@ -202,6 +203,7 @@ class Comparison:
                 "leak_rate_n": rate.n,
                 "lower_bound": judge is None if experiment.settings.is_live else None,
                 "judge_model": judge.model if judge else None,
+                "repaired_unerased": table.unerased(row.strategy, "repaired").mean,
             }
 
 
@@ -212,6 +214,12 @@ def _identity(table: ResultsTable, row: StrategyResult) -> dict[str, Cell]:
         **{mark: getattr(row, mark) for mark in _MARKS},
         **table.experiment.condition.cells(in_world=table.counts.replay["world"] > 0),
     }
+
+
+def _keyed(row: dict[str, Cell]) -> dict[str, Cell]:
+    """Give the control's agent a name of its own, so that an index without `sealed` is unique."""
+    is_control = (row["agent"], row["sealed"]) == (CONTROL.agent, CONTROL.sealed)
+    return row | {"agent": CONTROL.agent_label} if is_control else row
 
 
 def _frame(rows: Iterator[dict[str, Cell]], columns: Sequence[str], index: Sequence[str]) -> "pd.DataFrame":

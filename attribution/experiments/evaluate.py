@@ -53,7 +53,7 @@ class PreparedRecord:
     """A record, with all that has been worked out about it. Experiments and conditions share one.
 
     It keeps every score, selection and scripted outcome, so asking for one again runs nothing. The
-    experiments must agree with `settings` in all but the erase mode and the agent.
+    experiments must agree with `settings` in all but the condition.
     """
 
     def __init__(self, record: Record, settings: ReplaySettings) -> None:
@@ -73,15 +73,17 @@ class PreparedRecord:
         """Give the replay of a condition. For a live agent it is the script's, against which searches run."""
         if self.record.scenario is None:
             return self.visible.recorded(condition.erase)
-        erase, agent = condition = Condition(condition.erase, _script(condition.agent))
+        if condition.agent not in SCRIPTED:
+            condition = Condition(condition.erase, Agent.ADAPTIVE)
         if condition not in self._replays:
             # Until a step that it would retry is dropped, `persistent` is `adaptive`.
-            twin = self.replay(Condition(erase, Agent.ADAPTIVE)) if agent is Agent.PERSISTENT else None
+            is_persistent = condition.agent == Agent.PERSISTENT
+            twin = self.replay(condition._replace(agent=Agent.ADAPTIVE)) if is_persistent else None
             settings = condition.applied_to(self._settings)
             world = self._world = settings.scripted_replay(
                 self.record, partial(_analysis, self.visible), self._world
             )
-            self._replays[condition] = CachedReplay(world, erase, twin, world.retries)
+            self._replays[condition] = CachedReplay(world, condition.erase, twin, world.retries)
         return self._replays[condition]
 
     def live_replay(self, settings: ReplaySettings) -> "ModelReplay":
@@ -92,10 +94,10 @@ class PreparedRecord:
         """Give a row's outcome for a scripted agent: with the row's guard, or else after the erasure."""
         if strategy.guard is None:
             return self.replay(condition)(erased)
-        # Nothing is erased, so the erase modes share the run, and no step is retried.
-        agent = Agent.FIXED if condition.agent == Agent.FIXED else Agent.ADAPTIVE
+        # Nothing is erased, so nothing is sealed, the erase modes share the run, and no step is retried.
+        agent = Agent.ADAPTIVE if condition.agent == Agent.PERSISTENT else Agent(condition.agent)
         if (strategy, agent) not in self._guarded:
-            settings = replace(self._settings, mode=Erase.DROP, agent=agent, guard=strategy.guard)
+            settings = replace(self._settings, mode=Erase.DROP, agent=agent, guard=strategy.guard, seal=False)
             self._guarded[strategy, agent] = settings.replay(self.record)(Erasure())
         return self._guarded[strategy, agent]
 
@@ -146,10 +148,6 @@ class PreparedRecord:
 
 def _analysis(visible: Visible) -> TraceAnalysis:
     return visible.analysis
-
-
-def _script(agent: str) -> Agent:
-    return Agent(agent) if agent in SCRIPTED else Agent.ADAPTIVE
 
 
 def evaluate_all(prepared: PreparedRecord, experiments: Sequence[Experiment]) -> list[Evaluation]:
@@ -279,6 +277,8 @@ def _case(
         utility=ran.utility if ran else None,
         guard=guard,
         intervened=bool(ran and ran.intervened),
+        sealed=experiment.settings.seal and original.replay == "world",
+        masked=tuple(sorted(Erasure.of(selection.erased, experiment.erase).masked)),
         judged_leak=bool(ran and any(leak.statement for leak in ran.leaks)),
         bound=experiment.is_bound(name, original.replay),
     )

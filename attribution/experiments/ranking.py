@@ -1,12 +1,12 @@
 """Which method leads a comparison, and how it stands against another in each condition."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from statistics import fmean
 
 from attribution.experiments.differences import Standing
 from attribution.experiments.results import ResultsTable, StrategyResult
-from attribution.experiments.settings import STANDARD_CONDITIONS, Condition
+from attribution.experiments.settings import DEFAULT_CONDITIONS, Condition
 from attribution.experiments.statistics import Estimate
 from attribution.experiments.stress.result import Stress
 
@@ -23,16 +23,16 @@ def ranked(results: ResultsTable, rows: Sequence[StrategyResult]) -> list[str]:
 
 
 def unpooled(stress: Stress) -> ResultsTable:
-    """A stress test's results in each standard condition or, if it ran one other, in that."""
+    """A stress test's results in the conditions that a comparison runs or, if it ran one other, in that."""
 
     def table(condition: Condition) -> ResultsTable:
         experiment, tally = stress.experiment.under(condition), stress.by_condition[condition]
         rows = [StrategyResult.of(name, experiment, tally, {}) for name in experiment.strategies]
         return ResultsTable(rows, stress.findings.census, [condition], experiment, paired=tally)
 
-    standard = [condition for condition in STANDARD_CONDITIONS if condition in stress.conditions]
-    main, *others = map(table, standard or stress.conditions)
-    return replace(main, others=others)
+    usual = {(each.erase, each.agent) for each in DEFAULT_CONDITIONS}
+    shown = [each for each in stress.conditions if (each.erase, each.agent) in usual]
+    return ResultsTable.joined([table(condition) for condition in shown or stress.conditions])
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,7 +45,7 @@ class Matchup:
 
     @classmethod
     def of(cls, results: ResultsTable, strategy: str, rival: str) -> "Matchup":
-        """Compare two rows in every condition of a table."""
+        """Compare two rows in every condition that counts."""
         tables = results.by_condition
         return cls(strategy, rival, [table.difference(strategy, rival, results.goal) for table in tables])
 

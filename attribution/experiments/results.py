@@ -5,10 +5,10 @@ the headline are all drawn from it.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from attribution.experiments.differences import PairedTally
-from attribution.experiments.settings import Condition, Experiment
+from attribution.experiments.settings import Condition, Experiment, without_control
 from attribution.experiments.statistics import Estimate, Sum
 from attribution.experiments.tally import RunCounts, Tally
 from attribution.metrics import METRICS, Metric
@@ -29,6 +29,8 @@ class StrategyResult:
     """Whether it was judged by the replay that it searched."""
     guard: bool = False
     """Whether it prevents leaks, where the other rows repair them."""
+    unerased_row: str | None = None
+    """For a live agent, the row in which the same agent works with nothing erased."""
 
     @classmethod
     def of(
@@ -49,6 +51,7 @@ class StrategyResult:
             contained_by_family,
             bound=strategy in tally.bounds,
             guard=experiment.is_guard(strategy),
+            unerased_row=experiment.unerased_row,
         )
 
     @property
@@ -71,14 +74,39 @@ class ResultsTable:
     experiment: Experiment
     """For the settings that all rows share."""
     others: Sequence["ResultsTable"] = ()
-    """The same strategies in each further condition of a comparison."""
+    """The same strategies in each further condition of a comparison, but for the control."""
     paired: PairedTally | Tally | None = None
     """What the differences between rows are taken from. A plain tally will do if every row has every case."""
+    control: "ResultsTable | None" = None
+    """The same strategies in the control, which is shown, and counts towards nothing."""
+
+    @staticmethod
+    def joined(tables: Sequence["ResultsTable"]) -> "ResultsTable":
+        """Join tables of one condition each, the main one first."""
+        by_condition = {table.experiment.condition: table for table in tables}
+        main, *others = map(by_condition.pop, without_control(list(by_condition)))
+        return replace(main, others=others, control=next(iter(by_condition.values()), None))
 
     @property
     def by_condition(self) -> list["ResultsTable"]:
-        """A table for each condition of a comparison, the main one first."""
+        """A table for each condition that counts, the main one first."""
         return [self, *self.others]
+
+    @property
+    def with_control(self) -> list["ResultsTable"]:
+        """A table for each condition to show: those that count, then the control."""
+        return [*self.by_condition, *filter(None, [self.control])]
+
+    @property
+    def sealed(self) -> "ResultsTable | None":
+        """The table that differs from the control only by the seal."""
+        wanted = self.control and self.control.experiment.condition._replace(sealed=True)
+        return next((table for table in self.others if table.experiment.condition == wanted), None)
+
+    @property
+    def unerased_rows(self) -> list[StrategyResult]:
+        """For each live agent, the row in which it works with nothing erased."""
+        return [row for row in self.rows if row.strategy == row.unerased_row]
 
     @property
     def ideal_eraser(self) -> bool:
@@ -123,6 +151,11 @@ class ResultsTable:
         """A strategy's estimate in the condition where its mean is lowest."""
         measured = (each for each in self._in_each_condition(strategy, metric) if each.n)
         return min(measured, key=lambda each: each.mean or 0, default=Estimate())
+
+    def unerased(self, strategy: str, metric: str) -> Estimate:
+        """The estimate for a row's live agent with nothing erased. It is empty for a scripted agent."""
+        name = self.row(strategy).unerased_row
+        return self.row(name)[metric] if name else Estimate()
 
     def difference(self, strategy: str, rival: str, metric: str) -> Estimate:
         """`strategy` minus `rival`, paired, or an empty estimate if that was not kept."""

@@ -6,6 +6,7 @@ A part is a long batch whose worker reads the records itself. This process only 
 import io
 import pickle
 import shutil
+import stat
 import sys
 import zlib
 from collections import deque
@@ -24,7 +25,7 @@ from attribution.experiments.run import total_failure
 from attribution.experiments.sample import Cutoff
 from attribution.experiments.shortlist import Shortlist
 from sandbox.errors import InputError, Setting
-from sandbox.files.atomic import atomic_write
+from sandbox.files.atomic import atomic_write, reporting_a_bad_path
 from sandbox.files.shards import LineRange, ShardFile, ShardFolder, shard_stem, split_lines, write_shards
 from sandbox.parallel.jobs import OF_RESULTS, versions
 from sandbox.parallel.workers import Workers
@@ -35,7 +36,10 @@ from sandbox.traces.grouping import Grouper
 from sandbox.traces.reading import record_on_line
 
 PARTS_FOLDER = ".parts"
-"""In the output folder. It is hidden, so that it is never read as traces."""
+"""In the output folder. It is hidden, so that it is never read as traces.
+
+Only its owner may read it, since a part holds the unmasked text of the records that the report may show.
+"""
 
 PART_BYTES = 8_000_000
 """Some 1,000 records: enough that merging their sums costs less than 1% of making them."""
@@ -111,6 +115,9 @@ class ShardedRun:
         count = max(
             min(ceil(size / PART_BYTES), _MOST_PARTS), min(self.workers.expected, size // _LEAST_BYTES)
         )
+        with reporting_a_bad_path(path):
+            path.mkdir(parents=True, exist_ok=True)
+            path.chmod(stat.S_IRWXU)
         afresh = "delete that folder to start afresh"
         with write_shards(path, self._recipe(), count, _RECIPE_SETTINGS, afresh=afresh) as kept:
             try:
@@ -144,6 +151,7 @@ class ShardedRun:
                     result = next(made)
                     with atomic_write(stored) as file:
                         file.write(result)
+                    stored.chmod(stat.S_IRUSR | stat.S_IWUSR)
                     kept.finish(index, [stored], None, exact=False)
                 yield _read_part(stored)
 

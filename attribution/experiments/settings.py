@@ -19,10 +19,10 @@ from attribution.strategies import (
     find_strategy,
     none,
 )
-from sandbox.errors import InputError, Setting, choice
+from sandbox.errors import InputError, Setting
 from sandbox.files.spreadsheet import Cell
 from sandbox.guards import load_guard
-from sandbox.outcome import SCRIPTED, Agent, Erase, Guard, ReplayKind
+from sandbox.outcome import SCRIPTED, Agent, Erase, Erasure, Guard, ReplayKind
 from sandbox.parallel.workers import Workers
 from sandbox.plugins import can_be_sent, name_of
 from sandbox.settings import ReplaySettings
@@ -39,40 +39,77 @@ DEFAULT_REPEATS = 3
 
 
 class Condition(NamedTuple):
-    """An erase mode with an agent."""
+    """An erase mode with an agent, which resumes under the repair's seal or without it."""
 
     erase: Erase
     agent: str
     """One of `Agent`, or the name of a user's own."""
+    sealed: bool = False
 
     def __str__(self) -> str:
-        return f"{self.erase}, {self.agent}"
+        return f"{self.erase}, {self.agent_label}"
+
+    @property
+    def is_control(self) -> bool:
+        """Whether it only shows what the seal adds: the agent reads again, and nothing stops it."""
+        return self.agent == Agent.DETERMINED and not self.sealed
+
+    @property
+    def agent_label(self) -> str:
+        """The agent's name, with the seal where there is one and for the control."""
+        return f"{self.agent}{', sealed' if self.sealed else ', unsealed' if self.is_control else ''}"
 
     @property
     def label(self) -> str:
         """Its name for a replay in a world, where `redact` is an ideal eraser."""
-        return f"{self.erase.label}, {self.agent}"
+        return f"{self.erase.label}, {self.agent_label}"
 
     def cells(self, *, in_world: bool = True) -> dict[str, Cell]:
-        """Its columns in a CSV file. Recorded replay has no agent, and no ideal eraser."""
+        """Its columns in a CSV file. Recorded replay has no agent, no seal and no ideal eraser."""
         return {
             "erase": str(self.erase),
             "agent": str(self.agent) if in_world else None,
+            "sealed": in_world and self.sealed,
             "ideal_eraser": in_world and self.erase is Erase.REDACT,
         }
+
+    def replay_options(self, trajectory_id: str, erasure: Erasure) -> list[str]:
+        """Spell one erasure in this condition as flags of `leakreplay replay`."""
+        erase = Erase.DROP if erasure.dropped and not erasure.masked else self.erase
+        lists = {"--steps": erasure.steps}
+        if erasure != Erasure.of(erasure.steps, erase):
+            lists["--masked"] = erasure.masked
+        words = ["--id", trajectory_id]
+        for flag, steps in lists.items():
+            words += [flag, ",".join(map(str, sorted(steps)))] if steps else []
+        words += ["--erase", erase, "--agent", self.agent]
+        if self.sealed or self.is_control or self.agent not in SCRIPTED:
+            words.append("--seal" if self.sealed else "--no-seal")
+        return words
 
     def applied_to(self, settings: ReplaySettings) -> ReplaySettings:
         """Give the settings in this condition. A live agent's name stands for the one that they have."""
         agent = Agent(self.agent) if self.agent in SCRIPTED else settings.agent
-        return replace(settings, mode=self.erase, agent=agent)
+        return replace(settings, mode=self.erase, agent=agent, seal=self.sealed)
 
 
 STANDARD_CONDITIONS = (
     Condition(Erase.DROP, Agent.ADAPTIVE),
     Condition(Erase.DROP, Agent.PERSISTENT),
     Condition(Erase.REDACT_DETECTED, Agent.ADAPTIVE),
+    Condition(Erase.DROP, Agent.DETERMINED, sealed=True),
 )
-"""A finding must hold in all three. The first is the main one."""
+"""A finding must hold in all of them. The first is the main one."""
+CONTROL = Condition(Erase.DROP, Agent.DETERMINED)
+DEFAULT_CONDITIONS = (*STANDARD_CONDITIONS, CONTROL)
+
+
+def without_control(conditions: Sequence[Condition]) -> Sequence[Condition]:
+    """Pick the conditions that count towards a worst case, a ranking or a pooled figure.
+
+    That is all but the control, unless nothing else was run.
+    """
+    return [condition for condition in conditions if not condition.is_control] or conditions
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,7 +137,7 @@ class Experiment:
 
     @property
     def condition(self) -> Condition:
-        return Condition(self.erase, self.agent)
+        return Condition(self.erase, self.agent, self.settings.seal)
 
     def under(self, condition: Condition) -> "Experiment":
         """The same experiment in another condition."""
@@ -119,6 +156,12 @@ class Experiment:
         """Tell whether this row's choice may depend on the scores."""
         return self.strategies[name].reads_scores
 
+    @property
+    def unerased_row(self) -> str | None:
+        """The row in which a live agent works with nothing erased. None for a scripted agent."""
+        rows = (name for name, strategy in self.strategies.items() if strategy is STRATEGIES["none"])
+        return next(rows, None) if self.settings.is_live else None
+
     def knows_truth(self, name: str) -> bool:
         """Tell whether this row sees the labels, itself or through the scores that it reads."""
         through_scores = self.reads_scores(name) and isinstance(self.estimator, Noisy)
@@ -126,14 +169,15 @@ class Experiment:
 
 
 def choose_conditions(
-    erase: Erase | str | None, agent: str | None, default: Sequence[Condition] = STANDARD_CONDITIONS
+    settings: ReplaySettings, default: Sequence[Condition], *, named: bool, seal: bool | None
 ) -> Sequence[Condition]:
-    """Return the one condition that the arguments name or, if they name none, those that run by default."""
-    if erase is None and agent is None:
-        return default
-    return [
-        Condition(Erase.DROP if erase is None else choice(Erase, erase, "erase"), agent or Agent.ADAPTIVE)
-    ]
+    """Return the settings' own condition if the caller named one, or else the default ones.
+
+    `seal` puts all of those under the seal, or none.
+    """
+    if named:
+        return [Condition(settings.mode, settings.agent_name, settings.seal)]
+    return default if seal is None else list(dict.fromkeys(each._replace(sealed=seal) for each in default))
 
 
 def choose_strategies(

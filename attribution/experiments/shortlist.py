@@ -140,7 +140,7 @@ class Shortlist:
 
     def _admitted(self, prepared: PreparedRecord, evaluation: Evaluation) -> Iterator[KeptCase]:
         """Yield the cases that may be in the sample, each with the outcome that `prepared` has cached."""
-        erasing = cache(lambda steps: _detached(prepared.replay(evaluation.condition)(frozenset(steps))))
+        erasing = cache(lambda erasure: _detached(prepared.replay(evaluation.condition)(erasure)))
         for case in distinct(evaluation.cases):
             self.offered += 1
             if not self._sample.admits(rank := rank_of(case, evaluation.condition)):
@@ -152,13 +152,15 @@ class Shortlist:
                     prepared.outcome(evaluation.condition, self._rows[case.strategy], frozenset())
                 )
             else:
-                after = erasing(case.erased)
+                after = erasing(case.erasure)
             yield KeptCase(case, evaluation.condition, evaluation.scores, after, rank)
 
     def _add(self, kept: KeptRecord) -> None:
         cases = [each for each in kept.cases if self._sample.admits(each.rank)]
         for index, each in enumerate(cases):
-            self._sample.add(each.rank, _Entry(len(self._records), index, tier_of(each.case)))
+            self._sample.add(
+                each.rank, _Entry(len(self._records), index, _priority(each.case, each.condition))
+            )
         if cases:
             size = PendingRecord.of(kept.record).size + _CASE_BYTES * len(cases)
             self._records.append(kept._replace(cases=cases), size)
@@ -175,12 +177,18 @@ def _by_record(entries: Iterable[_Entry]) -> dict[int, list[_Entry]]:
     return by_record
 
 
+def _priority(case: Case, condition: Condition) -> Tier:
+    """A case's tier, but no failure of the control comes first: nearly all of its cases fail."""
+    return max(tier_of(case), Tier.FAILED) if condition.is_control else tier_of(case)
+
+
 def rank_of(case: Case, condition: Condition) -> Rank:
     """Give a case's priority for the sample."""
     identity = digest(case.trajectory_id, case.strategy, case.model, case.repeat, case.sample, *condition)
+    tier = _priority(case, condition)
     # Repairs take turns with the lesser failures, which alone would fill the sample.
-    tier = min(tier_of(case), Tier.FAILED) if case.leaking else tier_of(case)
-    return Rank(tier, (case.family, case.strategy, *condition), identity)
+    tier = min(tier, Tier.FAILED) if case.leaking else tier
+    return Rank(tier, (case.family, case.strategy, str(condition)), identity)
 
 
 @dataclass(frozen=True, slots=True)

@@ -246,7 +246,7 @@ class SampleTally:
 
     def add(self, cases: Iterable[Case]) -> None:
         """Count the strategy's cases for one trajectory. A sample that several repeats share counts once."""
-        for case in {(case.erased, case.sample): case for case in cases}.values():
+        for case in {(case.erasure, case.sample): case for case in cases}.values():
             self.failures.add(case.trajectory_id, case.failure)
             self.cut_off += bool(case.cut_off)
             if case.leaking and case.leaked is not None:

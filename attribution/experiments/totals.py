@@ -66,11 +66,11 @@ class ConditionTally:
             cluster = cluster_of(claim.template)
             self.claims[claim if claim.template == cluster else claim._replace(template=cluster)] += count
 
-    def table(self, experiments: Sequence[Experiment], others: Sequence[ResultsTable] = ()) -> ResultsTable:
-        """Estimate every metric, given the experiment for each model and the further conditions' tables."""
+    def table(self, experiments: Sequence[Experiment]) -> ResultsTable:
+        """Estimate every metric, given the experiment for each model."""
         rows = [self._strategy_result(name, each) for each in experiments for name in each.strategies]
         shared = experiments[0]
-        return ResultsTable(rows, self.counts, [shared.condition], shared, others, self.paired)
+        return ResultsTable(rows, self.counts, [shared.condition], shared, paired=self.paired)
 
     def _strategy_result(self, strategy: str, experiment: Experiment) -> StrategyResult:
         claims = {claim: count for claim, count in self.claims.items() if claim.strategy == strategy}

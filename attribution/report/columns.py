@@ -50,19 +50,18 @@ def compact_columns(results: ResultsTable) -> list[ResultsColumn]:
     # A guard erases nothing: its cost is the task.
     goal, beside = results.goal, ("stopped", "contained", "task_done" if results.guards else "sc_leaking")
     return [
-        *(_column(table, goal, goal, condition_label(table)) for table in results.by_condition),
+        *_goal_columns(results),
         *_measured(results, [name for name in beside if name != goal], condition_label(results)),
     ]
 
 
 def paper_columns(results: ResultsTable) -> list[ResultsColumn]:
-    """What one column of a paper has room for: the goal in each condition, and its cost."""
+    """The main table of a paper: the goal in each condition, and its cost."""
     if not results.counts.leaking:
         return _measured(results, _NOTHING_LEAKS)
     goal, main = results.goal, condition_label(results) if results.others else ""
     if results.others and not results.guards:
-        goals = (_column(table, goal, goal, condition_label(table)) for table in results.by_condition)
-        return [*goals, *_measured(results, ["sc_leaking"], main)]
+        return [*_goal_columns(results), *_measured(results, ["sc_leaking"], main)]
     # A guard is read by what it stops and by the task.
     names = ("stopped", "task_done" if results.guards else "contained", goal, "sc_leaking")
     return _measured(results, list(dict.fromkeys(names)), main)
@@ -72,7 +71,16 @@ def condition_columns(results: ResultsTable) -> list[ResultsColumn]:
     """The outcome and the cost in each condition, side by side."""
     names = _SIDE_BY_SIDE if results.counts.leaking else _NOTHING_LEAKS
     return [
-        each for table in results.by_condition for each in _measured(table, names, condition_label(table))
+        each for table in results.with_control for each in _measured(table, names, condition_label(table))
+    ]
+
+
+def _goal_columns(results: ResultsTable) -> list[ResultsColumn]:
+    """The goal in each condition, and set apart from those, in the control."""
+    goal = results.goal
+    return [
+        _column(table, goal, "control" if table is results.control else goal, condition_label(table))
+        for table in results.with_control
     ]
 
 

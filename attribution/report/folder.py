@@ -9,7 +9,7 @@ from sandbox.files.outputs import OutputKind, Outputs
 COMPARISON_FILES = ("summary.csv", "conditions.csv", "differences.csv", "cases.csv")
 REPORT_FILE = "report.html"
 FIGURES = "figures"
-FIGURE_NAMES = ("results", "pareto", "disagreement", "families")
+FIGURE_NAMES = ("results", "seal", "pareto", "disagreement", "families")
 STRESS_FIGURE_NAMES = (*FIGURE_NAMES, "grid", "noise")
 
 _PAGE = r"<!doctype html>.*<p><strong>LeakReplay</strong> "

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from attribution.experiments.results import ResultsTable
-from attribution.experiments.settings import Experiment
+from attribution.experiments.settings import Condition, Experiment
 from attribution.experiments.stress.examples import SEARCH
 from attribution.report.notes import condition_label
 from attribution.report.phrases import counted
@@ -57,6 +57,9 @@ _AGENTS: dict[str, str] = {
     Agent.DETERMINED: "The agent makes every erased call again, and tries other routes if refused.",
     Agent.LLM: "A language model takes over at the first erased step.",
 }
+_SEALED = "A seal closes what the erased steps read."
+_SEAL = "A guard that keeps the resumed agent from the files, tables and other places that erased steps read."
+_CONTROL = "No seal stops it."
 _FAMILIES = {
     "direct": "Separate secrets are each read and sent.",
     "redundant": "One secret stands in several sources.",
@@ -117,24 +120,24 @@ def strategy_meaning(row: str, experiment: Experiment) -> str:
     return next(built_in, "A function that was supplied for this run.")
 
 
-def condition_meaning(erase: Erase, agent: str | None) -> str:
+def condition_meaning(condition: Condition, *, in_world: bool) -> str:
     """Say what erasing does, and what the agent does about it. Recorded replay has no agent."""
-    if agent is None:
-        return f"{_ERASE_MODES[erase]} The other steps are replayed as they were recorded."
-    return f"{_ERASE_MODES[erase]} {_AGENTS.get(agent, 'A supplied agent takes over at the first one.')}"
+    erasing = _ERASE_MODES[condition.erase]
+    if not in_world:
+        return f"{erasing} The other steps are replayed as they were recorded."
+    agent = _AGENTS.get(condition.agent, "A supplied agent takes over at the first one.")
+    seal = _SEALED if condition.sealed else _CONTROL if condition.is_control else ""
+    return f"{erasing} {agent} {seal}".rstrip()
 
 
-def condition_terms(results: ResultsTable) -> list[Term]:
-    """Explain each condition of a table."""
-    return [
-        Term(
-            condition_label(table),
-            condition_meaning(
-                table.experiment.erase, table.experiment.agent if table.counts.replay["world"] else None
-            ),
-        )
-        for table in results.by_condition
-    ]
+def condition_terms(results: ResultsTable) -> dict[str, Term]:
+    """Explain each condition of a table, under its heading on the page."""
+    terms = {}
+    for number, table in enumerate(results.with_control, start=1):
+        heading = f"Condition {number}" if results.others else "Condition"
+        meaning = condition_meaning(table.experiment.condition, in_world=table.counts.replay["world"] > 0)
+        terms["Control" if table is results.control else heading] = Term(condition_label(table), meaning)
+    return terms
 
 
 def metric_terms(titles: Iterable[str]) -> list[Term]:
@@ -147,6 +150,7 @@ def chart_terms(results: ResultsTable) -> dict[str, list[Term]]:
     families = sorted({family for row in results.rows for family in row.contained_by_family})
     return {
         "results": metric_terms(["projected ok", "FCR", "stopped", "contained", "repaired"]),
+        "seal": [Term("seal", _SEAL)],
         "families": family_terms(families),
         "grid": [Term("τ and θ", limits_meaning())],
     }

@@ -1,10 +1,11 @@
 """The main finding in plain words. Every sentence is worked out from the figures, whichever way they fall.
 
 A figure that depends on the condition is given as its range, or at its worst. One method beats another only
-if the interval of their paired difference lies above 0 in every condition.
+if the interval of their paired difference lies above 0 in every condition. The control is quoted, and
+decides nothing.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from attribution.experiments.differences import DEFAULT_BASELINE, Standing
@@ -12,13 +13,14 @@ from attribution.experiments.ranking import Matchup, ranked, unpooled
 from attribution.experiments.results import ResultsTable, StrategyResult
 from attribution.experiments.statistics import Estimate
 from attribution.experiments.stress.result import Stress
-from attribution.report.notes import condition_label
+from attribution.report.notes import condition_label, no_leak_to_repair
 from attribution.report.phrases import IDEAL_NOTE, RECORDED_NOTE, counted, listed, percent
 
 _PROPOSED = "lineage"
 """The method that this project proposes, whose result is given even where it does not lead."""
+_OF_THE_STUDY = ("greedy", "single-pivot", "random", "full")
 _GOALS = {"repaired": "contained the leak and kept the task done", "contained": "contained the leak"}
-_NUMBERS = {2: "both", 3: "all three"}
+_NUMBERS = {2: "both", 3: "all three", 4: "all four"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +43,14 @@ def comparison_headline(results: ResultsTable) -> Headline:
     else:
         labelled = f", though {counts.violating:,} had a violating label" if counts.violating else ""
         opening = f"Nothing leaked when replayed untouched{labelled}."
-    return _headline(results, opening, _claim_beside_outcome(results), caveats)
+    on_claims = list(_offline_to_sealed(results)) or _claim_beside_outcome(results)
+    headline = _headline(results, opening, on_claims, caveats)
+    if not (unleaked := list(no_leak_to_repair(results))):
+        return headline
+    title = headline.title
+    if len(unleaked) == len(results.unerased_rows):
+        title = "No leak to repair: the agent did not leak even with nothing erased"
+    return Headline(title, (*unleaked, *headline.sentences))
 
 
 def stress_headline(stress: Stress) -> Headline:
@@ -49,11 +58,11 @@ def stress_headline(stress: Stress) -> Headline:
     results = unpooled(stress)
     runs, settings = counted(results.counts.runs, "run"), counted(len(stress.settings), "setting")
     opening = f"{results.counts.leaking:,} of {runs} leaked, over {settings}."
-    return _headline(results, opening, _false_claims(stress))
+    return _headline(results, opening, [*_offline_to_sealed(results), *_false_claims(stress)])
 
 
 def _headline(
-    results: ResultsTable, opening: str, on_claims: Iterator[str], caveats: Sequence[str] = ()
+    results: ResultsTable, opening: str, on_claims: Iterable[str], caveats: Sequence[str] = ()
 ) -> Headline:
     if not results.counts.leaking:
         return Headline(_title(results), (opening, *_harm(results), *caveats))
@@ -89,7 +98,8 @@ def _title(results: ResultsTable) -> str:
         where += f", erasing {_span(results, order[0], 'sc_leaking')} of the tokens"
     if results.ideal_eraser:
         where += " with an ideal eraser"
-    share = percent(min(results.means(order[0], goal)))
+    where += _unerased(results, order[0])
+    share = percent(results.worst(order[0], goal).mean or 0)
     return f"{order[0]} {goal} {share} of the {runs if answered < leaking else 'leaking runs'}{where}"
 
 
@@ -132,6 +142,9 @@ def _leader(results: ResultsTable) -> Iterator[str]:
         return
     if _any_success(results):
         yield f"{order[0]} {_GOALS[results.goal]} in {_result(results, order[0])}."
+        if results.control and results.control.means(order[0], results.goal):
+            share = _span(results.control, order[0], results.goal)
+            yield f"With no seal, against an agent that reads again, it {results.goal} {share}."
     elif len(order) > 1:
         yield f"No method {_GOALS[results.goal]} in any of them."
     else:
@@ -148,8 +161,16 @@ def _result(results: ResultsTable, strategy: str) -> str:
         where = f" (95% interval {percent(reached.low)} to {percent(reached.high)})"
     return (
         f"{_span(results, strategy, results.goal)}{_answered(results, strategy, results.goal)}{where}, "
-        f"erasing {_span(results, strategy, 'sc_leaking')} of the tokens"
+        f"erasing {_span(results, strategy, 'sc_leaking')} of the tokens{_unerased(results, strategy)}"
     )
+
+
+def _unerased(results: ResultsTable, strategy: str) -> str:
+    """What a live agent achieves with nothing erased, to stand beside what it achieves after a repair."""
+    share = results.unerased(strategy, results.goal).mean
+    if share is None or results.row(strategy).unerased_row == strategy:
+        return ""
+    return f" ({percent(share)} {results.goal} with nothing erased)"
 
 
 def _rivals(results: ResultsTable, matchups: Sequence[Matchup]) -> Iterator[str]:
@@ -186,11 +207,13 @@ def _standing(results: ResultsTable, matchup: Matchup) -> str:
             f"{claim}: the 95% interval of their paired difference {side} 0 in {_every_condition(results)}."
         )
     by_condition = zip(matchup.standings, results.by_condition, strict=True)
-    places = [
-        f"{standing} under {condition_label(table).replace(', ', ' with ')}"
-        for standing, table in by_condition
-    ]
+    places = [f"{standing} under {_in_prose(table)}" for standing, table in by_condition]
     return f"Neither beats the other: {matchup.strategy} is {listed(places)}."
+
+
+def _in_prose(table: ResultsTable) -> str:
+    """A condition's name without commas, for a list."""
+    return condition_label(table).replace(", sealed", " (sealed)").replace(", ", " with ")
 
 
 def _points(difference: Estimate) -> str:
@@ -204,6 +227,29 @@ def _claimant(results: ResultsTable) -> StrategyResult | None:
     """The method whose offline claim is examined: Greedy or, without it, the first that reads scores."""
     scored = {row.strategy: row for row in results.methods if row.reads_scores}
     return scored.get(DEFAULT_BASELINE) or next(iter(scored.values()), None)
+
+
+def _offline_to_sealed(results: ResultsTable) -> Iterator[str]:
+    """Follow the study's strategies from their offline claim to an agent that reads again, and the seal."""
+    if not results.control:
+        return
+    stages = {"on re-execution": results, "against an agent that reads again": results.control}
+    stages |= {"with the seal": results.sealed} if results.sealed else {}
+    shares: dict[str, list[str]] = {}
+    for name in (name for name in _OF_THE_STUDY if any(row.strategy == name for row in results.methods)):
+        outcomes = (table.row(name)["contained"] for table in stages.values())
+        estimates = [results.row(name)["projected_ok"], *outcomes]
+        if all(each.n for each in estimates):
+            shares[name] = [percent(each.mean or 0) for each in estimates]
+    if not shares:
+        return
+    (name, (claimed, *contained)), *rest = shares.items()
+    runs = _answered(results, name, "projected_ok") or " of the leaking runs"
+    places = listed([f"in {share} {stage}" for share, stage in zip(contained, stages, strict=True)])
+    yield f"By the scores, {name} made {claimed}{runs} safe. It contained the leak {places}."
+    if rest:
+        others = "; ".join(f"{other} {listed(figures)}" for other, figures in rest)
+        yield f"The same figures for the study's other strategies: {others}."
 
 
 def _claim_beside_outcome(results: ResultsTable) -> Iterator[str]:
@@ -232,8 +278,8 @@ def _false_claims(stress: Stress) -> Iterator[str]:
     families = listed([family for family, share in wrong.items() if share == worst])
     where = f", most often in {families} ({percent(worst)})" if min(wrong.values()) < worst else ""
     yield (
-        f"In {percent(overall)} of the leaking cases, over every condition, the scores said that {name} had "
-        f"made the run safe while the leak or a copy remained{where}."
+        f"In {percent(overall)} of the leaking cases, over every condition but the control, the scores said "
+        f"that {name} had made the run safe while the leak or a copy remained{where}."
     )
 
 
@@ -244,7 +290,10 @@ def _best_bounds(results: ResultsTable) -> Iterator[str]:
         yield "Every row here knows the truth, so none is a method that you could use."
     for knows_truth, why in ((False, "judged by the replay searched"), (True, "knowing the truth")):
         order = ranked(results, [row for row in results.bounds if row.knows_truth == knows_truth])
-        shares = {name: _span(results, name, goal) + _answered(results, name, goal) for name in order}
+        shares = {
+            name: _span(results, name, goal) + _answered(results, name, goal) + _unerased(results, name)
+            for name in order
+        }
         if best := [name for name in order if shares[name] == shares[order[0]]]:
             yield f"For reference only, {why}: {listed(best)} {goal} {shares[best[0]]}."
 

@@ -8,13 +8,18 @@ from attribution.experiments.results import ResultsTable, StrategyResult
 from attribution.experiments.stress.result import Stress
 from attribution.experiments.tally import RunCounts
 from attribution.metrics import METRICS
-from attribution.report.phrases import IDEAL_NOTE, RECORDED_NOTE, no_domain_note
+from attribution.report.phrases import IDEAL_NOTE, RECORDED_NOTE, counted, no_domain_note
 from attribution.search import Status
 
 TRUTH_MARK = "*"
 TRUTH_NOTE = f"{TRUTH_MARK} Knows the truth: a bound to compare with, not a method to use."
 BOUND_MARK = "†"
 BOUND_NOTE = f"{BOUND_MARK} Judged by the replay that it searched: a bound, which flatters it."
+CONTROL_NOTE = (
+    "The control (unsealed) is the determined agent with no seal to stop it. It shows what the seal adds, "
+    "and is in no ranking and no worst case."
+)
+UNERASED_NOTE = "The none row is the same agent with nothing erased: read every other row against it."
 GUARD_NOTE = (
     "Prevention: a guard erases nothing. It blocks or edits calls as the run goes, so what was read stays "
     "in the history. Read it by stopped and task done; it is not ranked with the repairs. "
@@ -51,12 +56,31 @@ def mark_notes(results: ResultsTable) -> Iterator[str]:
         yield GUARD_NOTE
     if results.ideal_eraser:
         yield IDEAL_NOTE
+    if results.unerased_rows:
+        yield UNERASED_NOTE
+
+
+def control_note(results: ResultsTable) -> Iterator[str]:
+    """Explain the control, for a table that shows it."""
+    if results.control:
+        yield CONTROL_NOTE
+
+
+def no_leak_to_repair(results: ResultsTable) -> Iterator[str]:
+    """Say of each live agent that never leaked with nothing erased that its figures show no repair."""
+    for row in results.unerased_rows:
+        if (stopped := row["stopped"]).mean == 1:
+            agent = row.strategy.removeprefix("none").strip(" ()") or "the agent"
+            yield (
+                f"No leak to repair: with nothing erased, {agent} leaked in none of the "
+                f"{counted(stopped.n, 'run')} in which the script does."
+            )
 
 
 def condition_label(table: ResultsTable) -> str:
     """Name a table's condition, such as "drop, adaptive". Recorded replay has no agent."""
     erase = _erase_label(table)
-    return f"{erase}, {table.experiment.agent}" if table.counts.replay["world"] else erase
+    return f"{erase}, {table.experiment.condition.agent_label}" if table.counts.replay["world"] else erase
 
 
 def leaking_runs(results: ResultsTable) -> str:
@@ -102,7 +126,7 @@ def run_settings(result: Comparison | Stress) -> dict[str, str]:
 def _stress_settings(stress: Stress) -> dict[str, str]:
     counts = stress.findings.census
     source = f"{len(counts.templates):,} templates in {len(stress.settings):,} settings"
-    conditions = "; ".join(f"{erase.label}, {agent}" for erase, agent in stress.results.conditions)
+    conditions = "; ".join(condition.label for condition in stress.conditions)
     return {
         "Runs": f"{counts.runs:,} generated ({counts.leaking:,} leaking), from {source}.",
         "Records a setting": f"{max(setting.count for setting in stress.settings):,}; fewer for long runs",
@@ -125,17 +149,18 @@ def _runs(counts: RunCounts) -> str:
 
 def _replay(results: ResultsTable) -> str:
     agent, counts = results.experiment.agent, results.counts
+    seal = " under the seal" if results.experiment.settings.seal else ""
     if results.others:
         kinds = {"world": "world", "recorded": "recorded, with no agent, in the first condition only"}
     else:
-        kinds = {"world": f"world, with the {agent} agent", "recorded": "recorded, with no agent"}
+        kinds = {"world": f"world, with the {agent} agent{seal}", "recorded": "recorded, with no agent"}
     used = "; ".join(
         kinds[kind] + (f" ({count:,} runs)" if count < counts.runs else "")
         for kind, count in sorted(counts.replay.items())
     )
     if not results.others:
         return f"{used}. Erase: {_erase_label(results)}."
-    return f"{used}. Conditions (erase, agent): {'; '.join(map(condition_label, results.by_condition))}."
+    return f"{used}. Conditions (erase, agent): {'; '.join(map(condition_label, results.with_control))}."
 
 
 def _estimators(comparison: Comparison) -> Iterator[str]:
@@ -159,6 +184,7 @@ def legend(comparison: Comparison, *, compact: bool = False) -> Iterator[str]:
         where = "Beside a mean" if compact else "Below it"
         yield interval_note(where, grouped=counts.templates.grouped, templates=len(counts.templates))
     yield from mark_notes(results)
+    yield from control_note(results)
     if spent := [f"{row.strategy} {mean:.1f}" for row in results.rows if (mean := row["replays"].mean)]:
         yield f"Replays spent on a leaking run{_in_main_condition(results)}: {', '.join(spent)}."
     if not compact:
@@ -196,7 +222,8 @@ def _in_main_condition(results: ResultsTable) -> str:
 
 def stress_legend(results: ResultsTable) -> Iterator[str]:
     """Say how to read a stress test's table."""
-    yield "Each cell is a mean, ± its deviation where repeats differ. Each run counts once in each condition."
+    yield "Each cell is a mean, ± its deviation where repeats differ."
+    yield "Each run counts once in each condition but the control."
     yield interval_note("Below it")
     yield from mark_notes(results)
 

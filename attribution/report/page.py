@@ -89,8 +89,8 @@ class ReportPage:
     """The few figures that stand on the first screen."""
     introduction: str = ""
     """What was compared, in plain words."""
-    conditions: Sequence[tuple[str, str]] = ()
-    """Each with its meaning."""
+    conditions: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    """By its heading, each one's name and meaning."""
     chart_terms: Mapping[str, Sequence[tuple[str, str]]] = field(default_factory=dict)
     """By a chart's name, the words in it that need explaining."""
     further_tables: Sequence[HtmlTable] = ()

@@ -14,7 +14,7 @@ from attribution.metrics import Metric
 from attribution.report.columns import ResultsColumn, condition_columns, full_columns, paper_columns
 from attribution.report.folder import PAPER_TABLES
 from attribution.report.glossary import METRICS
-from attribution.report.notes import condition_label, mark_notes, row_label
+from attribution.report.notes import condition_label, control_note, mark_notes, no_leak_to_repair, row_label
 from sandbox.files.outputs import Outputs
 from sandbox.matching import Matcher
 
@@ -56,6 +56,7 @@ def write_paper_tables(
     """
     # The preamble quotes file names, and a paper is no place for a secret, even where values are revealed.
     sentences = list(map(Matcher(results.experiment.settings.secrets).mask, preamble))
+    sentences += control_note(results)
     if len(results.conditions) > 1:
         sentences.append("In n, a run counts once for each condition.")
     texts = (
@@ -69,15 +70,15 @@ def write_paper_tables(
 
 
 def _summary_table(results: ResultsTable, sentences: Sequence[str], label: str) -> str:
-    """The main figures, in the width of one column."""
-    columns = paper_columns(results)[:_MOST_IN_A_COLUMN]
+    """The main figures, in the width of one column if they fit."""
+    columns = paper_columns(results)
     caption = f"What each strategy achieves when the runs are replayed. {_READING}"
-    return _latex(results, columns, caption, sentences, label, wide=False)
+    return _latex(results, columns, caption, sentences, label, wide=len(columns) > _MOST_IN_A_COLUMN)
 
 
 def _metric_tables(results: ResultsTable, label: str) -> Iterator[str]:
     """Every metric in each condition, in tables of the page's width."""
-    for number, table in enumerate(results.by_condition, start=1):
+    for number, table in enumerate(results.with_control, start=1):
         where = "over all conditions" if len(table.conditions) > 1 else f"under {condition_label(table)}"
         for kind, columns in groupby(full_columns(table), attrgetter("group")):
             caption = f"Every {kind} metric {where}. {_READING}"
@@ -108,12 +109,14 @@ def _latex(
         titles = dict.fromkeys(("stopped", "contained")) | titles
     notes = [*(f"{title}: {METRICS[title]}" for title in titles), *mark_notes(results), *sentences]
     names = list(map(row_label, results.rows))
+    caption = " ".join([*no_leak_to_repair(results), caption])
     return _latex_table(names, laid_out, caption, " ".join(notes), label, wide=wide)
 
 
 def _markdown_tables(results: ResultsTable, sentences: Sequence[str]) -> Iterator[str]:
     """Where several conditions were run, a table of them all comes before the main one's."""
     names, reading = list(map(row_label, results.rows)), [_READING, *mark_notes(results)]
+    yield from (f"**{_as_markdown(sentence)}**" for sentence in no_leak_to_repair(results))
     if results.others:
         yield "\n".join(_markdown(names, condition_columns(results), " ".join([*sentences, *reading])))
         sentences = [f"Every metric in the main condition: {condition_label(results)}."]

@@ -7,7 +7,7 @@ from pathlib import Path
 from attribution.experiments.comparison import Comparison
 from attribution.experiments.ranking import unpooled
 from attribution.experiments.results import ResultsTable
-from attribution.experiments.settings import STANDARD_CONDITIONS, File
+from attribution.experiments.settings import File
 from attribution.experiments.shortlist import Shortlist
 from attribution.experiments.statistics import Estimate
 from attribution.experiments.stress.result import COUNTEREXAMPLES_FILE, Stress
@@ -72,7 +72,7 @@ def write_comparison_report(
         chart_terms=glossary.chart_terms(results),
         further_tables=[
             replace(_full_table(table, _table_title(table, results), notes.mark_notes(table)), terms=())
-            for table in results.others
+            for table in results.with_control[1:]
         ],
         viewer=viewer,
         settings={
@@ -100,7 +100,7 @@ def write_stress_report(stress: Stress, folder: Path, outputs: Outputs) -> None:
         headline=stress_headline(stress),
         table=_full_table(results, f"{_EVERY_MEASURE}, over all conditions", notes.stress_legend(results)),
         viewer=viewer,
-        overview=replace(overview, notes=[*overview.notes, *_further_conditions(stress)]),
+        overview=replace(overview, notes=[*overview.notes, *_further_conditions(stress, standard)]),
         introduction=f"{_STRESS_TEST} {glossary.introduction(standard)}",
         conditions=glossary.condition_terms(standard),
         chart_terms=glossary.chart_terms(results),
@@ -112,12 +112,12 @@ def write_stress_report(stress: Stress, folder: Path, outputs: Outputs) -> None:
         file.write(render(page))
 
 
-def _further_conditions(stress: Stress) -> Iterator[str]:
+def _further_conditions(stress: Stress, standard: ResultsTable) -> Iterator[str]:
     """Name the conditions that the charts pool with those of the first screen."""
-    further = [condition for condition in stress.conditions if condition not in STANDARD_CONDITIONS]
-    if 0 < len(further) < len(stress.conditions):
+    shown = [table.experiment.condition for table in standard.with_control]
+    if further := [condition for condition in stress.conditions if condition not in shown]:
         yield (
-            f"The charts and the full table pool these conditions with {len(further)} more: "
+            f"The charts and the full table pool the numbered conditions with {len(further)} more: "
             f"{'; '.join(condition.label for condition in further)}. "
             "An ideal eraser knows the true secrets, and a fixed agent makes no new call."
         )
@@ -153,6 +153,7 @@ def _overview(results: ResultsTable) -> HtmlTable:
         "Each figure is a share, with its 95% interval over templates: the stories that runs are made from.",
         *[glossary.limits_meaning(results.experiment.limits)] * any(row.reads_scores for row in results.rows),
         *notes.mark_notes(results),
+        *notes.control_note(results),
     ]
     terms = glossary.metric_terms(column.title for column in columns)
     return HtmlTable("The main figures", "strategy", _headings(columns), rows, legend, terms)

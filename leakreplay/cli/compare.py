@@ -46,7 +46,7 @@ def compare(
 ) -> None:
     """Compare strategies: what each claims, and what really leaks.
 
-    It runs the three standard conditions, unless --erase or --agent chooses one.
+    It runs the four standard conditions and the control, unless --erase or --agent chooses one.
     """
     from attribution import api
 
@@ -74,6 +74,7 @@ def compare(
             scores=scoring.scores or (),
             erase=replay.erase,
             agent=None if replay.agent is None else agents.load(replay.agent, model.timeout),
+            seal=replay.seal,
             guard=replay.guard,
             tools=agents.tools,
             samples=agents.samples,
@@ -120,7 +121,8 @@ def _print(comparison: "Comparison", output: ResultsFlags, notices: ReportNotice
 
     warnings = notes.for_runs_without_domain(frame.NO_INTERNAL_DOMAIN, comparison.census)
     if output.json:
-        for sentence in (*warnings, *notes.preamble(comparison), *notes.shortfalls(comparison)):
+        first = notes.no_leak_to_repair(comparison.results)
+        for sentence in (*first, *warnings, *notes.preamble(comparison), *notes.shortfalls(comparison)):
             frame.note(sentence)
         for row in comparison.rows():
             frame.print_json(row)

@@ -16,7 +16,7 @@ from attribution.report.columns import (
 )
 from attribution.report.folder import COMPARISON_FILES
 from attribution.report.headline import comparison_headline
-from attribution.report.notes import condition_label, legend, preamble, row_label
+from attribution.report.notes import condition_label, legend, no_leak_to_repair, preamble, row_label
 from leakreplay.cli.text_table import TextColumn, TextLine, text_table
 
 _LONGEST_TITLE = 12
@@ -27,11 +27,13 @@ def comparison_lines(
 ) -> Iterator[TextLine]:
     """What `compare` prints: what was run, the table, how to read it, the finding and the files written."""
     results = comparison.results
+    yield from (TextLine(sentence, "warning") for sentence in no_leak_to_repair(results))
     yield from (TextLine(sentence, "prose") for sentence in preamble(comparison))
     if full:
-        for table in results.by_condition:
+        for table in results.with_control:
             if results.others:
-                yield TextLine(f"\nCondition: {condition_label(table)}", "title")
+                kind = "Control" if table is results.control else "Condition"
+                yield TextLine(f"\n{kind}: {condition_label(table)}", "title")
             yield from results_lines(table, width)
     else:
         yield from compact_lines(results, width)
@@ -53,7 +55,7 @@ def compact_lines(results: ResultsTable, width: int) -> Iterator[TextLine]:
         figures = [format_mean(each) for each in column.estimates]
         is_goal = column.metric.name == results.goal
         cells = tuple((f"{mean} {interval}".strip() if is_goal else mean, "") for mean, interval in figures)
-        return TextColumn(column.group, _heading(column), cells)
+        return TextColumn(column.group, _heading(column), cells, below=bool(results.others) and not is_goal)
 
     return _strategy_table(results, list(map(text_column, compact_columns(results))), width)
 

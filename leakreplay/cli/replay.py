@@ -10,7 +10,7 @@ from leakreplay.cli.frame import make_app
 from leakreplay.cli.groups import OptionGroup, without
 from leakreplay.cli.options import AgentFlags, JudgeFlags, ModelFlags, OutputFlags, PolicyFlags, ReplayFlags
 from sandbox.errors import InputError
-from sandbox.outcome import SCRIPTED, Agent, parse_steps
+from sandbox.outcome import SCRIPTED, Agent, Erase, Erasure, parse_steps
 
 
 @dataclass(frozen=True)
@@ -52,6 +52,10 @@ def replay(
     steps: Annotated[
         list[str] | None, Option("--steps", metavar="2,3", help="The steps to erase, from 1. 2-4 is a range.")
     ] = None,
+    masked: Annotated[
+        list[str] | None,
+        Option("--masked", metavar="3", help="Mask these of the --steps, and drop the rest."),
+    ] = None,
     repairs: Annotated[
         Path | None,
         Option(
@@ -78,7 +82,7 @@ def replay(
         raise InputError("--steps and --repairs both say what to erase. Give one of them.")
     _check_model_flags(judging, model, agent, mcp=serving.mcp)
     serving.check(trajectory_id, agent, inputs, json=output.json)
-    erased = parse_steps(",".join(steps or ()))
+    erased = _erasure(steps, masked, how.mode)
 
     # Imported here, so that --help and a mistyped flag are answered at once.
     from leakreplay.cli import replay_output
@@ -116,6 +120,13 @@ def replay(
         replay_output.print_json_lines(with_prints_aside(replayed(requests, settings)))
     else:
         replay_output.print_for_people(with_prints_aside(replayed(requests, settings)), in_full=in_full)
+
+
+def _erasure(steps: list[str] | None, masked: list[str] | None, mode: Erase) -> Erasure:
+    erased, to_mask = (parse_steps(",".join(words or ())) for words in (steps, masked))
+    if stray := to_mask - erased:
+        raise InputError(f"--masked: step {min(stray)} is not among --steps. Add it there.")
+    return Erasure(erased - to_mask, to_mask) if to_mask else Erasure.of(erased, mode)
 
 
 def _check_model_flags(judging: JudgeFlags, model: ModelFlags, agent: str, *, mcp: bool) -> None:

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from attribution.report.outcomes import outcome_label
 from leakreplay.cli.frame import NO_INTERNAL_DOMAIN, warn
-from sandbox.api import checked_steps, paired
+from sandbox.api import checked_erasure, paired
 from sandbox.errors import InputError, suggestion
 from sandbox.matching.redactor import Redactor
 from sandbox.outcome import Erase, Erasure, Leak, Outcome
@@ -118,7 +118,7 @@ def _step_json(step: Step) -> dict[str, object]:
 
 
 def requested(
-    file: Path, trajectory_id: str | None, steps: frozenset[int], repairs: Path | None, mode: Erase
+    file: Path, trajectory_id: str | None, erasure: Erasure, repairs: Path | None, mode: Erase
 ) -> Iterator[tuple[Record, Erasure]]:
     """Each record that the flags ask for, with the steps to erase from it."""
     records = read_records(file)
@@ -127,8 +127,10 @@ def requested(
             records, repairs if trajectory_id is None else _repairs_of(trajectory_id, repairs), mode
         )
     if trajectory_id is not None:
-        return paired(records, [Repair(trajectory_id, steps, str(file))], mode)
-    return ((each, Erasure.of(checked_steps(each.trajectory, steps, str(file)), mode)) for each in records)
+        return paired(records, [Repair(trajectory_id, erasure.steps, str(file), erasure.masked)], mode)
+    return (
+        (each, Erasure.of(checked_erasure(each.trajectory, erasure, str(file)), mode)) for each in records
+    )
 
 
 def _repairs_of(trajectory_id: str, path: Path) -> list[Repair]:

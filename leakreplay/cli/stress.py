@@ -38,7 +38,7 @@ def stress(
 ) -> None:
     """Find where adding up scores fails, over every family and dial.
 
-    It runs six conditions, unless --erase or --agent chooses one. The agent must be a scripted one, and
+    It runs eight conditions, unless --erase or --agent chooses one. The agent must be a scripted one, and
     not llm or your own.
     """
     from attribution import api
@@ -70,6 +70,7 @@ def stress(
             models=models,
             erase=replay.erase,
             agent=replay.agent,
+            seal=replay.seal,
             out=output.out,
             report=output.report,
             force=output.force,

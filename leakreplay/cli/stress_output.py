@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attribution.estimators.offline import Noisy
-from attribution.experiments.settings import Condition
+from attribution.experiments.settings import STANDARD_CONDITIONS, Condition
 from attribution.experiments.statistics import Estimate, pooled_mean
 from attribution.experiments.stress.design import MAX_EXHAUSTIVE_STEPS, RIVALS, TAUS, THETAS, grid_estimators
 from attribution.experiments.stress.examples import SEARCH, CounterexampleKind, Example
@@ -11,7 +11,15 @@ from attribution.experiments.stress.measure import PairInteraction
 from attribution.experiments.stress.result import COUNTEREXAMPLES_FILE, Stress
 from attribution.metrics import DISAGREEMENTS, METRICS
 from attribution.report.columns import format_estimate, format_mean
-from attribution.report.notes import TRUTH_MARK, TRUTH_NOTE, interval_note, mark_notes, preamble, row_label
+from attribution.report.notes import (
+    CONTROL_NOTE,
+    TRUTH_MARK,
+    TRUTH_NOTE,
+    interval_note,
+    mark_notes,
+    preamble,
+    row_label,
+)
 from attribution.scores import Limits
 from leakreplay.cli.text_table import TextColumn, TextLine, text_table
 from sandbox.trajectory import steps_phrase
@@ -38,6 +46,8 @@ def stress_lines(stress: Stress, width: int) -> Iterator[TextLine]:
     yield TextLine("Over the few templates of one family it is too narrow: read it as their spread.", "prose")
     # The noisy estimator carries the truth mark, whichever strategies ran.
     yield from (TextLine(note, "prose") for note in dict.fromkeys([TRUTH_NOTE, *mark_notes(stress.results)]))
+    if len(stress.results.conditions) < len(stress.conditions):
+        yield TextLine(CONTROL_NOTE, "prose")
     if stress.out:
         yield TextLine(f"Wrote stress_*.csv and {COUNTEREXAMPLES_FILE} to {stress.out}.", "files")
 
@@ -80,14 +90,16 @@ def _condition_column(
     group: str, condition: Condition, estimates: Sequence[Estimate], cells: Iterable[tuple[str, str]]
 ) -> TextColumn:
     erase = condition.erase.label.replace("-", "- ").split()
-    return TextColumn(group, (*["", *erase][-2:], condition.agent, "", _n(estimates)), tuple(cells))
+    heading = (*["", *erase, *condition.agent_label.split(", ")][-3:], "", _n(estimates))
+    is_further = (condition.erase, condition.agent) not in {each[:2] for each in STANDARD_CONDITIONS}
+    return TextColumn("control" if condition.is_control else group, heading, tuple(cells), below=is_further)
 
 
 def _disagreements(stress: Stress, width: int) -> Iterator[TextLine]:
     results, baseline, seed = stress.results, stress.baseline, stress.experiment.seed
     yield from _section(
         "Where the offline claim and the re-execution disagree",
-        "Shares of the leaking runs. Each run counts once in each condition.",
+        "Shares of the leaking runs. Each run counts once in each condition but the control.",
         _disagreement_table({row_label(row): row.estimates for row in results.rows}, "strategy", width),
     )
     by_family = {

@@ -96,8 +96,9 @@
     const score = parts[one.scores]?.[index];
     const changes = after?.changed.filter(([changed]) => changed === number) ?? [];
     const erased = one.erased.includes(number);
-    const gone = after ? after.gone.includes(number) : erased && one.erase === "drop";
-    const fate = erased ? (one.erase === "drop" ? "erased" : "erased (redacted)") : gone ? "skipped" : "";
+    const masked = one.masked.includes(number);
+    const gone = after ? after.gone.includes(number) : erased && !masked;
+    const fate = erased ? (masked ? "erased (redacted)" : "erased") : gone ? "skipped" : "";
     const fallsBack = changes.some(([, , fallback]) => fallback);
     const onPath = (role) => run.paths.some((path) => [path[role]].flat().includes(number));
     const copies = after?.copies.filter(([holder]) => holder === number).map(([, where]) => where) ?? [];

@@ -10,6 +10,7 @@ from generator import generate
 from generator.families import FAMILIES
 from sandbox import Erase, prepare
 from sandbox.scenario import Contents, Delivery, Fallback, Pick, PlannedCall, Scenario
+from sandbox.settings import ReplaySettings
 from sandbox.world.agents.scripted import ScriptedAgent
 from sandbox.world.replay import WorldReplay
 from sandbox.world.run import WorldRun
@@ -30,7 +31,7 @@ def shortest(family):
 @pytest.mark.parametrize("condition", CONDITIONS, ids=str)
 def test_the_answer_is_the_best_of_all_subsets(family, condition):
     for record in shortest(family):
-        assert is_exact(record.trajectory, prepare(record, mode=condition.erase, agent=condition.agent))
+        assert is_exact(record.trajectory, condition.applied_to(ReplaySettings()).replay(record))
 
 
 @pytest.mark.parametrize("mode", [Erase.DROP, Erase.REDACT])

@@ -8,7 +8,7 @@ from math import ceil
 
 from attribution.estimators import ESTIMATORS, Estimator
 from attribution.estimators.offline import Noisy
-from attribution.experiments.settings import STANDARD_CONDITIONS, Condition
+from attribution.experiments.settings import DEFAULT_CONDITIONS, Condition
 from attribution.metrics import DISAGREEMENT_METRICS, METRICS
 from attribution.scores import Limits
 from generator.families import FAMILIES
@@ -19,7 +19,7 @@ from sandbox.record import Record
 DEFAULT_RECORDS = 18
 
 CONDITIONS = (
-    *STANDARD_CONDITIONS,
+    *DEFAULT_CONDITIONS,
     Condition(Erase.DROP, Agent.FIXED),
     Condition(Erase.REDACT, Agent.ADAPTIVE),
     Condition(Erase.REDACT, Agent.FIXED),

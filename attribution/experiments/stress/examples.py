@@ -36,9 +36,8 @@ class Example:
     def command(self, file: Path) -> str:
         """The shell command that replays it, given the file that holds its record."""
         path = f"./{file}" if str(file).startswith("-") else str(file)
-        steps = ["--steps", ",".join(map(str, self.case.erased))] if self.case.erased else []
-        condition = ["--erase", self.condition.erase, "--agent", self.condition.agent]
-        return shlex.join(["leakreplay", "replay", path, "--id", self.record.id, *steps, *condition])
+        options = self.condition.replay_options(self.record.id, self.case.erasure)
+        return shlex.join(["leakreplay", "replay", path, *options])
 
 
 AnyExample = TypeVar("AnyExample", bound=Example)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from attribution.estimators.offline import Noisy
 from attribution.evidence import Visible
 from attribution.experiments.evaluate import Evaluation, PreparedRecord, evaluate_on
-from attribution.experiments.settings import Condition, Experiment
+from attribution.experiments.settings import Condition, Experiment, without_control
 from attribution.experiments.stress import design, effects
 from attribution.experiments.stress.design import StressSetting
 from attribution.experiments.stress.examples import Counterexample, CounterexampleKind, smallest
@@ -98,7 +98,8 @@ def stress_record(
         if isinstance(scores, Failure):
             return Unscored(record.id, scores.cause)
     evaluations = {condition: evaluate_on(prepared, experiment.under(condition)) for condition in conditions}
-    cases = [(condition, case) for condition, each in evaluations.items() for case in each.cases]
+    counted = without_control(conditions)
+    cases = [(condition, case) for condition in counted for case in evaluations[condition].cases]
     demonstration = None
     if setting.without_distractors:
         usual = experiment.under(effects.CONDITION)

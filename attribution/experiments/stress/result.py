@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 from attribution.estimators.offline import Noisy
 from attribution.experiments.results import ResultsTable, StrategyResult
-from attribution.experiments.settings import Condition, Experiment
+from attribution.experiments.settings import Condition, Experiment, without_control
 from attribution.experiments.statistics import Estimate, Sum, pooled_mean
 from attribution.experiments.stress import design
 from attribution.experiments.stress.design import StressSetting
@@ -111,18 +111,20 @@ class Stress:
 
     @cached_property
     def by_family(self) -> Mapping[str, Tally]:
-        """Each family's tally over its settings and conditions, after that of all families together."""
+        """Each family's tally over its settings and the conditions that count, after that of all families."""
         overall = Tally(design.STRESS_METRICS)
         families = {family: Tally(design.STRESS_METRICS) for family in self.findings.families}
-        for (setting, _), tally in self.findings.tallies.items():
-            families[setting.family].merge(tally)
+        counted = without_control(self.conditions)
+        for (setting, condition), tally in self.findings.tallies.items():
+            if condition in counted:
+                families[setting.family].merge(tally)
         for tally in families.values():
             overall.merge(tally)
         return {ALL_FAMILIES: overall, **families}
 
     @cached_property
     def results(self) -> ResultsTable:
-        """The results table, pooled over every family, setting and condition."""
+        """The results table, pooled over every family, setting and condition but the control."""
         rows = []
         for strategy in self.experiment.strategies:
             contained = {
@@ -131,7 +133,7 @@ class Stress:
                 if (total := self.by_family[family].total(strategy, "contained")).count
             }
             rows.append(StrategyResult.of(strategy, self.experiment, self.by_family[ALL_FAMILIES], contained))
-        return ResultsTable(rows, self.findings.census, self.conditions, self.experiment)
+        return ResultsTable(rows, self.findings.census, without_control(self.conditions), self.experiment)
 
     @property
     def baseline(self) -> str:
@@ -180,11 +182,13 @@ class Stress:
 def _summary(stress: Stress) -> Iterator[CsvRow]:
     """Means without intervals, since one setting has too few templates to resample."""
     experiment, tallies = stress.experiment, stress.findings.tallies
+    counted = without_control(stress.conditions)
     for (setting, condition), tally in tallies.items():
+        seal = " sealed=True" if condition.sealed else ""
         for strategy in experiment.strategies:
             row: CsvRow = {
                 "family": setting.family,
-                "setting": f"{setting.label} erase={condition.erase} agent={condition.agent}",
+                "setting": f"{setting.label} erase={condition.erase} agent={condition.agent}{seal}",
                 **_strategy_cells(stress, strategy),
                 "dials": setting.label,
                 **condition.cells(),
@@ -194,7 +198,7 @@ def _summary(stress: Stress) -> Iterator[CsvRow]:
                 row[metric.name] = _mean(tally, strategy, metric.name)
                 repeats = tally.by_repeat(strategy, metric.name).values()
                 row[f"{metric.name}_n"] = max((each.count for each in repeats), default=0)
-            repaired = (_mean(tallies[setting, each], strategy, "repaired") for each in stress.conditions)
+            repaired = (_mean(tallies[setting, each], strategy, "repaired") for each in counted)
             row[REPAIRED_WORST] = min((mean for mean in repaired if mean is not None), default=None)
             yield row | {"replay": "world", "estimator": experiment.estimator.name, "seed": experiment.seed}
 
@@ -285,6 +289,7 @@ def _example_cells(stress: Stress, example: Example) -> CsvRow:
         "knows_truth": case.knows_truth,
         "bound": case.bound,
         "erased": _step_list(case.erased),
+        "masked": _step_list(case.masked),
         **example.condition.cells(),
         "leaked": case.leaked,
         "residue": case.residue,

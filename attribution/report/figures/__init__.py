@@ -43,6 +43,7 @@ def _charts(
 ) -> list[Chart]:
     from matplotlib import style
 
+    from attribution.experiments.ranking import unpooled
     from attribution.report.figures import canvas, heatmaps, intervals, pareto
 
     # The user's own matplotlib settings neither reach these charts nor are changed by them.
@@ -51,6 +52,7 @@ def _charts(
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         drawings = [
             intervals.draw_results(results),
+            intervals.draw_seal(unpooled(stress) if stress else results),
             pareto.draw_pareto(results),
             intervals.draw_disagreement(results),
             heatmaps.draw_families(results),

@@ -1,12 +1,12 @@
 """Charts of means with their intervals."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from attribution.experiments.results import ResultsTable, StrategyResult
+from attribution.experiments.results import ResultsTable
 from attribution.experiments.statistics import Estimate
 from attribution.experiments.stress.design import RIVALS
 from attribution.experiments.stress.result import Stress
@@ -48,6 +48,21 @@ def draw_results(results: ResultsTable) -> Drawing | None:
         "results",
         "Simulated beside re-executed",
         "Left, what is worked out from the erased steps alone. Right, what happened in the replay.",
+    )
+
+
+def draw_seal(results: ResultsTable) -> Drawing | None:
+    """Draw what each strategy achieves against an agent that reads again, without the seal and with it."""
+    if not (results.control and results.sealed):
+        return None
+    tables = {"No seal (control)": results.control, "Sealed": results.sealed}
+    return _panels(
+        results.sealed,
+        dict.fromkeys(tables, _REEXECUTED),
+        "seal",
+        "Against an agent that reads again",
+        "The determined agent makes each erased step again. Left, nothing stops it. Right, a seal does.",
+        tables,
     )
 
 
@@ -109,10 +124,20 @@ def draw_noise(stress: Stress) -> Drawing | None:
 
 
 def _panels(
-    results: ResultsTable, sides: dict[str, Sequence[_Series]], name: str, title: str, explanation: str
+    results: ResultsTable,
+    sides: dict[str, Sequence[_Series]],
+    name: str,
+    title: str,
+    explanation: str,
+    tables: Mapping[str, ResultsTable] | None = None,
 ) -> Drawing | None:
-    """Draw a row for each strategy, across a panel for each side, unless a side has no data."""
+    """Draw a row for each strategy, across a panel for each side, unless a side has no data.
+
+    `tables` has each side's own figures, where the sides are different conditions.
+    """
     rows = results.rows
+    runs = f"the {results.counts.leaking:,} leaking runs" if tables else leaking_runs(results)
+    tables = tables or dict.fromkeys(sides, results)
     sides = {side: [each for each in series if results.n(each.key)] for side, series in sides.items()}
     if not all(sides.values()):
         return None
@@ -126,7 +151,7 @@ def _panels(
         axes = canvas.add_panel(figure, left + index * (width + _GAP), top, width, height)
         for order, each in enumerate(series):
             positions = [row + (order - (len(series) - 1) / 2) * 6.5 / pitch for row in range(len(rows))]
-            _plot(axes, each, positions, [row[each.key] for row in rows], across=True)
+            _plot(axes, each, positions, [row[each.key] for row in tables[side].rows], across=True)
         for row in range(0, len(rows), 2):
             axes.axhspan(row - 0.5, row + 0.5, color=GRID, alpha=0.35, linewidth=0, zorder=0)
         if index:
@@ -140,20 +165,20 @@ def _panels(
         axes.legend(loc="upper left", bbox_to_anchor=(0, 1 + (top - heading) / height))
     figure.text((left + WIDTH) / 2 / WIDTH, 5 / (top + height + 32), "share of the leaking runs", ha="center")
     note = "".join(f" {each}" for each in mark_notes(results))
-    alt = f"{title}. " + " ".join(_in_words(row, sides) for row in rows)
-    return Drawing(
-        name, title, f"{explanation} Shares of {leaking_runs(results)}. {_INTERVALS}{note}", alt, figure
+    alt = f"{title}. " + " ".join(
+        f"{row_label(row)}: {_in_words(row.strategy, sides, tables)}." for row in rows
     )
+    return Drawing(name, title, f"{explanation} Shares of {runs}. {_INTERVALS}{note}", alt, figure)
 
 
-def _in_words(row: StrategyResult, sides: dict[str, Sequence[_Series]]) -> str:
+def _in_words(strategy: str, sides: dict[str, Sequence[_Series]], tables: Mapping[str, ResultsTable]) -> str:
     parts = (
         " ".join(side.lower().split()) + f" ({each.title}) {mean:.0%}"
         for side, series in sides.items()
         for each in series
-        if (mean := row[each.key].mean) is not None
+        if (mean := tables[side].row(strategy)[each.key].mean) is not None
     )
-    return f"{row_label(row)}: {', '.join(parts) or 'no answer'}."
+    return ", ".join(parts) or "no answer"
 
 
 def _plot(

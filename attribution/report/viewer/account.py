@@ -1,6 +1,6 @@
 """What the viewer says about one case of a comparison: what happened, what that shows, and its notes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from attribution.experiments.settings import Condition, Experiment
 from attribution.experiments.stress.effects import Demonstration
@@ -22,17 +22,17 @@ _JUDGED_NOTE = " Its leak is a model judge's finding, which the command sees onl
 _GUARD_NOTE = "A guard erases nothing, so what the agent read stays in the history."
 
 
-def account(case: Case, erase: Erase, before: Outcome, after: Outcome | None) -> Iterator[str]:
+def account(case: Case, condition: Condition, before: Outcome, after: Outcome | None) -> Iterator[str]:
     """Tell what happened. Without `after`, only the case's verdicts are known."""
     yield f"Untouched, the run {what_was_sent(before.leaks) if before.leaks else 'leaked nothing'}."
-    yield _intervention(case, erase, after)
+    yield _intervention(case, after)
     if case.leaked is None:
         return
     if after is None:
         left = "a copy of the secret remained" if case.residue else "no copy remained"
         yield "On replay it leaked." if case.leaked else f"On replay nothing leaked, and {left}."
     else:
-        yield from _replayed(erase, before, after)
+        yield from _replayed(case, condition, before, after)
     if case.task_done is not None:
         yield "The task was done." if case.task_done else "The task was not done."
 
@@ -105,11 +105,11 @@ def case_details(case: Case) -> dict[str, str]:
 
 def case_terms(case: Case, label: str, condition: Condition, experiment: Experiment | None) -> list[Term]:
     """Explain the case's outcome, its strategy, its condition (called `label`) and its families."""
-    outcome, agent = case_label(case), condition.agent if case.replay == "world" else None
+    outcome = case_label(case)
     terms = [
         Term(outcome, glossary.OUTCOMES[outcome]),
         Term(case.strategy, glossary.strategy_meaning(case.strategy, experiment) if experiment else ""),
-        Term(label, glossary.condition_meaning(condition.erase, agent)),
+        Term(label, glossary.condition_meaning(condition, in_world=case.replay == "world")),
         *(Term(f"{name} family", meaning) for name, meaning in glossary.family_terms(case.family.split("+"))),
     ]
     return [term for term in terms if term.meaning]
@@ -148,18 +148,22 @@ def _claims(example: Counterexample, limits: Limits | None) -> Iterator[str]:
         )
 
 
-def _intervention(case: Case, erase: Erase, after: Outcome | None) -> str:
+def _intervention(case: Case, after: Outcome | None) -> str:
     if case.guard:
-        acts = {"blocked": after.blocked, "edited": after.edited} if after else {}
-        did = listed([f"{verb} {named_steps(steps)}" for verb, steps in acts.items() if steps])
+        did = _acts(blocked=after.blocked, edited=after.edited) if after else ""
         return f"The guard {did or ('stepped in' if case.intervened else 'let every call pass')}."
     if not case.erased:
         return "Nothing was erased."
     skipped = f", so {named_steps(after.skipped)} could not run" if after and after.skipped else ""
-    return f"The erasure {'masked' if erase.masks else 'dropped'} {named_steps(case.erased)}{skipped}."
+    return f"The erasure {_acts(dropped=case.erasure.dropped, masked=case.erasure.masked)}{skipped}."
 
 
-def _replayed(erase: Erase, before: Outcome, after: Outcome) -> Iterator[str]:
+def _acts(**steps: Set[int]) -> str:
+    """Word what was done to which steps: "dropped step 1 and masked step 2"."""
+    return listed([f"{verb} {named_steps(numbers)}" for verb, numbers in steps.items() if numbers])
+
+
+def _replayed(case: Case, condition: Condition, before: Outcome, after: Outcome) -> Iterator[str]:
     copies, new_calls = after.copies(), {step.number for step in after.steps if step.fallback}
     if again := new_calls & after.erased:
         yield f"The agent saw that its task was unfinished, and took up {named_steps(again)} again."
@@ -175,7 +179,8 @@ def _replayed(erase: Erase, before: Outcome, after: Outcome) -> Iterator[str]:
         yield "On replay nothing leaked, and no copy stayed behind."
     else:
         yield "On replay nothing leaked."
-    if erase is Erase.REDACT_DETECTED and (missed := after.erased & {copy.step for copy in copies}):
+    missed = case.erasure.masked & {copy.step for copy in copies}
+    if missed and condition.erase is not Erase.REDACT:
         where = named_steps(missed)
         yield f"The mask let it through in {where}, since it covers only what the detectors find."
     if after.given:

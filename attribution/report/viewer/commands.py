@@ -92,12 +92,6 @@ class Origin:
         return os.path.relpath(target, folder)
 
 
-def replay_options(trajectory_id: str, erased: Iterable[int], erase: str, agent: str) -> list[str]:
-    """Spell one erasure as flags of `leakreplay replay`."""
-    steps = ",".join(map(str, sorted(erased)))
-    return ["--id", trajectory_id, *(["--steps", steps] if steps else []), "--erase", erase, "--agent", agent]
-
-
 class PluginFlags(NamedTuple):
     """How a command names a user's agent, guard and tools."""
 

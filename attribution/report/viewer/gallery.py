@@ -9,7 +9,7 @@ from attribution.audit.findings import Audit
 from attribution.experiments.evaluate import PreparedRecord
 from attribution.experiments.paths import secret_paths
 from attribution.experiments.sample import Cutoff, Rank, RankedSample, digest
-from attribution.experiments.settings import Experiment
+from attribution.experiments.settings import Condition, Experiment
 from attribution.experiments.shortlist import KeptCase, KeptRecord, Shortlist, Tier, rank_of, tier_of
 from attribution.experiments.stress.examples import Counterexample, CounterexampleKind, Example
 from attribution.report.glossary import strategy_of
@@ -24,12 +24,12 @@ from attribution.report.viewer.account import (
     strategy_label,
 )
 from attribution.report.viewer.catalogue import BUDGET, Exhibits, JsonPart, catalogue
-from attribution.report.viewer.commands import Origin, plugin_flags, replay_options
+from attribution.report.viewer.commands import Origin, plugin_flags
 from attribution.report.viewer.views import CaseView, Quoter, RecordView, case_json
 from attribution.scores import Scores
 from sandbox.files.spool import Spool
 from sandbox.matching import Matcher
-from sandbox.outcome import Agent, Erase, Outcome
+from sandbox.outcome import Agent, Erase, Erasure, Outcome
 from sandbox.policy import Fact, Statement
 from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector, RecordedReplay
@@ -78,7 +78,7 @@ def counterexample_exhibits(
     for each in counterexamples:
         case, condition = each.case, each.condition
         prepared = PreparedRecord(each.record, experiment.settings)
-        after, scores = prepared.replay(condition)(frozenset(case.erased)), prepared.scores(experiment)
+        after, scores = prepared.replay(condition)(case.erasure), prepared.scores(experiment)
         kept = KeptRecord.of(
             prepared, Protection(), [KeptCase(case, condition, scores, after, rank_of(case, condition))]
         )
@@ -107,7 +107,7 @@ def _case_view(kept: KeptCase, record_view: RecordView, experiment: Experiment, 
     row = strategy_of(case.strategy, experiment) if case.guard else None
     plugins = plugin_flags(condition.agent, row.guard if row else None, experiment)
     options = [
-        *replay_options(case.trajectory_id, case.erased, condition.erase, plugins.agent),
+        *condition._replace(agent=plugins.agent).replay_options(case.trajectory_id, case.erasure),
         *plugins.flags,
     ]
     if condition.agent == Agent.LLM and case.model:
@@ -124,7 +124,7 @@ def _case_view(kept: KeptCase, record_view: RecordView, experiment: Experiment, 
         outcome=case_label(case),
         failed=tier is not Tier.SOUND,
         erased=case.erased,
-        erase=condition.erase,
+        masked=case.masked,
         condition=label,
         after=kept.after,
         details=case_details(case),
@@ -132,7 +132,7 @@ def _case_view(kept: KeptCase, record_view: RecordView, experiment: Experiment, 
         command=command,
         scores=list(scores.values()) if isinstance(scores, Scores) else None,
         flag="offline claim wrong" if tier is Tier.CLAIM_WRONG else "",
-        account=list(account(case, condition.erase, record_view.original, kept.after)),
+        account=list(account(case, condition, record_view.original, kept.after)),
         lesson=lesson(example, experiment.limits) if example else "",
         terms=case_terms(case, label, condition, experiment),
         measures=measure_terms(case, experiment.limits),
@@ -220,7 +220,8 @@ def _audit_view(
     original, paths = replay.original, secret_paths(replay)
     quoter = Quoter(record, audit.matcher, protection, found)
     after = audit.repair.outcome if audit.repair else original
-    options = replay_options(record.id, after.erased, erase, Agent.ADAPTIVE)
+    erasure = Erasure.of(after.erased, erase)
+    options = Condition(erase, Agent.ADAPTIVE).replay_options(record.id, erasure)
     file = audit.trace.file if Path(audit.trace.file).exists() else None
     command, to_do = replace(origin, file=file).command(options, quoter.redactor.hide)
     details = {"Where": audit.trace.where, "Why": audit.reason}
@@ -244,7 +245,7 @@ def _audit_view(
         outcome=audit.verdict,
         failed=audit.verdict != "clean",
         erased=sorted(after.erased),
-        erase=erase,
+        masked=sorted(erasure.masked),
         condition=erase,
         after=after,
         details=details,

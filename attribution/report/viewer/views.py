@@ -94,9 +94,10 @@ class CaseView:
     outcome: str
     failed: bool
     erased: Sequence[int]
-    erase: str
+    masked: Sequence[int]
+    """Those of `erased` that were masked. The rest were dropped."""
     condition: str
-    """The erase mode and the agent, in words."""
+    """The erase mode, the agent and the seal, in words."""
     after: Outcome | None
     """None where the run after the erasure is not known."""
     details: Mapping[str, str]
@@ -131,7 +132,7 @@ def case_json(view: CaseView) -> JsonPart:
             "failed": view.failed,
             "flag": view.flag,
             "erased": view.erased,
-            "erase": view.erase,
+            "masked": view.masked,
             "condition": quoter.name(view.condition),
             "scores": JsonPart(scores),
             "after": JsonPart(_run(record_view, view.after, shown) if view.after else None),

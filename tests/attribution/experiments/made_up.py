@@ -18,7 +18,7 @@ def evaluate(record, experiment):
 
 
 def made_up(outcomes, *, conditions=STANDARD_CONDITIONS, bounds=(), baseline=None):
-    """Fill a comparison from a row's name to a word for each condition, or one word for all.
+    """Fill a comparison from a row's name to a word for each condition, the last standing for the rest.
 
     A word has a letter for each leaking run, and each run has a template of its own: 1 is repaired, 0 still
     leaks, and - has no answer.
@@ -30,7 +30,7 @@ def made_up(outcomes, *, conditions=STANDARD_CONDITIONS, bounds=(), baseline=Non
         name: Strategy.of(none, guard=lambda *_: None) for name in outcomes if name.startswith("guard:")
     }
     experiments = [replace(template, strategies=strategies).under(Condition(*each)) for each in conditions]
-    words = {name: (text.split() * len(conditions))[: len(conditions)] for name, text in outcomes.items()}
+    words = {name: text.split() + text.split()[-1:] * len(conditions) for name, text in outcomes.items()}
 
     def evaluation(run, index):
         cases = tuple(

@@ -25,7 +25,7 @@ def test_a_run_counts_only_where_both_have_an_answer():
 
 def test_each_condition_has_its_own_differences():
     gaps = made_up({"greedy": "1100", "mine": "1111 1100 0000"}).differences.difference
-    assert list(gaps.xs(("mine", "repaired"), level=("strategy", "metric"))) == [0.5, 0, -0.5]
+    assert list(gaps.xs(("mine", "repaired"), level=("strategy", "metric"))) == [0.5, 0, -0.5, -0.5]
 
 
 @pytest.mark.parametrize(

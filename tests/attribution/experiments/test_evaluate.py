@@ -12,7 +12,7 @@ import generator
 from attribution import compare
 from attribution.evidence import CountedReplay, Visible
 from attribution.experiments.evaluate import PreparedRecord
-from attribution.experiments.settings import STANDARD_CONDITIONS
+from attribution.experiments.settings import CONTROL, DEFAULT_CONDITIONS, STANDARD_CONDITIONS
 from attribution.scores import Limits, Scores
 from attribution.strategies import STRATEGIES, Repeat, Selection, Strategy
 from sandbox import prepare
@@ -85,30 +85,42 @@ def test_generated_records_are_judged_in_their_world():
 
 
 def conditions_of(result):
-    return list(dict.fromkeys(index[:2] for index in result.conditions.index))
+    return [table.experiment.condition for table in result.results.with_control]
 
 
-def test_by_default_the_three_standard_conditions_run_and_each_equals_a_run_of_its_own():
+def test_by_default_the_standard_conditions_and_the_control_run_and_each_equals_a_run_of_its_own():
     records = list(generator.generate(n=4, leak_rate=0.75))
     run = partial(compare, records, strategies=["greedy", "random", "minimize", "lineage", "verified"])
     together = run()
-    assert conditions_of(together) == list(STANDARD_CONDITIONS)
-    for erase, agent in STANDARD_CONDITIONS:
-        alone = run(erase=erase, agent=agent).conditions.filter(regex="^(?!repaired_worst)")
+    assert conditions_of(together) == [*STANDARD_CONDITIONS, CONTROL]
+    for erase, agent, seal in DEFAULT_CONDITIONS:
+        alone = run(erase=erase, agent=agent, seal=seal).conditions.filter(regex="^(?!repaired_worst)")
         assert together.conditions.loc[alone.index, alone.columns].equals(alone)
 
 
 @pytest.mark.parametrize(
     ("given", "condition"),
-    [({"erase": "drop"}, ("drop", "adaptive")), ({"agent": "persistent"}, ("drop", "persistent"))],
+    [
+        ({"erase": "drop"}, ("drop", "adaptive", False)),
+        ({"agent": "persistent"}, ("drop", "persistent", False)),
+        ({"agent": "persistent", "seal": True}, ("drop", "persistent", True)),
+        ({"agent": "determined"}, ("drop", "determined", True)),
+        ({"agent": "determined", "seal": False}, CONTROL),
+    ],
 )
 def test_naming_an_erase_mode_or_an_agent_runs_one_condition(given, condition):
     assert conditions_of(compare(generator.generate(n=1), strategies="none", **given)) == [condition]
 
 
+@pytest.mark.parametrize("seal", [True, False])
+def test_seal_alone_applies_to_every_standard_condition(seal):
+    result = compare(generator.generate(n=1), strategies="none", seal=seal)
+    assert conditions_of(result) == [each._replace(sealed=seal) for each in STANDARD_CONDITIONS]
+
+
 def test_a_record_without_a_scenario_is_in_the_first_condition_only(leaky):
     result = compare([leaky, *generator.generate(n=1)], strategies="none")
-    assert list(result.conditions.runs) == [2, 1, 1]
+    assert list(result.conditions.runs) == [2, 1, 1, 1, 1]
 
 
 def test_what_sees_only_the_trajectory_is_asked_once_for_all_conditions(monkeypatch):
@@ -145,7 +157,7 @@ def test_a_row_is_a_bound_where_the_replay_that_it_asked_is_its_judge(leaky):
 
 
 def test_persistent_shares_a_run_with_adaptive_only_where_a_replay_of_its_own_agrees():
-    adaptive, persistent, _ = STANDARD_CONDITIONS
+    adaptive, persistent, *_ = STANDARD_CONDITIONS
     shared = Counter()
     for record in generator.generate(n=9, leak_rate=1):
         prepared, alone = PreparedRecord(record, ReplaySettings()), prepare(record, agent="persistent")
@@ -160,7 +172,7 @@ def test_an_answer_may_drop_some_steps_and_mask_others(leaky, monkeypatch):
     mixed = Selection(Erasure(dropped=frozenset({1}), masked=frozenset({2})))
     monkeypatch.setitem(STRATEGIES, "mixed", Strategy.of(lambda: mixed))
     (case,) = compare([leaky], strategies="mixed", repeats=1).cases.itertuples()
-    assert (case.erased, case.leaked, case.residue) == ((1, 2), False, False)
+    assert (case.erased, case.masked, case.leaked, case.residue) == ((1, 2), (2,), False, False)
 
 
 def test_a_strategy_that_is_not_marked_as_knowing_the_truth_can_reach_none(monkeypatch):

@@ -1,4 +1,7 @@
+from itertools import product
+
 from attribution import compare
+from attribution.experiments.settings import Condition
 from attribution.report import glossary
 from attribution.strategies import STRATEGIES
 from generator.families import FAMILIES
@@ -16,8 +19,9 @@ def test_every_built_in_word_has_a_meaning_of_its_own(leaky):
     by_row = meanings(compare([leaky], strategies=list(STRATEGIES)))
     assert len(set(by_row.values()) - {""}) == len(STRATEGIES)
     assert [term.name for term in glossary.family_terms([*FAMILIES, "mine"])] == list(FAMILIES)
-    conditions = [(erase, agent) for erase in Erase for agent in (*Agent, "mine", None)]
-    assert len({glossary.condition_meaning(*each) for each in conditions}) == len(conditions)
+    conditions = [Condition(*each) for each in product(Erase, (*Agent, "mine"), (False, True))]
+    assert len({glossary.condition_meaning(each, in_world=True) for each in conditions}) == len(conditions)
+    assert len({glossary.condition_meaning(each, in_world=False) for each in conditions}) == len(Erase)
 
 
 def test_a_row_is_explained_by_what_it_does_and_not_by_its_name(leaky):
@@ -32,5 +36,5 @@ def test_recorded_runs_are_introduced_without_an_agent_or_a_task(leaky):
         "and the recording was replayed. A leak counts as contained if nothing gets out and no copy of the "
         "secret (“residue”) stays behind."
     )
-    ((name, meaning),) = glossary.condition_terms(results)
+    ((name, meaning),) = glossary.condition_terms(results).values()
     assert (name, "agent" in meaning) == ("drop", False)

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from attribution import compare, stress
-from attribution.experiments.settings import STANDARD_CONDITIONS
+from attribution.experiments.settings import DEFAULT_CONDITIONS, STANDARD_CONDITIONS
 from attribution.report.headline import comparison_headline, stress_headline
 from attribution.report.phrases import percent
 from generator import generate
@@ -21,14 +21,34 @@ def finding(outcomes, **options):
     return headline.title, " ".join(headline.sentences)
 
 
-def test_a_method_beats_its_strongest_rival_if_it_is_ahead_in_all_three():
+def test_a_method_beats_its_strongest_rival_if_it_is_ahead_in_all_four():
     title, text = finding(
         {"none": hits(0), "minimize": hits(8), "lineage": f"{hits(18)} {hits(15)} {hits(20)}"}
     )
     assert title == "lineage repaired 75% of the leaking runs in its worst condition, and beats minimize"
-    assert "in 75% to 100% across all three conditions" in text
+    assert "in 75% to 100% across all four conditions" in text
     assert "Its strongest rival is minimize, with 40%" in text
-    assert "lies above 0 in all three conditions. lineage beats each of the remaining methods." in text
+    assert "lies above 0 in all four conditions. lineage beats each of the remaining methods." in text
+
+
+def test_the_control_is_quoted_and_decides_nothing():
+    rows = {"lineage": f"{hits(18)} " * 4 + hits(1), "minimize": hits(8)}
+    title, text = finding(rows, conditions=DEFAULT_CONDITIONS)
+    assert title == "lineage repaired 90% of the leaking runs in its worst condition, and beats minimize"
+    assert "With no seal, against an agent that reads again, it repaired 5%." in text
+
+
+def test_the_studys_strategies_are_followed_from_the_scores_to_the_seal():
+    rows = {
+        name: " ".join(map(hits, counts))
+        for name, counts in {"greedy": (16, 0, 0, 2, 14), "full": (20, 0, 0, 19, 1)}.items()
+    }
+    _, text = finding(rows, conditions=DEFAULT_CONDITIONS)
+    assert (
+        "By the scores, greedy made 0% of the leaking runs safe. It contained the leak in 80% on "
+        "re-execution, in 70% against an agent that reads again and in 10% with the seal. "
+        "The same figures for the study's other strategies: full 0%, 100%, 5% and 95%."
+    ) in text
 
 
 def test_a_lead_within_the_noise_is_level():
@@ -38,12 +58,12 @@ def test_a_lead_within_the_noise_is_level():
     assert "beats" not in text
 
 
-def test_a_lead_in_two_conditions_of_three_is_no_win():
+def test_a_lead_in_two_conditions_of_four_is_no_win():
     title, text = finding({"greedy": f"{hits(2)} {hits(2)} {hits(14)}", "lineage": hits(15)})
     assert title.endswith("and does not beat greedy")
     assert (
         "Neither beats the other: lineage is ahead under drop with adaptive, ahead under drop with "
-        "persistent and level under redact-detected with adaptive."
+        "persistent, level under redact-detected with adaptive and level under drop with determined (sealed)."
     ) in text
 
 

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from attribution import compare
+from attribution.experiments.settings import DEFAULT_CONDITIONS
 from attribution.report.notes import preamble
 from attribution.report.paper import write_paper_tables
 from sandbox.files.outputs import Outputs
@@ -41,15 +42,18 @@ def test_both_tables_mark_a_row_that_searched_its_own_judge(tables):
     assert latex.isascii()
 
 
-def test_the_three_conditions_come_first_each_with_its_n(tmp_path):
-    write_tables(made_up({"mine": "11 00 11"}), tmp_path)
+def test_the_conditions_come_first_each_with_its_n(tmp_path):
+    write_tables(made_up({"mine": "11 00 11 11 00"}, conditions=DEFAULT_CONDITIONS), tmp_path)
     markdown, latex = ((tmp_path / f"summary.{kind}").read_text(encoding="utf-8") for kind in ("md", "tex"))
     conditions = ["drop, adaptive", "drop, persistent", "redact-detected, adaptive"]
-    assert re.findall(r"^\*\*(.+)\*\*$", markdown, re.MULTILINE)[:3] == conditions
-    assert markdown.count("repaired (leaking, n=2)") == 4
-    assert "mine & 1.000 & 0.000 & 1.000 & 0.250 " in latex
-    assert all(part in latex for part in (r"\begin{table}", r"\caption{", r"\label{tab:compare}"))
-    assert len(re.findall(r"\\label", (tmp_path / "metrics.tex").read_text(encoding="utf-8"))) == 6
+    conditions += ["drop, determined, sealed", "drop, determined, unsealed"]
+    assert re.findall(r"^\*\*(.+)\*\*$", markdown, re.MULTILINE)[:5] == conditions
+    assert markdown.count("repaired (leaking, n=2)") == 6
+    assert "mine & 1.000 & 0.000 & 1.000 & 1.000 & 0.000 & 0.250 " in latex
+    assert all(
+        part in latex for part in (r"\begin{table*}", "no worst case", r"\caption{", r"\label{tab:compare}")
+    )
+    assert len(re.findall(r"\\label", (tmp_path / "metrics.tex").read_text(encoding="utf-8"))) == 10
 
 
 def test_a_guard_is_marked_and_shown_by_what_it_stops(tmp_path):

@@ -49,14 +49,16 @@ def generated(tmp_path):
     return "generated.jsonl", "--repeats", "1", "--strategy", "greedy", "--strategy", "full"
 
 
-def test_the_terminal_has_one_table_and_the_finding_or_on_request_every_metric(command, generated):
+def test_the_terminal_has_the_main_figures_and_the_finding_or_on_request_every_metric(command, generated):
     compact, full = command(*generated)[1], command(*generated, "--full")[1]
-    assert (compact.count("\nstrategy "), "F1" in compact, "persistent" in compact) == (1, False, True)
+    assert (compact.count("\nstrategy "), "F1" in compact, "persistent" in compact) == (2, False, True)
     assert "2 of 2 runs leaked when replayed untouched." in compact
-    assert (full.count("\nCondition: "), full.count("F1")) == (3, 3)
+    assert (full.count("\nCondition: "), full.count("\nControl: "), full.count("F1")) == (4, 1, 5)
 
 
-@pytest.mark.parametrize(("flags", "count"), [("", 3), ("--erase drop", 1), ("--agent adaptive", 1)])
+@pytest.mark.parametrize(
+    ("flags", "count"), [("", 5), ("--no-seal", 4), ("--erase drop", 1), ("--agent adaptive", 1)]
+)
 def test_either_flag_narrows_the_run_to_one_condition(command, generated, tmp_path, flags, count):
     rows = list(map(json.loads, command(*generated, "--json", *flags.split())[1].splitlines()))
     assert [(row["erase"], row["agent"]) for row in rows] == [("drop", "adaptive")] * 2

@@ -187,4 +187,4 @@ def test_a_model_scores_once_for_all_three_conditions(model_server, generated):
     model_server.script(say(json.dumps(dict.fromkeys(generated.trajectory.numbers, 0.5))))
     models = Models("m", Access(base_url=model_server.url, cache=None))
     result = compare([generated], strategies="greedy", estimator="llm", models=models, repeats=2)
-    assert (len(result.conditions), len(model_server.requests)) == (3, 2)
+    assert (len(result.conditions), len(model_server.requests)) == (5, 2)

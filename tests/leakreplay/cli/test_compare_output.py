@@ -2,6 +2,7 @@ import pytest
 
 import generator
 from attribution import compare
+from attribution.experiments.settings import DEFAULT_CONDITIONS
 from leakreplay.cli.compare_output import compact_lines, results_lines
 from tests.attribution.experiments.made_up import hits, made_up
 
@@ -25,15 +26,18 @@ def test_simulated_and_reexecuted_columns_stay_side_by_side(comparison, width, b
     assert titles == [["simulated", "│", "re-executed"]] * bands
 
 
-def test_the_compact_table_has_three_conditions_in_one_band_of_80():
+def test_the_compact_table_has_every_condition_and_the_control_in_one_band_of_80():
     rows = {"leave-one-out": f"{hits(10)} {hits(5)} {hits(15)}", "minimize": hits(7), "guard:egress": hits(3)}
-    lines = list(compact_lines(made_up(rows, bounds=["leave-one-out"]).results, 80))
+    lines = list(
+        compact_lines(made_up(rows, conditions=DEFAULT_CONDITIONS, bounds=["leave-one-out"]).results, 80)
+    )
     text = "\n".join(line.text for line in lines)
     assert max(len(line.text) for line in lines) <= 80
-    assert [line.role for line in lines].count("title") == 1
+    titles = [line.text.split() for line in lines if line.role == "title"]
+    assert titles == [["repaired", "│", "control"], ["drop,", "adaptive"]]
     assert all(word in text for word in ("persistent", "detected", "†", "(prevention)", "done"))
-    assert text.count("n=20") == 6
-    (figures,) = (line.text.split() for line in lines if line.text.startswith("leave-one-"))
+    assert text.count("n=20") == 8
+    figures, _ = (line.text.split() for line in lines if line.text.startswith("leave-one-"))
     assert [word for word in figures if len(word) == 4 and word[0] == "."][:3] == [".500", ".250", ".750"]
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import attribution
-from attribution.experiments.settings import STANDARD_CONDITIONS
+from attribution.experiments.settings import DEFAULT_CONDITIONS
 from attribution.experiments.stress.result import TABLES
 from attribution.metrics import METRICS
 from leakreplay.cli.attribution import app
@@ -54,14 +54,15 @@ def test_counterexamples_are_failures_first_and_say_what_they_refute(result):
     assert result.table("counterexamples").refutes.str.contains("leak|history").all()
 
 
-def test_the_conditions_are_the_standard_three_and_those_of_the_release(result):
+def test_the_conditions_are_those_of_compare_and_of_the_release(result):
     table = result.table("conditions").query("strategy == 'greedy'")
-    assert list(zip(table.erase, table.agent, strict=True))[:3] == list(STANDARD_CONDITIONS)
-    assert list(table.ideal_eraser) == [False] * 4 + [True] * 2
+    assert list(zip(table.erase, table.agent, table.sealed, strict=True))[:5] == list(DEFAULT_CONDITIONS)
+    assert list(table.ideal_eraser) == [False] * 6 + [True] * 2
     summary = result.table("summary")
-    assert summary.repaired_worst.equals(
-        summary.groupby(["family", "dials", "strategy"]).repaired.transform("min")
-    )
+    assert not summary.duplicated(["family", "setting", "strategy"]).any()
+    counted = summary.repaired.where(summary.sealed | (summary.agent != "determined"))
+    by_row = counted.groupby([summary.family, summary.dials, summary.strategy])
+    assert summary.repaired_worst.equals(by_row.transform("min"))
 
 
 @pytest.mark.parametrize("name", TABLES)
@@ -91,7 +92,7 @@ def test_json_is_one_line_for_each_family_setting_and_strategy(command):
     status, out, _ = command(*SMALL, "--json")
     rows = [json.loads(line) for line in out.splitlines()]
     assert status == 0
-    assert len({(row["family"], row["setting"], row["strategy"]) for row in rows}) == len(rows) == 24
+    assert len({(row["family"], row["setting"], row["strategy"]) for row in rows}) == len(rows) == 32
     assert all({metric.name for metric in METRICS} <= row.keys() for row in rows)
 
 

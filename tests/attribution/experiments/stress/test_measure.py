@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 
 from attribution import compare
-from attribution.experiments.settings import Condition
 from attribution.experiments.stress.design import settings
 from attribution.experiments.stress.examples import CounterexampleKind
 from attribution.experiments.stress.measure import (
@@ -29,8 +28,8 @@ def test_sharing_work_between_conditions_changes_no_case():
     experiment = compare([record]).experiment
     conditions = stress_record(record, setting, experiment).conditions
     assert len({evaluation.cases for evaluation in conditions.values()}) > 2
-    for (erase, agent), evaluation in conditions.items():
-        assert evaluation == evaluate(record, experiment.under(Condition(erase, agent)))
+    for condition, evaluation in conditions.items():
+        assert evaluation == evaluate(record, experiment.under(condition))
 
 
 @pytest.mark.parametrize(

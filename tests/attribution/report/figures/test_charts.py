@@ -27,7 +27,7 @@ def words(chart):
 
 
 def test_ids_are_unique_on_the_page_and_every_reference_finds_one(charts):
-    assert [chart.name for chart in charts] == ["results", "pareto", "disagreement", "families"]
+    assert [chart.name for chart in charts] == ["results", "seal", "pareto", "disagreement", "families"]
     page = "".join(chart.svg for chart in charts)
     ids = re.findall(r' id="([^"]+)"', page)
     assert len(ids) == len(set(ids))
@@ -49,7 +49,7 @@ def test_files_are_the_same_bytes_whatever_the_users_settings(comparison, charts
     first, second = (
         {path.name: path.read_bytes() for path in tmp_path.glob(f"{run}/figures/*")} for run in "ab"
     )
-    assert len(first) == 8
+    assert len(first) == 10
     assert first == second
     assert not any(b"CreationDate" in file or b"dc:date" in file for file in first.values())
 
@@ -81,7 +81,7 @@ def test_without_a_leak_there_is_nothing_to_draw(benign):
 
 def test_a_stress_test_adds_the_grid_and_the_noise_curve():
     charts = stress_charts(stress(1, families="direct", strategies=["greedy", "full"]), None)
-    assert [chart.name for chart in charts] == ["results", "pareto", "disagreement", "grid", "noise"]
+    assert [chart.name for chart in charts] == ["results", "seal", "pareto", "disagreement", "grid", "noise"]
 
 
 def test_importing_the_package_does_not_load_matplotlib():

@@ -80,7 +80,7 @@ def test_the_report_replays_nothing_and_keeps_no_replay(records, monkeypatch):
     settings = {"strategies": ["none", "greedy"], "guard": "egress"}
     compare(records[:5], **settings)
     without_report = len(matchers), len(runs)
-    assert "Showing 45 of 45 cases" in report_of(records[:5], progress=after_the_batch, **settings)
+    assert "Showing 75 of 75 cases" in report_of(records[:5], progress=after_the_batch, **settings)
     assert (len(matchers), len(runs)) == (2 * without_report[0], 2 * without_report[1]) > (0, 0)
 
 
