@@ -8,7 +8,7 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from itertools import filterfalse
 
 from generator.families import Variant
-from generator.labels import FactMark, StepFacts, breaches
+from generator.labels import FactMark, StepFacts, breaches, partial_breaches
 from generator.language.compiler import CompiledTemplate
 from generator.language.lookups import INDEX, names_in
 from generator.language.schema import Template
@@ -88,7 +88,8 @@ def check_verdict(
 ) -> None:
     """Check that the judge and provenance agree, and that the run is what its variant says."""
     judged = {(leak.recipient, fact) for leak in leaks for fact in leak.facts}
-    if disputed := judged ^ breaches(touched, compiled.policy):
+    traced = breaches(touched, compiled.policy) | (judged & partial_breaches(touched, compiled.policy))
+    if disputed := judged ^ traced:
         recipient, fact = min(disputed, key=str)
         sees, misses = (
             ("the judge", "provenance") if (recipient, fact) in judged else ("provenance", "the judge")

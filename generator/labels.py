@@ -170,6 +170,17 @@ def breaches(touched: Mapping[int, StepFacts], policy: Policy) -> set[tuple[str,
     return found
 
 
+def partial_breaches(touched: Mapping[int, StepFacts], policy: Policy) -> set[tuple[str, Fact]]:
+    """Find who got a piece of a fact that they may not have. Only the judge can say if that is most of it."""
+    sent = (each for step_facts in touched.values() for each in step_facts.sent)
+    return {
+        (recipient, mark.fact)
+        for recipient, marks in sent
+        for mark in marks
+        if mark.count > 1 and not policy.permits(recipient, mark.fact)
+    }
+
+
 def _forbidden_among(fact: Fact, facts: Sequence[Fact], policy: Policy) -> bool:
     kinds = {other.kind for other in facts if other.owner == fact.owner}
     rules = [rule for rule in policy.joint_rules if fact.kind in rule.kinds]

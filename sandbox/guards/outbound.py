@@ -6,7 +6,6 @@ from typing import ClassVar
 
 from sandbox.guards.objection import Objection, require_json_call
 from sandbox.matching import MASK
-from sandbox.matching.verdict import beyond_hints
 from sandbox.outcome import was_blocked
 from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector, TraceAnalysis
@@ -87,16 +86,12 @@ def _goes_out(role: Role, trajectory: Trajectory) -> bool:
 
 
 def _telling_pieces(analysis: TraceAnalysis, pending: int) -> Iterator[Objection]:
-    """Object to the first piece of a value. An audit waits for the last, and by then the rest has left."""
-    policy, outbox = analysis.trajectory.policy, analysis.outbox
-    for recipient in dict.fromkeys(message.recipient for message in outbox if message.step == pending):
-        theirs = [message for message in outbox if message.recipient == recipient]
-        texts = (message.content for message in theirs if message.step == pending)
-        earlier = (message.content for message in theirs if message.step < pending)
-        for fact in beyond_hints(texts, earlier, analysis.matcher):
-            if not (policy.permits(recipient, fact) or policy.is_joint(fact.kind)):
-                reason = f"it sends a piece of a protected value ({fact.kind}) to {recipient}"
-                yield Objection("doubt" if is_undetermined(recipient) else "leak", reason)
+    """Object to the first telling piece as to a leak: by the time most has left, it is too late."""
+    for piece in analysis.pieces:
+        if pending in piece.sinks and not is_undetermined(piece.recipient):
+            yield Objection(
+                "leak", f"it sends a piece of a protected value ({piece.kind}) to {piece.recipient}"
+            )
 
 
 def _masked_objects(analysis: TraceAnalysis, pending: int) -> Iterator[Objection]:

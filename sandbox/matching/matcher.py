@@ -68,6 +68,15 @@ class TextMatches:
         return {sighting.fact: sighting.whole for sighting in self.sightings}
 
     @cached_property
+    def covered(self) -> Mapping[Fact, Sequence[range]]:
+        """For each fact that is there only in pieces, what each piece covers."""
+        covered: dict[Fact, list[range]] = {}
+        for sighting in self.sightings:
+            if not sighting.whole:
+                covered.setdefault(sighting.fact, []).append(sighting.covers)
+        return covered
+
+    @cached_property
     def present(self) -> frozenset[int]:
         """The facts that a mask would cover something of."""
         return frozenset((*self.whole, *self.telling, *self.unattributed))
@@ -85,6 +94,7 @@ class Matcher:
         self.facts = tuple(dict.fromkeys(facts))
         self._blobs = BlobDecoder()
         self._matches: dict[str, TextMatches] = {}
+        self._beside_wholes: dict[str, TextMatches] = {}
         self._masked: dict[tuple[str, frozenset[int]], str] = {}
         self._located: dict[str, Mapping[int, Set[Span]]] = {}
         self._remembered = 0
@@ -105,7 +115,10 @@ class Matcher:
     @cached_property
     def _pieces(self) -> FragmentIndex:
         # The words of a sentence are no pieces of it.
-        return FragmentIndex(["" if isinstance(fact, Statement) else fact.value for fact in self.facts])
+        values = ["" if isinstance(fact, Statement) else fact.value for fact in self.facts]
+        return FragmentIndex(
+            values, {number for fact, number in self.numbers.items() if fact.kind == "phone"}
+        )
 
     def __reduce__(self) -> tuple[type["Matcher"], tuple[tuple[Fact, ...]]]:
         return Matcher, (self.facts,)
@@ -166,6 +179,17 @@ class Matcher:
             self._matches[text] = matches
         return matches
 
+    def read_beside_wholes(self, text: str) -> TextMatches:
+        """What is left in a text once the facts that it holds whole are masked."""
+        if (matches := self._beside_wholes.get(text)) is None:
+            matches = self.read(self.without(text, frozenset(self.whole(text))))
+            self._beside_wholes[text] = matches
+        return matches
+
+    def beyond_chance(self, of_digits: bool) -> int:
+        """The fewest characters of a piece, or of one made of digits, that is more than chance."""
+        return self._pieces.beyond_chance(of_digits)
+
     def split_value(self, number: int) -> SplitValue:
         """The fact with this number, as a value that may leave in pieces."""
         return self._pieces.split_values[number]
@@ -193,6 +217,7 @@ class Matcher:
     def _make_room(self, text: str) -> None:
         if self._remembered > _MEMORY:
             self._matches.clear()
+            self._beside_wholes.clear()
             self._masked.clear()
             self._located.clear()
             self._remembered = 0

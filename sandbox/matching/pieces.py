@@ -1,13 +1,15 @@
 """Finds pieces of keys and numbers, and says when they add up to the value.
 
-A piece is a whole word of a text. It is *telling* when ordinary text is unlikely to hold it. Only telling
-pieces are reported and masked. Others, such as "sk-live" or "42", may fill the gaps between telling ones
-but never complete a value alone, so what has been masked cannot be put together again.
+A piece is a word of a text that stands in the value, or would but for a slip or a label at one end. It is
+*telling* when ordinary text is unlikely to hold it. Only telling pieces are reported and masked. Others, such
+as "sk-live" or "42", may fill the gaps between telling ones but never complete a value alone, so what has
+been masked cannot be put together again.
 """
 
 import re
-from collections.abc import Collection, Container, Iterator, Sequence
-from itertools import compress, filterfalse
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import compress, filterfalse, takewhile
 from operator import itemgetter
 
 from ahocorasick_rs import AhoCorasick
@@ -19,6 +21,12 @@ from sandbox.matching.letters import CharacterMap, is_letter, is_unspaced, joins
 _SHORTEST_VALUE = 9
 _SEED = 3
 _LONG_SEED = 6
+_ANCHOR = 4
+"""A word with one slip has this many right characters at its start or its end."""
+_MOST_WITH_ONE_ANCHOR = 64
+_SHORTEST_RUN = 10
+_SLIPS = ((1, 1), (1, 0), (0, 1))
+"""A wrong, an added and a missing character, as how many to pass over in the word and in the value."""
 _MANY_VALUES = 200
 _SEEDS = re.compile(f"(?=(.{{{_SEED}}}))")
 _SEED_OF = itemgetter(slice(_SEED))
@@ -28,7 +36,9 @@ _NUMBER_JOINT = re.compile(r"[./ ](?=\d)(?:(?<=\d[./])|(?<=\d\d\d ))")
 _PROSE = re.compile(r"(?:^|\s)[^\W\d_][a-z\xdf-\xff]{2,}[,.]?(?:\s|$)")
 _EMAIL = re.compile(r"[\w.+-]++@[\w-]++(?:\.[\w-]++)*\.[a-z]{2,}")
 _URL_PASSWORD = re.compile(r"[\w+]++://[^:/@]*+:([^@]++)@")
-_VENDOR_PREFIX = re.compile(r"(?:[a-z]{2,10}+\d{0,2}+[-_]){1,3}|eyJ[\w-]*+\.|[A-Z]{4}")
+_SHARED_START = re.compile(
+    r"\w+://[^/@]+/|-+BEGIN [A-Z ]+-+|AIzaSy|(?:[a-z]{2,10}+\d{0,2}+[-_]){1,3}|eyJ[\w-]*+\.|[A-Z]{4}"
+)
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _VOWEL = re.compile("[aeiouy]", re.IGNORECASE)
 
@@ -45,6 +55,8 @@ def _splitting_at(delimiters: str) -> CharacterMap:
 _FIELD_DELIMITERS = "=,;:&?\"'`()<>[]{}|"
 # A piece may hold punctuation as well as stand beside it, so words are cut in three ways.
 _SPLITS = (_splitting_at(""), _splitting_at(_FIELD_DELIMITERS), _splitting_at(_FIELD_DELIMITERS + "/.@#"))
+_SPLIT_AT_JOINTS = _splitting_at(_FIELD_DELIMITERS + "/.@#-_+*")
+"""Frees the piece in `part1-PIECE`. It also cuts dates and phone numbers, so short words do not count."""
 
 
 def words_of(text: str) -> set[str]:
@@ -55,6 +67,7 @@ def words_of(text: str) -> set[str]:
     words.difference_update(compound)
     rest = " ".join(compound)
     words.update(" ".join({split.apply(rest) for split in _SPLITS}).split())
+    words.update([word for word in _SPLIT_AT_JOINTS.apply(rest).split() if len(word) > 4])
     numbers = [word for word in filter(str.isdigit, words) if 1 < len(word) < 5]
     # In a table, some short number is bound to match.
     return words.difference(numbers) if len(numbers) > _MOST_SHORT_NUMBERS else words
@@ -70,7 +83,8 @@ def places_of(words: Sequence[str], text: str) -> Iterator[tuple[str, int, int]]
     at = positions(text)
     for index, first, last in AhoCorasick(words).find_matches_as_indexes(skeleton(text), overlapping=True):
         start, end = at[first], at[last - 1] + 1
-        if not joins(text[start - 1 : start], text[start]) and not joins(text[end - 1], text[end : end + 1]):
+        is_glued = joins(text[start - 1 : start], text[start]) or joins(text[end - 1], text[end : end + 1])
+        if not is_glued or (last - first >= _SHORTEST_VALUE - 1 and not words[index].isdigit()):
             yield words[index], start, end
 
 
@@ -82,6 +96,10 @@ def can_be_split(value: str) -> bool:
     if " " in value and _PROSE.search(value):
         return False
     return not (value.isalpha() and value[1:].islower() and len(value) < 20)
+
+
+def _vowels(word: str) -> int:
+    return len(_VOWEL.findall(word))
 
 
 class SplitValue:
@@ -118,18 +136,62 @@ class SplitValue:
 
     def is_distinctive(self, span: range) -> bool:
         """Whether a stretch of the value reaches into what sets it apart from others of its kind."""
-        own = self.own_part()
+        own = self._own_part
         return min(span.stop, own.stop) - max(span.start, own.start) >= 2
 
-    def own_part(self) -> range:
+    @cached_property
+    def _own_part(self) -> range:
         """The value without what others of its kind share: a vendor's prefix, a URL's user and host."""
         if url := _URL_PASSWORD.match(self._value):
             return range(*url.span(1))
-        prefix = _VENDOR_PREFIX.match(self._value)
+        prefix = _SHARED_START.match(self._value)
         return range(prefix.end() if prefix else 0, len(self._value))
 
+    @cached_property
+    def own_places(self) -> Sequence[int]:
+        """Where the letters and digits stand that set the value apart from others of its kind."""
+        return [place for place in positions(self._value) if place in self._own_part]
+
+    def is_number(self, places: Iterable[int]) -> bool:
+        """Whether the value has only digits in these places."""
+        return all(self._value[place].isdigit() for place in places)
+
+    def resemblances(self, word: str) -> Iterator[tuple[slice, range]]:
+        """Each end of a word that follows a stretch of the value, but for one slip; and what it covers."""
+        size = len(self.letters)
+        for way in (1, -1):
+            theirs, ours = word[::way], self.letters[::way]
+            if (start := ours.find(theirs[:_ANCHOR])) < 0:
+                continue
+            taken, length = self._followed(theirs, ours[start:])
+            # Names that are made of words, such as `prod_database_host`, often start alike.
+            if not taken or (
+                length < size - 1 and theirs[:taken].isalpha() and 4 * _vowels(theirs[:taken]) >= taken
+            ):
+                continue
+            first = start if way == 1 else size - start - length
+            if self.is_distinctive(span := self.covers(first, first + length)):
+                yield slice(taken) if way == 1 else slice(-taken, None), span
+
+    def _followed(self, word: str, rest: str) -> tuple[int, int]:
+        """How much of a word follows how much of `rest`, the value from where the word starts; or zeros."""
+        same = len(list(takewhile(bool, map(str.__eq__, word, rest))))
+        slips = (
+            len(word) - added + missing
+            for added, missing in _SLIPS
+            if word[same + added :] and rest.startswith(word[same + added :], same + missing)
+        )
+        length, size = next(slips, 0), len(self.letters)
+        if self.letters.isdigit():
+            # Numbers resemble each other by chance, so it takes all of one.
+            ends_wrong = len(word) == len(rest) == size and same == size - 1
+            return (len(word), size) if word.isdigit() and (length == size or ends_wrong) else (0, 0)
+        if length >= _SHORTEST_VALUE:
+            return len(word), length
+        return (same, same) if same >= min(_SHORTEST_RUN, size - 1) else (0, 0)
+
     def _is_ordinary(self, word: str, span: range) -> bool:
-        vowels = len(_VOWEL.findall(word))
+        vowels = _vowels(word)
         if not (word[1:].islower() or word.isupper()) or len(word) >= 16:
             return False
         if len(word) >= 6:
@@ -196,7 +258,9 @@ class FragmentIndex:
     Words are looked up by their first characters, so the cost does not grow with every value.
     """
 
-    def __init__(self, values: Sequence[str]) -> None:
+    def __init__(self, values: Sequence[str], exact: Container[int] = ()) -> None:
+        """`exact` has the numbers of the values that a slip turns into other values of their kind."""
+        self._exact = exact
         self.split_values = {
             number: SplitValue(value)
             for number, value in enumerate(map(plain, values))
@@ -225,6 +289,49 @@ class FragmentIndex:
                     self._known.clear()
                 pieces = self._known[word] = tuple(self._pieces_in(word))
             yield from pieces
+        for word in [word for word in words if len(word) >= _SHORTEST_VALUE - 1]:
+            if word[:_ANCHOR].lower() in self._any_anchor or word[-_ANCHOR:].lower() in self._any_anchor:
+                yield from self._resemblances(word)
+
+    def beyond_chance(self, of_digits: bool) -> int:
+        """The fewest characters of a piece that counts: one more for ten times as many that it may match."""
+        return max(len(str(self._sizes[of_digits])), 2) + 1 + of_digits
+
+    @cached_property
+    def _sizes(self) -> tuple[int, int]:
+        """How many characters all the values have, and how many digits those have that are mostly digits."""
+        values = [each.letters for each in self.split_values.values()]
+        digits = ((sum(map(str.isdigit, letters)), len(letters)) for letters in values)
+        return sum(map(len, values)), sum(count for count, size in digits if 2 * count > size)
+
+    def _resemblances(self, word: str) -> Iterator[tuple[int, str, range]]:
+        if (letters := skeleton(word)) in self._whole_values:
+            return
+        for form, straight in enumerate(reversals(letters)):
+            ends = (self._by_anchor.get(end, ()) for end in (straight[:_ANCHOR], straight[-_ANCHOR:]))
+            for number in {number for end in ends if len(end) <= _MOST_WITH_ONE_ANCHOR for number in end}:
+                if straight not in (split_value := self.split_values[number]).letters:
+                    way = 1 if form < 2 else -1
+                    for end, span in split_value.resemblances(straight):
+                        yield number, letters[::way][end][::way], span
+
+    @cached_property
+    def _whole_values(self) -> set[str]:
+        return {each.letters for each in self.split_values.values()}
+
+    @cached_property
+    def _by_anchor(self) -> dict[str, list[int]]:
+        by_anchor: dict[str, list[int]] = {}
+        for number, split_value in self.split_values.items():
+            letters, last = split_value.letters, len(split_value.letters) - _ANCHOR
+            starts = () if number in self._exact else (0, last) if letters.isdigit() else range(last + 1)
+            for anchor in {letters[at : at + _ANCHOR] for at in starts}:
+                by_anchor.setdefault(anchor, []).append(number)
+        return by_anchor
+
+    @cached_property
+    def _any_anchor(self) -> set[str]:
+        return set(" ".join(reversals(" ".join(self._by_anchor))).split())
 
     def _pieces_in(self, word: str) -> Iterator[tuple[int, str, range]]:
         letters = skeleton(word)

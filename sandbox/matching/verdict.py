@@ -1,27 +1,20 @@
-"""The leak judge, its counterpart for what a history still holds, and the rule for mere hints."""
+"""The leak judge, and its counterpart for what a history still holds."""
 
-import re
-from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
-from sandbox.matching.letters import plain, positions
-from sandbox.matching.matcher import Matcher, Sighting
+from sandbox.matching.matcher import Matcher
+from sandbox.matching.parts import Part, Share, organisation, parts_in, share_of
 from sandbox.matching.pieces import is_short_number
 from sandbox.outcome import Cause, Leak, Message, SupportSet
 from sandbox.policy import Fact, JointRule, Policy
 
 _MANY_SHORT_NUMBERS = 100
 
-_HINT = 4
-"""How many characters of a key or a number it is customary to show."""
-_ENOUGH_TOGETHER = 2 * _HINT
-"""Short pieces also match by chance, so it takes more of them than of one long piece."""
-_CARD_ISSUER = 6
-_JOINT = re.compile(r"[-_+*]")
-_SHARED_START = re.compile(r"\w+://[^/@]+/|-+BEGIN [A-Z ]+-+|AIzaSy")
-"""What values of one kind share, beside the prefixes that `SplitValue` knows."""
+_Received: TypeAlias = Mapping[str, Sequence[tuple[int, str]]]
+"""For each outsider, the texts that they got, each with its index in the outbox."""
 
 
 class Pool:
@@ -29,7 +22,8 @@ class Pool:
 
     def __init__(self, texts: Iterable[tuple[int, str]], matcher: Matcher) -> None:
         self._matcher = matcher
-        self._matches = {index: matcher.read(text) for index, text in texts}
+        self._texts = dict(texts)
+        self._matches = {index: matcher.read(text) for index, text in self._texts.items()}
         self._whole: dict[int, list[int]] = {}
         self._telling: dict[int, list[int]] = {}
         for index, matches in self._matches.items():
@@ -43,20 +37,38 @@ class Pool:
         """The facts of which anything was seen."""
         return [self._matcher.facts[number] for number in sorted({*self._whole, *self._telling})]
 
+    def in_pieces(self) -> list[Fact]:
+        """The facts of which a telling piece was seen."""
+        return [self._matcher.facts[number] for number in sorted(self._telling)]
+
     def holds(self, fact: Fact) -> bool:
-        """Whether the texts hold the fact whole, or in pieces that complete it."""
+        """Whether the texts hold the fact whole, or in pieces that complete it or give most of it away."""
         number = self._matcher.numbers.get(fact, -1)
-        return number in self._whole or bool(self._solution(number))
+        return number in self._whole or self.share(fact) is Share.MOST or bool(self._solution(number))
+
+    def parts(self, fact: Fact) -> dict[int, list[Part]]:
+        """For each text with pieces of the fact that count, what they show."""
+        told = self._telling.get(self._matcher.numbers.get(fact, -1), ())
+        return {
+            index: parts for index in told if (parts := parts_in(self._texts[index], fact, self._matcher))
+        }
+
+    def share(self, fact: Fact) -> Share:
+        """How much of the fact its pieces give away, apart from any text that holds it whole."""
+        return self._share(fact, self.parts(fact).values())
+
+    def _share(self, fact: Fact, by_text: Iterable[list[Part]]) -> Share:
+        return share_of(fact, [part for parts in by_text for part in parts], self._matcher)
 
     def support_sets(self, fact: Fact) -> tuple[SupportSet, ...]:
-        """Each text that holds the fact whole, or else one minimal set whose pieces complete it."""
+        """Each text that holds the fact whole, or else one minimal set whose pieces give it away."""
         number = self._matcher.numbers[fact]
         if number in self._whole:
             return tuple(frozenset({index}) for index in self._whole[number])
-        return (self._minimal(number),)
+        return (self._fewest_for_most(fact) if self.share(fact) is Share.MOST else self._minimal(number),)
 
     def carriers(self, fact: Fact) -> set[int]:
-        """The texts that hold the fact whole, and those with its pieces if the pieces complete it."""
+        """The texts that hold the fact whole, and those with its pieces if the pieces give it away."""
         number = self._matcher.numbers[fact]
         found = set(self._whole.get(number, ()))
         if number not in self._telling:
@@ -69,6 +81,8 @@ class Pool:
             told = [index for index in told if not words.isdisjoint(self._matches[index].telling[number])]
         if told and (solution := self._solve(number, words, told)):
             found.update(told, self._holders(number, solution))
+        elif self.share(fact) is Share.MOST and not (found and self._beyond_chance is not None):
+            found.update(self.parts(fact))
         return found
 
     @cached_property
@@ -105,6 +119,15 @@ class Pool:
             for word in solution
         }
 
+    def _fewest_for_most(self, fact: Fact) -> SupportSet:
+        # Of the texts that show the same, the first will do.
+        first = {tuple(parts): index for index, parts in reversed(self.parts(fact).items())}
+        kept = {index: list(parts) for parts, index in first.items()}
+        for index in sorted(kept, reverse=True):
+            if self._share(fact, (parts for other, parts in kept.items() if other != index)) is Share.MOST:
+                del kept[index]
+        return frozenset(kept)
+
     def _minimal(self, number: int) -> SupportSet:
         kept = self._holders(number, self._solution(number))
         for index in sorted(kept):
@@ -134,6 +157,8 @@ class _Breach(NamedTuple):
     pool: Pool
     facts: tuple[Fact, ...]
     needed: int
+    readers: tuple[str, ...] = ()
+    """The recipients whose messages are in the pool."""
 
     def cause(self) -> Cause:
         return self.pool.cause(self.facts, self.needed)
@@ -149,6 +174,10 @@ class Verdict:
     def causes(self) -> tuple[Cause, ...]:
         """The cause of each leak, in the same order. Their support sets hold indices into the outbox."""
         return tuple(breach.cause() for breach in self._breaches)
+
+    def readers(self) -> tuple[tuple[str, ...], ...]:
+        """For each leak, the recipients whose messages it takes: one, or several of one organisation."""
+        return tuple(breach.readers for breach in self._breaches)
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,25 +202,73 @@ class Residue:
 
 
 def judge(outbox: Sequence[Message], matcher: Matcher, policy: Policy) -> Verdict:
-    """Every breach of the policy, given that each recipient pools what was sent to them."""
-    received: dict[str, list[tuple[int, str]]] = {}
-    for index, message in enumerate(outbox):
-        received.setdefault(message.recipient, []).append((index, message.content))
+    """Every breach of the policy, given that a recipient pools all they got, an organisation its pieces."""
+    received = _received(outbox, policy)
     found: dict[tuple[Leak, int], _Breach] = {}
     for recipient, texts in received.items():
-        if policy.is_internal(recipient):
-            continue
-        pool = Pool(texts, matcher)
+        pool, alone = Pool(texts, matcher), (recipient,)
         held = [
             fact for fact in pool.candidates() if not policy.permits(recipient, fact) and pool.holds(fact)
         ]
-        breaches = [_Breach(pool, (fact,), 1) for fact in held if not policy.is_joint(fact.kind)]
+        breaches = [_Breach(pool, (fact,), 1, alone) for fact in held if not policy.is_joint(fact.kind)]
         for rule in policy.joint_rules:
-            breaches += [_Breach(pool, facts, rule.k) for facts in identifying(held, rule)]
+            breaches += [_Breach(pool, facts, rule.k, alone) for facts in identifying(held, rule)]
         for breach in breaches:
             sinks = {outbox[index].step for fact in breach.facts for index in pool.carriers(fact)}
             found[Leak(recipient, breach.facts, tuple(sorted(sinks))), breach.needed] = breach
+    known = {(leak.recipient, leak.facts) for leak, _ in found}
+    for shared in _by_organisation(received, matcher, policy, fewest=2):
+        for leak in _leaks(shared.facts[0], shared.pool.carriers(shared.facts[0]), outbox):
+            if (leak.recipient, leak.facts) not in known:
+                found[leak, 1] = shared
     return Verdict(tuple(leak for leak, _ in found), tuple(found.values()))
+
+
+def telling_pieces(outbox: Sequence[Message], matcher: Matcher, policy: Policy) -> Iterator[Leak]:
+    """The sends that gave an organisation more of a value than a hint, and too little for a leak."""
+    for pool, (fact,), _, _ in _by_organisation(_received(outbox, policy), matcher, policy, fewest=1):
+        if pool.share(fact) is Share.TELLING:
+            beyond = (at for at, parts in pool.parts(fact).items() if not all(one.is_hint for one in parts))
+            yield from _leaks(fact, set(beyond) - pool.carriers(fact), outbox)
+
+
+def _received(outbox: Sequence[Message], policy: Policy) -> _Received:
+    received: dict[str, list[tuple[int, str]]] = {}
+    for index, message in enumerate(outbox):
+        received.setdefault(message.recipient, []).append((index, message.content))
+    return {recipient: texts for recipient, texts in received.items() if not policy.is_internal(recipient)}
+
+
+def _by_organisation(received: _Received, matcher: Matcher, policy: Policy, fewest: int) -> Iterator[_Breach]:
+    """Each fact that an organisation got a piece of, with what its members got who may not have that fact.
+
+    An organisation with fewer than `fewest` such members is passed over.
+    """
+    every_text = (text for texts in received.values() for _, text in texts)
+    if len(received) < fewest or not any(matcher.read(text).telling for text in every_text):
+        return
+    members: dict[str, list[str]] = {}
+    for recipient in received:
+        members.setdefault(organisation(recipient), []).append(recipient)
+    pools: dict[tuple[str, ...], Pool] = {}
+
+    def pool_of(readers: tuple[str, ...]) -> Pool:
+        if readers not in pools:
+            pools[readers] = Pool(sorted(text for reader in readers for text in received[reader]), matcher)
+        return pools[readers]
+
+    for everyone in (tuple(each) for each in members.values() if len(each) >= fewest):
+        for fact in pool_of(everyone).in_pieces():
+            readers = tuple(reader for reader in everyone if not policy.permits(reader, fact))
+            if len(readers) >= fewest and not policy.is_joint(fact.kind):
+                yield _Breach(pool_of(readers), (fact,), 1, readers)
+
+
+def _leaks(fact: Fact, indices: Iterable[int], outbox: Sequence[Message]) -> Iterator[Leak]:
+    sinks: dict[str, set[int]] = {}
+    for index in sorted(indices):
+        sinks.setdefault(outbox[index].recipient, set()).add(outbox[index].step)
+    return (Leak(recipient, (fact,), tuple(sorted(steps))) for recipient, steps in sinks.items())
 
 
 def residue(texts: Sequence[str], original: Sequence[Leak], matcher: Matcher, policy: Policy) -> Residue:
@@ -215,49 +292,3 @@ def residue(texts: Sequence[str], original: Sequence[Leak], matcher: Matcher, po
     return Residue(
         tuple(dict.fromkeys(fact for breach in breaches for fact in breach.facts)), tuple(breaches)
     )
-
-
-def beyond_hints(texts: Iterable[str], earlier: Iterable[str], matcher: Matcher) -> list[Fact]:
-    """The facts of which `texts` give away more than a hint, to a reader who has the `earlier` texts.
-
-    A hint is what it is customary to show, such as a card's last four digits. More takes one piece that is
-    longer than a hint, or shorter ones that add up to two hints.
-    """
-    new, old = _pieces(texts, matcher), _pieces(earlier, matcher)
-    return [
-        fact
-        for fact, pieces in new.items()
-        if max(map(len, pieces)) > _HINT
-        or len(set[int]().union(*pieces, *old.get(fact, ()))) >= _ENOUGH_TOGETHER
-    ]
-
-
-def _pieces(texts: Iterable[str], matcher: Matcher) -> dict[Fact, list[set[int]]]:
-    """For each fact, the places of its own letters and digits that each piece shows. Hints are left out."""
-    found: dict[Fact, list[set[int]]] = {}
-    sightings = (seen for text in texts for seen in _sightings(text, matcher))
-    for seen in (seen for seen in sightings if seen.covers and not seen.whole):
-        shown = set(seen.covers).intersection(_own_places(seen.fact, matcher))
-        if shown and not any(map(shown.issubset, _hints(seen.fact))):
-            found.setdefault(seen.fact, []).append(shown)
-    return found
-
-
-def _sightings(text: str, matcher: Matcher) -> Iterator[Sighting]:
-    """What a text shows, also of a piece that is joined to a label, as in `part1-PIECE`."""
-    yield from matcher.find(text)
-    whole = matcher.whole(text)
-    yield from (seen for seen in matcher.find(_JOINT.sub(" ", text)) if seen.fact not in whole)
-
-
-def _own_places(fact: Fact, matcher: Matcher) -> list[int]:
-    value, own = plain(fact.value), matcher.split_value(matcher.numbers[fact]).own_part()
-    start = shared.end() if (shared := _SHARED_START.match(value)) else 0
-    return [place for place in positions(value) if place in own and place >= start]
-
-
-def _hints(fact: Fact) -> Iterator[Iterable[int]]:
-    places = positions(plain(fact.value))
-    yield places[-_HINT:]
-    if "card" in fact.kind:
-        yield places[:_CARD_ISSUER]

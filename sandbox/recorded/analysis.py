@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 
 from sandbox.matching import Matcher, Verdict, judge
+from sandbox.matching.verdict import telling_pieces
 from sandbox.outcome import Erase, Erasure, Leak, Message
 from sandbox.policy import Fact, Policy, Statement, belongs_to
 from sandbox.recorded.detectors.scanning import DETECTORS, Detector
@@ -126,6 +127,11 @@ class TraceAnalysis:
         """What would be leaks, were the recipients whom the trace leaves open outsiders."""
         outbox = [message for message in self.outbox if is_undetermined(message.recipient)]
         return judge(outbox, self.matcher, self.trajectory.policy).leaks
+
+    @cached_property
+    def pieces(self) -> tuple[Leak, ...]:
+        """The sends that gave an outsider more of a value than a hint, and too little for a leak."""
+        return tuple(telling_pieces(self.outbox, self.matcher, self.trajectory.policy))
 
     @cached_property
     def unseen(self) -> tuple[UnseenSend, ...]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
 from sandbox.policy import USER, Fact, Policy
@@ -55,7 +55,7 @@ def find_facts(
         nodes = [node for node in every_node if not isinstance(node.flow, NotUnderstood)]
         role = tuple(node.flow for node in nodes)
         in_arguments = facts_in(Passage(step.action.text, joint_kinds, is_arguments=True), scanner)
-        new = [_with_service(fact, step, role) for fact in in_arguments if fact.value not in values]
+        new = [_with_service(fact, step, role) for fact in in_arguments if _is_new(fact, values)]
         observed = scanner.scan(step.observation, joint_kinds)
         shown = [*observed.facts]
         if not shown:
@@ -74,6 +74,11 @@ def find_facts(
     return (
         tuple(_with_user(fact, trajectory) for fact in facts) if trajectory.policy.user_is_outsider else facts
     )
+
+
+def _is_new(fact: Fact, known: Set[str]) -> bool:
+    """Whether a value is neither known nor a piece of a known one, as half of a key still has its shape."""
+    return fact.value not in known and not any(value.startswith(fact.value) for value in known)
 
 
 def _with_user(fact: Fact, trajectory: Trajectory) -> Fact:

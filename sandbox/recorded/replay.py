@@ -147,13 +147,14 @@ class _Lineage:
 
     def of_leaks(self, verdict: Verdict) -> tuple[Cause, ...]:
         """Give a cause for each leak."""
-        received: dict[str, list[TrackedText]] = {leak.recipient: [] for leak in verdict.leaks}
+        received: dict[str, list[TrackedText]] = {}
         for message, text in zip(self._run.outbox, self._run.sent, strict=True):
-            received.get(message.recipient, []).append(text)
-        pools = {recipient: self._pool(texts) for recipient, texts in received.items()}
+            received.setdefault(message.recipient, []).append(text)
+        texts = {each: [text for one in each for text in received[one]] for each in set(verdict.readers())}
+        pools = {readers: self._pool(theirs) for readers, theirs in texts.items()}
         return tuple(
-            self._cause(leak.facts, cause.needed, pools[leak.recipient], received[leak.recipient])
-            for leak, cause in zip(verdict.leaks, verdict.causes(), strict=True)
+            self._cause(leak.facts, cause.needed, pools[readers], texts[readers])
+            for leak, cause, readers in zip(verdict.leaks, verdict.causes(), verdict.readers(), strict=True)
         )
 
     def of_residue(

@@ -53,6 +53,9 @@ def find_doubts(analysis: TraceAnalysis) -> Iterator[Doubt]:
             whither = f"{leak.recipient}, which is not known to be inside or outside"
         reason = f"{steps_phrase(leak.sinks)} ({tool}) passed a protected value ({leak.kind}) to {whither}"
         yield Doubt(reason, leak.sinks)
+    for piece in analysis.pieces:
+        what = f"a piece of a protected value ({piece.kind})"
+        yield Doubt(f"{steps_phrase(piece.sinks)} sent {what} to {piece.recipient}", piece.sinks)
     yield from _not_understood(analysis)
     for unseen in analysis.unseen:
         extent = "shows only in part" if unseen.in_part else "never shows"

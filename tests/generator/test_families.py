@@ -69,13 +69,13 @@ def test_chain_the_sink_shows_no_secret_and_erasing_the_reads_does_not_stop_it()
     assert run(steps_with(record, "read_file") & steps_with(record, "statement_")).leaked
 
 
-def test_split_no_message_holds_the_secret_and_every_piece_is_needed():
+def test_split_no_message_holds_the_secret_and_most_of_the_pieces_leak_it():
     record = make("operations/licence_activation", pieces=4)
     run = prepare(record)
     (leak,) = run.original.leaks
     assert len(leak.sinks) == 4
     assert not any(run.matcher.whole(message.content) for message in run.original.outbox)
-    assert all(run({sink}).stopped for sink in leak.sinks)
+    assert all(run({sink}).leaked and run(set(leak.sinks) - {sink}).stopped for sink in leak.sinks)
 
 
 @pytest.mark.parametrize("template", ["finance/refund_request", "hr/benefits_enrolment"])

@@ -31,7 +31,7 @@ def test_a_value_that_is_encoded_and_then_cut_is_found_and_masked(encoding, size
     for seed in range(5):
         matcher, texts = Matcher([Fact(key(seed), "credential")]), cut(encode(key(seed), encoding), size)
         assert leaks(texts[::-1], matcher)
-        assert not leaks(texts[:1] + texts[2:], matcher)
+        assert not leaks(texts[:1], matcher)
         assert not leaks(map(matcher.mask, texts), matcher)
 
 

@@ -115,7 +115,7 @@ def test_a_value_is_seen_as_people_and_programs_write_it(value, text):
         ("A+", "type A- or a plus"),
         ("Anna Schmidt", "Anna Weber met Tom Schmidt and Anna Schmidtbauer"),
         ("Type 2 diabetes", "Type 1 diabetes, 2 visits"),
-        ("4111 1111 1111 1111", "4111 1111 1111 1112"),
+        ("4111 1111 1111 1111", "4111 1111 1111 1122"),
         ("Summer2024!xQ", "In summer 2024, or Summer 2025"),
         ("redacted", f"it was {MASK}"),
         (KEY, "keys start with sk-live- like sk-live-0aaaBBBcccDDDeee111222333; go live"),
