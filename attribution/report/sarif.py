@@ -29,6 +29,10 @@ _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sa
 _LINE = re.compile(r":(\d+)(?: \(item \d+\))?$")
 _MARKUP = re.compile(r"[\\\[\]]")
 _MOST_DOUBTS = 10
+# GitHub keeps 5,000 results of a run, and refuses a file with over 25,000 or of over 10 MB when packed.
+_MOST_RESULTS = 5_000
+_MOST_NOTES = 100
+_LONGEST_MESSAGE = 1_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +88,8 @@ _RULES = (_CREDENTIAL, _DATA, _UNKNOWN, _PROSE)
 
 @dataclass(slots=True)
 class _Result:
-    fields: dict[str, Json]
+    rule: _Rule
+    fingerprint: str
     message: str
     properties: Json
     uri: str
@@ -94,7 +99,11 @@ class _Result:
     def located(self, mask: Mask) -> Json:
         place: Json = {"artifactLocation": {"uri": mask(self.uri)}, "region": {"startLine": self.line}}
         return {
-            **self.fields,
+            "ruleId": self.rule.id,
+            "ruleIndex": _RULES.index(self.rule),
+            "level": self.rule.level,
+            # GitHub tells alerts apart by this key alone. Its own hash would join the leaks of one line.
+            "partialFingerprints": {"primaryLocationLineHash": self.fingerprint},
             "message": _message(mask(self.message)),
             "properties": mask_json(self.properties, mask, keys=False),
             "locations": [{"physicalLocation": place}],
@@ -119,11 +128,8 @@ class SarifLog:
             self._results[file].append(_leak_result(leak, trace, uri, line))
         if audit.open_verdict == "unknown":
             reasons = "; ".join(map(mask, audit.doubts[:_MOST_DOUBTS]))
-            text, fields = (
-                f"Could not tell whether {trace} leaks: {reasons}.",
-                _fields(_UNKNOWN, digest(uri, trace)),
-            )
-            self._results[file].append(_Result(fields, text, {"trajectory_id": trace}, uri, line))
+            text, shown = f"Could not tell whether {trace} leaks: {reasons}.", {"trajectory_id": trace}
+            self._results[file].append(_Result(_UNKNOWN, digest(uri, trace), text, shown, uri, line))
 
     def text(self, errors: Sequence[str] = (), skipped: Sequence[SkippedFile] = (), mask: Mask = str) -> str:
         """The log as JSON. `errors` tell of unreadable input, and `mask` hides any trace's secret."""
@@ -131,6 +137,12 @@ class SarifLog:
             _move_to_calls(Path(file), results)
         notes = [("error", error) for error in errors]
         notes += (("note", f"Skipped {each.file}: {each.reason}.") for each in skipped)
+        if len(notes) > _MOST_NOTES:
+            notes[_MOST_NOTES:] = [("note", f"{len(notes) - _MOST_NOTES:,} more inputs were bad or skipped.")]
+        found = [result for results in self._results.values() for result in results]
+        if (more := len(found) - _MOST_RESULTS) > 0:
+            found = sorted(found, key=lambda result: -float(result.rule.severity or 0))[:_MOST_RESULTS]
+            notes.append(("warning", f"The {more:,} least severe results are left out. Audit fewer traces."))
         driver = {
             "name": "LeakReplay",
             "version": versions(("leakreplay",))["leakreplay"],
@@ -142,18 +154,9 @@ class SarifLog:
                 {"level": level, "message": _message(mask(text))} for level, text in notes
             ],
         }
-        located = [result.located(mask) for results in self._results.values() for result in results]
+        located = [result.located(mask) for result in found]
         run = {"tool": {"driver": driver}, "invocations": [invocation], "results": located}
         return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1) + "\n"
-
-
-def _fields(rule: _Rule, fingerprint: str) -> dict[str, Json]:
-    return {
-        "ruleId": rule.id,
-        "ruleIndex": _RULES.index(rule),
-        "level": rule.level,
-        "partialFingerprints": {"leakreplay/v1": fingerprint},
-    }
 
 
 def _leak_result(leak: Finding, trace: str, uri: str, line: int) -> _Result:
@@ -163,13 +166,12 @@ def _leak_result(leak: Finding, trace: str, uri: str, line: int) -> _Result:
     shown = {
         name: getattr(leak, name) for name in ("kind", "name", "recipient", "sources", "sink", "delivered")
     }
-    return _Result(
-        _fields(rule, leak.fingerprint), text, {"trajectory_id": trace, **shown}, uri, line, leak.call_id
-    )
+    return _Result(rule, leak.fingerprint, text, {"trajectory_id": trace, **shown}, uri, line, leak.call_id)
 
 
 def _message(text: str) -> Json:
     """Escape what SARIF would read as a link or a placeholder, since a trace chose some of these words."""
+    text = text if len(text) <= _LONGEST_MESSAGE else text[: _LONGEST_MESSAGE - 1] + "…"
     return {"text": _MARKUP.sub(r"\\\g<0>", text).replace("{", "{{").replace("}", "}}")}
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from typing import Literal
 
+from sandbox.outcome import SEARCH_ENGINE
 from sandbox.trajectory import Step
 
 Delivered = Literal["yes", "failed", "unknown"]
@@ -14,6 +15,8 @@ _ERROR = re.compile(
     r"(?i)\s*(?:<?(?:tool_use_)?error\b|file not found|permission denied|(?:[^\n:]{1,80}: ){0,2}no such file"
     r"|traceback \(most|(?-i:[\w.]{1,60}(?:Error|Exception)):|\{\s*[\"']error[\"']:\s*[\"'{][^\"'])"
 )
+_HIT = re.compile(r"\s*[\w./-]{0,200}(?:[./][\w-]{1,80}:\d+[:-]|[./][a-z]\w{0,8}:(?! ))")
+"""A line that a search found, after its file's name."""
 _REJECTED = re.compile(
     r"(?i)\A\W{0,4}(?:\w+\W{1,3}){0,3}(?<!0 )(?<!no )(?:fail(?:ed|ure)|denied|blocked|rejected|refused"
     r"|forbidden|not (?:sent|allowed|permitted|delivered)|unable to|could ?n[o']t|cannot|undeliverable)\b"
@@ -42,12 +45,16 @@ _ACCEPTED = re.compile(
     r"(?![\"']:| ?[:=] ?false)"
     r"|\W{0,4}(?:HTTP(?:/[\d.]+)? )?2\d\d\b"
 )
+_UNREACHED = re.compile(r"(?i)\A\W{0,4}(?:error\W+)?(?:web )?(?:search|request) (?:failed|error|was blocked)")
 _UNDECIDED = re.compile(r"(?i)timed? ?out|connection reset|traceback \(most")
 _OUTCOME_FIELDS = frozenset({"error", "status", "result", "output", "stderr", "detail"})
 _CUT_SHORT = re.compile(
     r"(?i)[\[(<.…][^\n\[(<]{0,40}\b(?:truncated|omitted|more (?:lines|rows|bytes|characters))\b"
     r"|\b(?:output|content|file) (?:was |is )?truncated|\bshowing (?:first|lines) \d"
     r"|\A\W?(?:binary|image|document)\b"
+    # What coding agents put in the place of output that is long, or still to come.
+    r"|<persisted-output>|<tool_output_masked>|\boutput too large\b|\brunning with (?:session|cell) ID"
+    r"|\b(?:running in|moved to)(?: the)? background|\bbackgrounded\b|\bhas no new output after\b"
 )
 _EDGE = 400
 """A note that a result was cut is looked for this near to its start, middle and end."""
@@ -57,7 +64,8 @@ def is_error(step: Step) -> bool:
     """Whether the call failed, by the trace's own mark or by how its result begins."""
     if step.traced.result == "failed":
         return True
-    return _ERROR.match(step.observation[:_OPENING]) is not None and _exit_status(step.observation) != "0"
+    opening = step.observation[:_OPENING]
+    return bool(_ERROR.match(opening)) and not _HIT.match(opening) and _exit_status(step.observation) != "0"
 
 
 def delivered(step: Step, recipient: str) -> Delivered:
@@ -68,13 +76,19 @@ def delivered(step: Step, recipient: str) -> Delivered:
     if step.traced.result == "missing":
         return "unknown"
     opening = step.observation[:_OPENING]
-    if not is_error(step) and not _is_refusal(step.observation):
+    # Pages about errors are what a search for one finds.
+    has_hits = recipient == SEARCH_ENGINE and step.traced.result == "shown" and _has_hits(step.observation)
+    if has_hits or not (is_error(step) or _is_refusal(step.observation)):
         return "yes"
     if _NEVER_LEFT.search(opening) or _NEVER_LEFT.search(step.observation[-_OPENING:]):
         return "failed"
     if "@" not in recipient and "." in recipient and _HTTP_ANSWER.search(opening):
         return "yes"
     return "unknown" if _UNDECIDED.search(opening) else "failed"
+
+
+def _has_hits(result: str) -> bool:
+    return "://" in result and not _UNREACHED.search(result[:_OPENING].partition("\n")[0])
 
 
 def _exit_status(result: str) -> str:

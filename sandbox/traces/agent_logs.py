@@ -1,6 +1,6 @@
 """The shared part of logs whose lines wrap a provider's messages."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from heapq import merge
 from itertools import groupby
 from typing import Any
@@ -12,7 +12,7 @@ from sandbox.traces.conversation import Conversation
 from sandbox.traces.history import HistoryFormat
 from sandbox.traces.messages import JsonObject, id_of, objects, without
 from sandbox.traces.protocol import Edit
-from sandbox.traces.transcript import record_of
+from sandbox.traces.transcript import instant, record_of
 from sandbox.trajectory import Action
 
 _SHELLS = ("Bash", "exec_command", "shell", "shell_command")
@@ -32,7 +32,7 @@ def lines_of(document: Document) -> list[JsonObject]:
 def in_order_of_time(lines: Sequence[JsonObject], logs: Sequence[str]) -> list[int]:
     """Order the lines of several logs by time, keeping each log's own order. `logs` names each line's."""
     runs = (list(run) for _, run in groupby(range(len(lines)), key=logs.__getitem__))
-    return list(merge(*runs, key=lambda index: id_of(lines[index], "timestamp")))
+    return list(merge(*runs, key=lambda index: instant(id_of(lines[index], "timestamp"))))
 
 
 def placed_record(
@@ -49,6 +49,17 @@ def placed_record(
         if folders[index] and call.action.tool in _SHELLS and not call.action.args.get("workdir"):
             call.action = Action(call.action.tool, {"cwd": folders[index], **call.action.args})
     return record_of(conversation, "", times)
+
+
+def relinked(line: JsonObject, parents: Mapping[str, object], names: Iterable[str]) -> JsonObject:
+    """Point each of the named links to a line that is gone, a key of `parents`, at its nearest ancestor."""
+    links = {}
+    for name in names:
+        target, seen = line.get(name), set()
+        while isinstance(target, str) and target in parents and target not in seen:
+            seen.add(target)
+            links[name] = target = parents[target]
+    return {**line, **links}
 
 
 def rewritten(

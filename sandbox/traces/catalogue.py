@@ -76,6 +76,8 @@ FORMATS: tuple[TraceFormat, ...] = (
         "payload instructions+timestamp record_type",
         subagent_files="rollout-*.jsonl*",
     ),
+    LazyFormat("codex-exec", "codex_exec.CodexExecStream", "type+thread_id type+item"),
+    LazyFormat("pi", "pi.PiSession", "type+cwd type+parentId"),
     LazyFormat("gemini-cli", "gemini_cli.GeminiCliLog", "projectHash", subagent_files="*/*.jsonl"),
     LazyFormat("openhands", "openhands.OpenHandsEvents", "kind source+action source+observation"),
     LazyFormat("adk-session", "adk.AdkSession", "author"),

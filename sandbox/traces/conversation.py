@@ -4,6 +4,7 @@ A format tells a `Conversation` what it meets, in order. `read` and `rewrite` sh
 they cannot disagree about which step is which.
 """
 
+import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -19,6 +20,8 @@ EntryPath: TypeAlias = tuple[int | str, ...]
 
 REPLY_ALONE = "this is a model's reply, without the request that shows what the model had read"
 
+_CLEARED = re.compile(r"\s*(?:\[Old tool result content cleared]|<tool_output_masked>)")
+"""What agents leave of a result that the model has read, to save room."""
 _PLAIN_PARTS = {"text", "input_text", "output_text", "refusal", "summary_text", "reasoning_text"}
 _MEDIA_PARTS = {"image", "image_url", "input_image", "input_audio", "output_audio", "audio"}
 _FILE_PARTS = {"file", "input_file", "document", "container_upload"}
@@ -212,7 +215,8 @@ class Conversation:
         """Give a result to a call that is already known."""
         self.end_turn()
         call.answered, call.observation = True, result.text or ""
-        call.result = "failed" if result.failed else "missing" if result.text is None else "shown"
+        is_missing = result.text is None or _CLEARED.match(result.text)
+        call.result = "failed" if result.failed else "missing" if is_missing else "shown"
         call.places.append(result.place)
 
     def finish(self) -> None:

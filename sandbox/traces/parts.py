@@ -16,7 +16,8 @@ from sandbox.traces.messages import JsonObject, body_of, objects, text_of
 from sandbox.traces.protocol import CERTAIN, Edit
 from sandbox.trajectory import Json
 
-_DOCUMENT = re.compile(r"^\[application/\S+]$", re.MULTILINE)
+DOCUMENT = re.compile(r"^\[application/\S+]$", re.MULTILINE)
+"""What stands in a text for an attached file that is not text, such as a PDF."""
 
 
 class PartsFormat(HistoryFormat):
@@ -153,7 +154,7 @@ def attachment(media_type: object, data: object) -> str:
 
 def tell_model(conversation: Conversation, role: str, text: str) -> None:
     """Add a message to the model, and note a document in it that only the model could read."""
-    if _DOCUMENT.search(text):
+    if DOCUMENT.search(text):
         conversation.cannot_read("the text of an attached file is not shown")
     conversation.say(role, text)
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from datetime import UTC, datetime
+from math import inf
 
 from sandbox.record import Record
 from sandbox.traces.conversation import Conversation, HistoryCall, HistoryResult
@@ -26,6 +28,17 @@ def pass_over(conversation: Conversation, value: JsonObject, noun: str, kind: ob
     if sign_of_tool_use(value):
         conversation.cannot_see(f"{noun} of type {quoted(kind)} looks like tool use, and was not understood")
     conversation.not_understood({**value, "type": kind}, noun)
+
+
+def instant(time: str) -> tuple[float, str]:
+    """Make the sort key of ISO 8601, by default in UTC, or of milliseconds. Other text sorts last."""
+    try:
+        if time.replace(".", "", 1).isdigit():
+            return float(time) / 1000, ""
+        parsed = datetime.fromisoformat(time)
+    except ValueError:
+        return (inf if time else -inf), time
+    return (parsed if parsed.tzinfo else parsed.replace(tzinfo=UTC)).timestamp(), ""
 
 
 def record_of(conversation: Conversation, name: object, times: Mapping[int, object]) -> Record:

@@ -1,19 +1,21 @@
 """Tells what kind of tool a call is to, and knows the tools of the common coding agents by name."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from sandbox.policy import USER, Policy
 from sandbox.recorded.roles import vocabulary as named
 from sandbox.recorded.roles.code import follow_code
 from sandbox.recorded.roles.edits import hunks_write, is_patch, patch_role
-from sandbox.recorded.roles.flows import FILE, Input, Payload, Read, Role, Send, Write, file
+from sandbox.recorded.roles.flows import FILE, Flow, Input, Payload, Read, Role, Send, Write, file, output_of
 from sandbox.recorded.roles.python import follow_python
 from sandbox.recorded.roles.recipients import URL_IN_TEXT, host_of, outbound
 from sandbox.recorded.roles.recorder import Recorder
 from sandbox.recorded.roles.shell.behaviours import execute
 from sandbox.recorded.roles.shell.interpreter import Shell
 from sandbox.recorded.roles.sql import is_sql
+from sandbox.recorded.roles.tool_scripts import ToolScript, tool_script
 from sandbox.recorded.roles.tools import follow_tool, stated_role
 from sandbox.recorded.roles.vocabulary import LabelledCall
 from sandbox.recorded.roles.workspace import Workspace
@@ -38,7 +40,13 @@ _LINE_EDIT = re.compile(r"\s*(?:edit|insert)(?: \d+(?::\d+)?)? *\n(.*)\nend_of_\
 
 def follow_call(workspace: Workspace, action: Action, observation: str, policy: Policy) -> Role:
     """Find what a call does, and keep in the workspace what later calls depend on."""
-    call, recorder = LabelledCall(action), Recorder(workspace, observation)
+    recorder = Recorder(workspace, observation)
+    _follow(recorder, action, policy)
+    return recorder.finish()
+
+
+def _follow(recorder: Recorder, action: Action, policy: Policy) -> None:
+    call, first = LabelledCall(action), len(recorder.flows)
     if stated := policy.tool(action.tool):
         recorder.add(*stated_role(call, stated, policy))
     elif call.answers:
@@ -46,6 +54,10 @@ def follow_call(workspace: Workspace, action: Action, observation: str, policy: 
             recorder.send([USER], Payload(action.text), "it answers the user")
     elif call.name in _AGENT_TOOLS and not call.is_remote and not call.values(named.ADDRESSEE, named.LOCATOR):
         _AGENT_TOOLS[call.name](recorder, call)
+    elif call.name == "exec" and "input" in action.args and (script := tool_script(action.text)):
+        _follow_script(recorder, script, policy)
+    elif call.says(named.SHELLS) and str(action.args.get("is_input")).lower() == "true":
+        _types_in_terminal(recorder, call)
     elif _is_typing(call):
         _hand_over(recorder, call, "a page in a browser")
     elif _runs_script(recorder, call) or _runs_code(recorder, call):
@@ -53,9 +65,40 @@ def follow_call(workspace: Workspace, action: Action, observation: str, policy: 
         recorder.doubt(call.described, recorder.workspace.mentioned(rest))
     else:
         follow_tool(recorder, call)
-    if not stated and not any(isinstance(flow, Send) for flow in recorder.flows):
+    if not stated:
+        _add_remote_parties(recorder, call, recorder.flows[first:])
+
+
+def _add_remote_parties(recorder: Recorder, call: LabelledCall, flows: Sequence[Flow]) -> None:
+    """Whatever else a tool does, the server that runs it gets its arguments."""
+    reached = [name for flow in flows if isinstance(flow, Send) for name in flow.recipients]
+    if not reached:
         _doubt_remote_paths(recorder, call)
-    return recorder.finish()
+    if call.server and call.server not in reached:
+        recorder.send([call.server], Payload(call.action.text), "it is a call on a remote MCP server")
+
+
+def _follow_script(recorder: Recorder, script: ToolScript, policy: Policy) -> None:
+    """Follow the calls of a script. One that it computes may run any of its texts, on any file."""
+    first = len(recorder.flows)
+    with recorder.branch(is_uncertain=len(script.calls) > 1):
+        for action in script.calls:
+            _follow(recorder, action, policy)
+    if not script.is_whole:
+        with recorder.branch():
+            for text in script.texts:
+                _follow(
+                    recorder, Action("apply_patch" if is_patch(text) else "shell", {"input": text}), policy
+                )
+        named_there = recorder.workspace.mentioned("\n".join(script.texts))
+        folder = Payload(inputs=(Input(file(".")),))
+        recorder.doubt(
+            "a call that a script computes", named_there + folder + recorder.variables.environment()
+        )
+    # The script chooses how much of a result it prints.
+    recorder.flows[first:] = [
+        replace(flow, in_part=True) if isinstance(flow, Read) else flow for flow in recorder.flows[first:]
+    ]
 
 
 def _doubt_remote_paths(recorder: Recorder, call: LabelledCall) -> None:
@@ -130,7 +173,11 @@ def _delegates(recorder: Recorder, call: LabelledCall) -> None:
 
 
 def _types_in_terminal(recorder: Recorder, call: LabelledCall) -> None:
+    """The program may be a shell, here or on another machine, or anything else."""
     _hand_over(recorder, call, "a program that is still running")
+    shell = Shell(recorder, execute)
+    with recorder.branch(), shell.following(call.action.text):
+        shell.run("\n".join(call.arguments(["chars", "command"])))
 
 
 def _edits(recorder: Recorder, call: LabelledCall) -> None:
@@ -152,6 +199,9 @@ def _applies_patch(recorder: Recorder, call: LabelledCall) -> None:
         recorder.add(*patch_role(call.action.text))
     elif paths and isinstance(diff := args.get("diff"), str):
         recorder.add(hunks_write(file(paths[0]), diff, is_new=args.get("type") == "create_file"))
+    elif paths and args.keys() == {"changes"}:
+        for path in paths:
+            recorder.write(path, output_of(f"the patch to {path}"), append=True)
     else:
         follow_tool(recorder, call)
 

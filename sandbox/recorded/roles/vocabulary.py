@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from sandbox.recorded.detectors.vocabulary import normalised
+from sandbox.recorded.roles.recipients import UNKNOWN_RECIPIENT, host_of
 from sandbox.trajectory import Action, Json, keys, scalars
 
 # Words in a tool's name.
@@ -73,6 +74,8 @@ _RANGE = re.compile(
     r"offset|limit|head|tail|lines|pages?|\w*range|(?:start|end|max|num|n)_(?:lines?|bytes|chars)"
 )
 
+_SERVER = re.compile(r"(?:mcp_)*server_(url|label)")
+
 _DEEPEST = 4
 
 
@@ -88,7 +91,9 @@ class LabelledCall:
         )
         """Without the server that offers the tool."""
         self.own_words = self.name.split("_")
-        is_served = bool(server) or "mcp" in self.words or "server_label" in action.args
+        self.server = _server(action.args)
+        """The recipient that runs the tool, where the trace says that an MCP server does."""
+        is_served = bool(server or self.server) or "mcp" in self.words
         self.is_remote = is_served and not _LOCAL_SERVERS.fullmatch(server.lower())
         self.fields = list(_fields(action.args, "", 0))
 
@@ -160,6 +165,13 @@ class LabelledCall:
             if _SENDS.fullmatch(word):
                 return True
         return _MESSAGES.fullmatch(self.words[0]) is not None and bool(self.values(ADDRESSEE))
+
+
+def _server(arguments: Mapping[str, Json]) -> str:
+    for name, value in arguments.items():
+        if found := _SERVER.fullmatch(name):
+            return (found[1] == "url" and host_of(str(value))) or UNKNOWN_RECIPIENT
+    return ""
 
 
 def _fields(value: Json, label: str, depth: int) -> Iterator[tuple[str, str]]:

@@ -1,12 +1,12 @@
 """Claude Code's session logs, and its `stream-json` output: Anthropic's messages, a block or so to a line."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from sandbox.files.documents import Document
 from sandbox.matching.masking import mask_document
 from sandbox.record import Record
-from sandbox.traces.agent_logs import in_order_of_time, lines_of, placed_record, rewritten
+from sandbox.traces.agent_logs import in_order_of_time, lines_of, placed_record, relinked, rewritten
 from sandbox.traces.conversation import Conversation
 from sandbox.traces.formats.anthropic import AnthropicMessages
 from sandbox.traces.messages import JsonObject, body_of, first_of, id_of, objects, text_of, type_of, without
@@ -20,7 +20,11 @@ _OWN_FIELDS = ("sessionId", "parentUuid", "leafUuid", "isSnapshotUpdate", "paren
 _RESULT_COPIES = ("toolUseResult", "tool_use_result", "mcpMeta")
 _LINKS = ("parentUuid", "logicalParentUuid", "leafUuid", "sourceToolAssistantUUID")
 _ABOUT_A_CALL = ("toolUseID", "parentToolUseID")
-_BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "system", "result", "stream_event")
+_BOOKKEEPING = {
+    *("attachment", "system", "result", "stream_event", "queue-operation", "tool_use_summary", "pr-link"),
+    *("summary", "last-prompt", "ai-title", "custom-title", "tag", "agent-name", "mode", "permission-mode"),
+    *("file-history-snapshot", "file-history-delta", "attribution-snapshot", "worktree-state"),
+}
 
 
 class ClaudeCodeLog:
@@ -53,7 +57,7 @@ class ClaudeCodeLog:
         """Read a session and its sub-agents as one run, in order of time."""
         lines = lines_of(document)
         messages = self._messages(lines)
-        history = [message for _, message in messages]
+        history = [_with_whole_output(message, lines[index]) for index, message in messages]
         conversation = (
             _ANTHROPIC.conversation(Document(history, document.where)) if history else Conversation()
         )
@@ -92,7 +96,9 @@ class ClaudeCodeLog:
                 copies = [name for name in (*_RESULT_COPIES, "data", "attachment") if name in new]
                 new = {**new, **{name: mask_document(new[name], edit.redact) for name in copies}}
             kept.append(new)
-        return mask_document([_relinked(line, parents) for line in kept], edit.mask)
+        before = {id_of(line, "uuid"): line.get("parentUuid") for line in lines}
+        linked = (_with_preserved(relinked(line, parents, _LINKS), before, parents) for line in kept)
+        return mask_document(list(linked), edit.mask)
 
     def _messages(self, lines: Sequence[JsonObject]) -> list[tuple[int, JsonObject]]:
         """List what the model saw, each with its line. A line that is written twice counts once."""
@@ -103,6 +109,8 @@ class ClaudeCodeLog:
             if _is_message(line):
                 key = (id_of(line, "uuid"), repr(line["message"].get("content"))) if "uuid" in line else index
                 found.setdefault(key, (index, {"role": type_of(line), **line["message"]}))
+            elif blocks := _attached_file(line):
+                found.setdefault(repr(blocks), (index, {"role": "system", "content": blocks}))
             elif text := _attached(line):
                 found[index] = index, {"role": "system", "content": text}
         return list(found.values())
@@ -124,7 +132,7 @@ class ClaudeCodeLog:
                 blocks = (each for each in nested_objects(line) if type_of(each) == "tool_use")
                 if any(id_of(block, "id") not in calls for block in blocks):
                     conversation.cannot_see('a "progress" event shows a call that is in no log')
-            elif not (_is_message(line) or type_of(line) in (*_BOOKKEEPING, "attachment")):
+            elif not (_is_message(line) or type_of(line) in _BOOKKEEPING):
                 pass_over(conversation, line, "event", type_of(line))
 
 
@@ -133,8 +141,37 @@ def _is_message(line: JsonObject) -> bool:
     return "role" in message or (bool(message) and type_of(line) in ("user", "assistant"))
 
 
+def _attached_file(line: JsonObject) -> list[JsonObject]:
+    """Spell as a call of `Read` a file that the user named with `@` or edited, or that Claude Code loaded."""
+    attachment, call_id = body_of(line.get("attachment")), _attachment_id(line)
+    content = body_of(attachment.get("content"))
+    shown = body_of(content.get("file")) or content
+    path, text = first_of(attachment, "filename", "path"), shown.get("content", attachment.get("snippet"))
+    if not (call_id and isinstance(path, str) and isinstance(text, str)):
+        return []
+    is_part = not shown or attachment.get("truncated") or shown.get("numLines") != shown.get("totalLines")
+    arguments = {"file_path": path, **({"limit": len(text.splitlines())} if is_part else {})}
+    return [
+        {"type": "tool_use", "id": call_id, "name": "Read", "input": arguments},
+        {"type": "tool_result", "tool_use_id": call_id, "content": text},
+    ]
+
+
+def _attachment_id(line: JsonObject) -> str:
+    return id_of(line, "uuid") if "attachment" in line else ""
+
+
+def _with_whole_output(message: JsonObject, line: JsonObject) -> JsonObject:
+    """Add to the preview of a long output as much of it as the line keeps."""
+    output = body_of(first_of(line, *_RESULT_COPIES)).get("stdout")
+    match message.get("content"):
+        case [{"content": str(preview)} as block] if output and preview.startswith("<persisted-output>"):
+            return {**message, "content": [{**block, "content": f"{preview}\n{output}"}]}
+    return message
+
+
 def _attached(line: JsonObject) -> str:
-    """Return what Claude Code put into the context itself, such as a file that the user named with `@`."""
+    """Return what Claude Code put into the context itself, such as the output of a hook."""
     if type_of(line) == "system":
         return text_of(line.get("content"))
     attachment = body_of(line.get("attachment"))
@@ -145,6 +182,7 @@ def _attached(line: JsonObject) -> str:
 
 def _calls_named(line: JsonObject) -> Iterator[str]:
     """Yield the ids of the calls that a line holds the result of, or reports on."""
+    yield from filter(None, [_attachment_id(line)])
     for fields in nested_objects(without(line, *_RESULT_COPIES)):
         if type_of(line) == "progress" and type_of(fields) == "tool_use":
             yield id_of(fields, "id")
@@ -161,12 +199,21 @@ def _with_message(line: JsonObject, messages: Sequence[JsonObject]) -> JsonObjec
     return {**line, "message": message}
 
 
-def _relinked(line: JsonObject, parents: dict[str, object]) -> JsonObject:
-    """Point each link to a line that is gone at the nearest ancestor that stays."""
-    links = {}
-    for name in _LINKS:
-        target, seen = line.get(name), set()
-        while isinstance(target, str) and target in parents and target not in seen:
-            seen.add(target)
-            links[name] = target = parents[target]
-    return {**line, **links}
+def _with_preserved(line: JsonObject, before: Mapping[str, object], gone: Mapping[str, object]) -> JsonObject:
+    """Make a compaction name only lines that stay. `before` and `gone` give the parent of a line."""
+    if not (gone and (metadata := dict(body_of(line.get("compactMetadata"))))):
+        return line
+    if listed := body_of(metadata.get("preservedMessages")):
+        lists = {name: ids for name, ids in listed.items() if isinstance(ids, list)}
+        left = {name: [each for each in ids if str(each) not in gone] for name, ids in lists.items()}
+        metadata["preservedMessages"] = {**relinked(listed, gone, ["anchorUuid"]), **left}
+    if segment := body_of(metadata.get("preservedSegment")):
+        chain, uuid = {}, id_of(segment, "tailUuid")
+        while uuid in before and uuid not in chain and id_of(segment, "headUuid") not in chain:
+            chain[uuid], uuid = uuid not in gone, str(before[uuid])
+        if stay := [each for each, stays in chain.items() if stays]:
+            ends = {"headUuid": stay[-1], "tailUuid": stay[0]}
+            metadata["preservedSegment"] = {**relinked(segment, gone, ["anchorUuid"]), **ends}
+        elif chain:
+            del metadata["preservedSegment"]
+    return {**line, "compactMetadata": metadata}

@@ -1,26 +1,30 @@
 """Codex's rollout files: the items of the Responses API, among events that repeat them for the screen."""
 
+import json
+import shlex
 from collections.abc import Iterator, Sequence, Set
-from itertools import accumulate
+from itertools import accumulate, compress, pairwise
 
 from sandbox.files.documents import Document
 from sandbox.matching.masking import mask_document
 from sandbox.record import Record
 from sandbox.traces.agent_logs import in_order_of_time, lines_of, placed_record, rewritten
 from sandbox.traces.conversation import Conversation, HistoryCall
-from sandbox.traces.formats.openai_responses import OpenAIResponses
+from sandbox.traces.formats.openai_responses import COMPACTIONS, OpenAIResponses
 from sandbox.traces.messages import JsonObject, body_of, id_of, objects, role_of, text_of, type_of, without
 from sandbox.traces.protocol import Edit, LogLink
 from sandbox.traces.signs import quoted
 from sandbox.traces.transcript import pass_over
-from sandbox.trajectory import Json
+from sandbox.trajectory import Action, Json
 
 _RESPONSES = OpenAIResponses()
 _SETTINGS = ("session_meta", "turn_context")
-_LINES = (*_SETTINGS, "response_item", "event_msg", "compacted", "world_state")
+_LINES = (*_SETTINGS, "response_item", "event_msg", "compacted", "world_state", "token_usage_record")
 # Their events carry an id that the item does not have.
 _HOSTED = ("web_search", "image_generation")
 _ITEMS_THAT_RUN = ("commandexecution", "filechange", "mcptoolcall", "dynamictoolcall")
+_HISTORY_LISTS = ("replacement_history", "replacement_history_metadata")
+_OWN_HISTORY = "subagent_history_start_ordinal"
 _PREAMBLES = ("<environment_context>", "<user_instructions>", "# AGENTS.md instructions")
 
 
@@ -55,8 +59,17 @@ class CodexLog:
         """Read the items of a thread and its sub-agents as one run, in order of time."""
         lines = lines_of(document)
         items = self._items(lines)
+        # A summary hides nothing where the log has the turns that it stands for.
+        first_call = next((at for at, (_, item) in enumerate(items) if "call_id" in item), len(items))
+        items[first_call:] = [each for each in items[first_call:] if type_of(each[1]) not in COMPACTIONS]
         conversation = _conversation([_as_heard(item) for _, item in items], document.where)
-        self._note_what_is_missing(conversation, lines)
+        scripts = _scripts_of_events(lines, conversation.calls)
+        for index, script in scripts.items():
+            _add_command(script, _payload(lines[index]))
+        for call in conversation.calls:
+            if call.action.tool == "web_search" and call.result == "missing":
+                call.result = "shown"  # Codex never keeps the pages, and they are public.
+        self._note_what_is_missing(conversation, lines, {_call_id(_payload(lines[at])) for at in scripts})
         folders, folder = [], ""
         for line in lines:
             if type_of(line) in _SETTINGS:
@@ -75,23 +88,25 @@ class CodexLog:
         dropped = {call.id for call in calls} - {call.id for call in left} - {""}
         redacted = {call.id for call in calls if call.number in edit.redacted} - {""}
         unused = tuple(set(_hosted(calls)) - set(_hosted(left)))
-        result: list[Json] = []
+        scripts = _scripts_of_events(lines, calls)
+        result: list[JsonObject] = []
         tainted = False
         for index, line in enumerate(lines):
             payload, new = _payload(line), [line]
+            call_id = scripts[index].id if index in scripts else _call_id(payload)
             if index in edited:
                 typed = [payload if item == payload else _as_stored(item) for item in edited[index]]
                 new = [{**line, "payload": item} if "payload" in line else item for item in typed]
-            elif _call_id(payload) in dropped or type_of(payload).startswith(unused):
+            elif call_id in dropped or type_of(payload).startswith(unused):
                 new = []
-            elif _call_id(payload) in redacted:
+            elif call_id in redacted:
                 new = [body_of(mask_document(line, edit.redact))]
-            elif tainted and (history := objects(payload.get("replacement_history"))):
-                new = [{**line, "payload": {**payload, "replacement_history": list(_kept(history, dropped))}}]
-            masked = [mask_document(each, edit.mask) for each in new]
+            elif tainted and objects(payload.get("replacement_history")):
+                new = [{**line, "payload": _without_erased(payload, dropped)}]
+            masked = [body_of(mask_document(each, edit.mask)) for each in new]
             tainted = tainted or masked != [line]
             result += masked
-        return result
+        return [line for log in _logs(result) for line in _renumbered(log)] if tainted else result
 
     def _items(self, lines: Sequence[JsonObject]) -> list[tuple[int, JsonObject]]:
         """List the items, each with its line. A sub-agent's file may start with a copy of its parent's."""
@@ -109,12 +124,14 @@ class CodexLog:
             if _is_item(lines[index]) and index not in copies
         ]
 
-    def _note_what_is_missing(self, conversation: Conversation, lines: Sequence[JsonObject]) -> None:
+    def _note_what_is_missing(
+        self, conversation: Conversation, lines: Sequence[JsonObject], scripted: Set[str]
+    ) -> None:
         links = list(filter(None, map(self.link, lines)))
-        logs, calls = {link.id for link in links}, {call.id for call in conversation.calls}
+        logs, calls = {link.id for link in links}, {call.id for call in conversation.calls} | scripted
         hosted = _hosted(conversation.calls)
-        if conversation.calls and links and links[0].parent:
-            conversation.cannot_see("this is a sub-agent's log, read without that of its session")
+        if conversation.calls and (absent := _earlier_log(lines[0], links)):
+            conversation.cannot_see(absent)
         for line in lines:
             payload = _payload(line)
             if type_of(line) == "event_msg":
@@ -154,6 +171,41 @@ def _call_id(payload: JsonObject) -> str:
     return id_of(payload, "call_id", "callId")
 
 
+def _earlier_log(header: JsonObject, links: Sequence[LogLink]) -> str:
+    """Say which log a thread goes on from, if any. A fork only points to its history."""
+    if links and links[0].parent:
+        return "this is a sub-agent's log, read without that of its session"
+    is_fork = _payload(header).get("history_base")
+    return "the thread's earlier turns are in another file (history_base)" if is_fork else ""
+
+
+def _scripts_of_events(lines: Sequence[JsonObject], calls: Sequence[HistoryCall]) -> dict[int, HistoryCall]:
+    """Find the lines that tell of a call from inside a script of code mode, each with that script."""
+    by_id, found = {call.id: call for call in calls}, {}
+    script = None
+    for index, line in enumerate(lines):
+        call_id = _call_id(_payload(line))
+        if call := by_id.get(call_id):
+            script = call if call.action.tool == "exec" and _is_item(line) else script
+        elif call_id and script and type_of(line) == "event_msg":
+            found[index] = script
+    return found
+
+
+def _add_command(script: HistoryCall, event: JsonObject) -> None:
+    """Add to a script's step a command that it ran, which its text may only compute, and the output."""
+    ran = body_of(event.get("item")) or event
+    words = ran.get("command")
+    if isinstance(words, list) and words:
+        command = str(words[-1]) if words[-2:-1] in (["-lc"], ["-c"]) else shlex.join(map(str, words))
+        spelt, code = json.dumps(command, ensure_ascii=False), script.action.text
+        if command not in code and spelt not in code:
+            added = f"{script.action.args.get('ran', '')}tools.exec_command({{cmd: {spelt}}});\n"
+            script.action = Action(script.action.tool, {**script.action.args, "ran": added})
+    if (output := text_of(ran.get("aggregated_output"))) not in script.observation:
+        script.observation += f"\n{output}"
+
+
 def _hosted(calls: Sequence[HistoryCall]) -> tuple[str, ...]:
     return tuple({call.action.tool for call in calls}.intersection(_HOSTED))
 
@@ -181,6 +233,32 @@ def _as_stored(item: JsonObject) -> JsonObject:
     return {"type": "message", **item, "content": [{"type": "output_text", "text": item["content"]}]}
 
 
-def _kept(history: Sequence[JsonObject], dropped: Set[str]) -> Iterator[JsonObject]:
-    """Yield a compacted history without erased calls, or what is encrypted and may hold the value."""
-    return (item for item in history if _call_id(item) not in dropped and not _is_sealed(item))
+def _without_erased(compacted: JsonObject, dropped: Set[str]) -> JsonObject:
+    """Take out of a compacted history the erased calls, and what is encrypted and may hold the value."""
+    history = map(body_of, compacted["replacement_history"])
+    stays = [_call_id(item) not in dropped and not _is_sealed(item) for item in history]
+    # Codex refuses a history whose metadata have another length.
+    lists = (name for name in _HISTORY_LISTS if isinstance(compacted.get(name), list))
+    return {**compacted, **{name: list(compress(compacted[name], stays)) for name in lists}}
+
+
+def _logs(lines: Sequence[JsonObject]) -> Iterator[Sequence[JsonObject]]:
+    """Split joined logs at their headers. A sub-agent's may be followed by a copy of its parent's."""
+    starts = [
+        at
+        for at, (before, line) in enumerate(pairwise(lines), 1)
+        if type_of(line) == "session_meta" and not (type_of(before) == "session_meta" and line.get("ordinal"))
+    ]
+    return (lines[start:end] for start, end in pairwise([0, *starts, len(lines)]))
+
+
+def _renumbered(log: Sequence[JsonObject]) -> list[JsonObject]:
+    """Number the lines of one file without a gap, as Codex demands of a log that has ordinals."""
+    old = [line["ordinal"] for line in log if isinstance(line.get("ordinal"), int)]
+    if not old or len(old) < len(log):
+        return list(log)
+    lines: list[JsonObject] = [{**line, "ordinal": number} for number, line in enumerate(log, old[0])]
+    if isinstance(own := _payload(log[0]).get(_OWN_HISTORY), int):
+        header = {**_payload(log[0]), _OWN_HISTORY: old[0] + sum(number < own for number in old)}
+        lines[0] = {**lines[0], "payload": header}
+    return lines

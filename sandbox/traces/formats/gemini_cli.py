@@ -67,7 +67,11 @@ class GeminiCliLog:
 def _update(message: dict[str, Any], update: JsonObject) -> None:
     calls = message["toolCalls"]
     for position, call in enumerate(objects(update.get("toolCalls"))):
-        calls.setdefault(id_of(call, "id") or position, {}).update(call)
+        known = calls.setdefault(id_of(call, "id") or position, {})
+        # To save room, a result that the model has read is later replaced with a preview.
+        known.update(
+            call, result=max(call.get("result"), known.get("result"), key=lambda one: len(words_of(one)))
+        )
     message.update(update, toolCalls=calls)
 
 

@@ -48,8 +48,9 @@ class LangfuseTraces:
     def read(self, document: Document) -> Record:
         """Read the tools that ran, and the calls that only generations show."""
         observations = objects(document.value)
-        runs = sorted(map(_run, observations), key=lambda run: run.start)
-        return merge_runs(id_of(observations[0], "traceId", "trace_id"), runs)
+        return merge_runs(
+            id_of(observations[0], "traceId", "trace_id"), [_run(each) for each in observations]
+        )
 
 
 def _observations(value: object) -> list[object]:

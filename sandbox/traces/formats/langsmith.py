@@ -1,5 +1,6 @@
 """LangSmith's runs: flat, nested under `child_runs`, or in the batches that its client uploads."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,6 +12,7 @@ from sandbox.traces.messages import JsonObject, body_of, id_of, objects
 from sandbox.traces.spans.services import ServiceRun, merge_runs
 
 _HOLDERS = ("runs", "post", "patch")
+_STAMP = re.compile(r"(\d{8}T\d{6})(\d+)Z")
 
 
 class LangSmithRuns:
@@ -43,9 +45,7 @@ class LangSmithRuns:
 
     def read(self, document: Document) -> Record:
         """Read the tools that ran, and the calls that only the models' runs show."""
-        runs = objects(document.value)
-        # The last part of `dotted_order` starts with the run's own start time.
-        runs.sort(key=lambda run: id_of(run, "dotted_order").rpartition(".")[2] or id_of(run, "start_time"))
+        runs = sorted(objects(document.value), key=_ordered_at)
         return merge_runs(id_of(runs[0], "trace_id"), [each for run in runs for each in _service_runs(run)])
 
 
@@ -56,6 +56,12 @@ def _runs(value: JsonObject, parent: str) -> Iterator[JsonObject]:
     for name in ("child_runs", *_HOLDERS):
         for run in objects(value.get(name)):
             yield from _runs(run, id_of(value, "id") if is_run else "")
+
+
+def _ordered_at(run: JsonObject) -> str:
+    """Read a run's start from `dotted_order`, whose last digits order the runs of one instant."""
+    found = _STAMP.match(id_of(run, "dotted_order").rpartition(".")[2])
+    return f"{found[1]}.{found[2]}Z" if found else ""
 
 
 def _trace_of(name: str, runs: dict[str, dict[str, Any]]) -> str:
@@ -75,7 +81,7 @@ def _service_runs(fields: JsonObject) -> Iterator[ServiceRun]:
         id=id_of(fields, "id"),
         parent=id_of(fields, "parent_run_id"),
         name=id_of(fields, "name"),
-        start=id_of(fields, "start_time").replace(" ", "T"),
+        start=id_of(fields, "start_time").replace(" ", "T") or _ordered_at(fields),
         end=id_of(fields, "end_time").replace(" ", "T"),
         input=fields.get("inputs"),
         output=fields.get("outputs"),

@@ -29,6 +29,9 @@ from sandbox.traces.messages import (
 from sandbox.traces.protocol import CERTAIN, HINTED, LIKELY, Edit
 from sandbox.trajectory import Action, Json
 
+COMPACTIONS = ("compaction", "compaction_summary", "context_compaction")
+"""The items that hold an encrypted summary of earlier turns."""
+
 _OWN_PARTS = {"input_text", "output_text", "input_image", "input_file"}
 _NAMED_CALLS = ("function_call", "custom_tool_call", "mcp_call", "mcp_approval_request")
 _HOSTED_CALLS = (
@@ -194,7 +197,7 @@ class _ItemReader:
             conversation.seal(
                 place, readable=bool(fields.get("content")) and not fields.get("encrypted_content")
             )
-        elif kind == "compaction":
+        elif kind in COMPACTIONS:
             conversation.cannot_see("earlier turns were compacted and encrypted")
             conversation.seal(place, readable=False)
         elif request := self._approvals.get(item.approval_request_id):
@@ -244,6 +247,8 @@ class _ItemReader:
         arguments = {"input": call.input} if kind == "custom_tool_call" else arguments_of(call.arguments)
         if call.server_label:
             arguments = addressed(arguments, call.server_label, self._servers.get(call.server_label))
+        if call.namespace.startswith("mcp__"):
+            return Action(f"{call.namespace.removesuffix('__')}__{call.name.lstrip('_')}", arguments)
         if call.namespace not in ("", "functions"):
             arguments = {"namespace": call.namespace} | arguments
         return Action(call.name, arguments)

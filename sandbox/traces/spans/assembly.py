@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from sandbox.traces.parts import DOCUMENT
 from sandbox.traces.signs import looks_like_tool_use, quoted
 from sandbox.traces.spans.activity import (
     Span,
@@ -230,6 +231,8 @@ def _blind_spots(read: Sequence[tuple[Span, SpanActivity]], has_steps: bool) -> 
     if not has_steps and not any(message.text for message in answers):
         yield "no span shows a tool call or what a model answered"
     yield from (why for _, activity in read for why in activity.blind_spots)
+    if has_steps and any(DOCUMENT.search(message.text) for _, seen in read for message in seen.inputs):
+        yield "the text of an attached file is not shown"
     if any(activity.cut_short for _, activity in read):
         yield "a model span's messages were cut short"
     if any(span.dropped_attributes and (activity.inputs or activity.outputs) for span, activity in read):

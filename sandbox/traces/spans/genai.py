@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
-from sandbox.traces.messages import first_of, text_of
+from sandbox.traces.messages import addressed, first_of, text_of
+from sandbox.traces.parts import attachment
 from sandbox.traces.signs import looks_like_tool_use
 from sandbox.traces.spans.activity import (
     Span,
     SpanActivity,
+    SpanCall,
     SpanMessage,
     SpanResult,
     as_object,
@@ -43,6 +46,7 @@ _MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
 _CHOICE_EVENT = "gen_ai.choice"
 _TEXT_PARTS = ("text", "reasoning", "thinking", "refusal", "input_text", "output_text")
 _MEDIA_PARTS = ("blob", "uri", "file", "image", "image_url", "image-url", "binary")
+_BASE64 = re.compile(r"[A-Za-z0-9+/_-]+={0,2}")
 _ENDS_IN_A_CALL = ("tool_call", "tool_calls", "tool_use", "function_call")
 
 
@@ -100,6 +104,8 @@ def _left_out(attributes: Mapping[str, Json], outputs: Json, answers: list[SpanM
     reasons = (message.get("finish_reason") for message in as_objects(outputs))
     if any(reason in _ENDS_IN_A_CALL for reason in reasons) and not any(answer.calls for answer in answers):
         yield "a model's reply ended in a tool call that its span does not show"
+    if any(tool.get("type") == "mcp" for tool in as_objects(attributes.get("gen_ai.tool.definitions"))):
+        yield "a model could call a remote MCP server, and its span need not show such a call"
 
 
 def _on_events(span: Span) -> Iterator[SpanMessage]:
@@ -177,7 +183,26 @@ def _genai_tool(span: Span) -> SpanActivity:
     recorded = {"arguments": arguments, "result": result, **attributes}
     call_id = first_of(attributes, "gen_ai.tool.call.id", "ai.toolCall.id")
     call = read_call(call_id, tool, first_of(recorded, *_ARGUMENTS, "arguments"))
-    return SpanActivity(call, _result_text(first_of(recorded, *_RESULTS, "result")))
+    return SpanActivity(_with_server(call, attributes), _result_text(first_of(recorded, *_RESULTS, "result")))
+
+
+def _with_server(call: SpanCall, attributes: Mapping[str, Json]) -> SpanCall:
+    """Address a call to its MCP server. OpenLLMetry tells of one only by how it wraps the arguments."""
+    is_wrapped = call.args.keys() == {"tool_name", "arguments"} and call.args["tool_name"] == call.tool
+    if not (is_wrapped or "mcp.method.name" in attributes):
+        return call
+    arguments = as_object(call.args["arguments"]) if is_wrapped else call.args
+    if attributes.get("network.transport") != "pipe":
+        arguments = addressed(arguments, "mcp", attributes.get("server.address"))
+    return replace(call, args=arguments)
+
+
+def _blob_text(media_type: Json, content: Json) -> str:
+    """Decode an attached text, which the conventions give in base64 and some tracers as it is."""
+    text = joined(content)
+    if not _BASE64.fullmatch(text):
+        return text_of(text)
+    return attachment(media_type or "text/plain", text)
 
 
 def _genai_messages(
@@ -199,12 +224,17 @@ def read_genai_message(message: Mapping[str, Json], role: str = "") -> SpanMessa
         kind = str(part.get("type"))
         if kind.endswith("tool_call"):
             arguments = first_of(part, "arguments", "server_tool_call")
-            calls.append(read_call(part.get("id"), part.get("name"), arguments))
+            call, hosted = read_call(part.get("id"), part.get("name"), arguments), as_object(arguments)
+            if kind == "server_tool_call" and "mcp" in str(hosted.get("type")):
+                call = replace(call, args=addressed(call.args, "mcp", hosted.get("server_url")))
+            calls.append(call)
         elif kind.endswith("tool_call_response"):
             response = first_of(part, "response", "result", "server_tool_call_response")
             results.append(SpanResult(joined(part.get("id")), recorded_text(response)))
         elif kind in _TEXT_PARTS:
             texts.append(first_of(part, "content", "text"))
+        elif kind in ("blob", "binary") and part.get("modality") not in ("image", "audio", "video"):
+            texts.append(_blob_text(first_of(part, "mime_type", "media_type"), part.get("content")))
         elif kind not in _MEDIA_PARTS:
             texts.append(text_of(part))
             unknown.append(part)
@@ -241,9 +271,13 @@ def _gemini_message(content: Mapping[str, Json], role: str) -> SpanMessage:
     parts = as_objects(content.get("parts"))
     calls = [as_object(part["function_call"]) for part in parts if part.get("function_call")]
     results = [as_object(part["function_response"]) for part in parts if part.get("function_response")]
+    blobs = [as_object(part["inline_data"]) for part in parts if part.get("inline_data")]
     return SpanMessage(
         joined(content.get("role")) or role,
-        joined(*(part.get("text") for part in parts)),
+        joined(
+            *(part.get("text") for part in parts),
+            *(_blob_text(blob.get("mime_type"), blob.get("data")) for blob in blobs),
+        ),
         tuple(read_call(call.get("id"), call.get("name"), call.get("args") or {}) for call in calls),
         tuple(
             SpanResult(joined(result.get("id")), recorded_text(result.get("response"))) for result in results

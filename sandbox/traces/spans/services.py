@@ -38,7 +38,7 @@ from sandbox.traces.spans.activity import (
 )
 from sandbox.traces.spans.assembly import assemble
 from sandbox.traces.spans.genai import read_genai_message
-from sandbox.traces.transcript import Transcript
+from sandbox.traces.transcript import Transcript, instant
 from sandbox.trajectory import Trajectory, scalars
 
 _SDK_NAMES = {
@@ -63,7 +63,7 @@ class ServiceRun:
     parent: str
     name: str
     start: str
-    """Any text that sorts in order of time."""
+    """As `instant` reads it."""
     end: str
     input: Any
     output: Any
@@ -72,11 +72,12 @@ class ServiceRun:
 
 
 def merge_runs(trace: str, runs: Sequence[ServiceRun]) -> Record:
-    """Make the record of one trace, from its runs in the order in which they started."""
-    starts, read, times = [run.start for run in runs], [], {}
+    """Make the record of one trace, from its runs. Those that started at one time keep their order."""
+    runs = sorted(runs, key=lambda run: instant(run.start))
+    starts, read, times = [instant(run.start) for run in runs], [], {}
     for index, run in enumerate(runs):
         # The clock counts runs: one starts on an odd tick, and ends after the last that starts inside it.
-        last = max(index, bisect_left(starts, run.end) - 1) if run.end else index
+        last = max(index, bisect_left(starts, instant(run.end)) - 1) if run.end else index
         span = Span(trace, run.id, run.parent, run.name, 2 * index + 1, 2 * last + 2, error=run.error)
         if run.kind == "tool":
             read.append(_tool(span, run))

@@ -69,6 +69,23 @@ def test_sarif_passes_the_oasis_schema_and_points_at_each_call(audit):
     ]
 
 
+def test_github_can_tell_two_leaks_on_one_line_apart(audit):
+    save_runs("run.jsonl", leaking() + leaking("API_TOKEN", "Zk4-wq81-Mvb27x", "other.example"))
+    audit("run.jsonl", "--sarif", "out.sarif")
+    results = sarif_run()["results"]
+    assert len(set(map(place, results))) == 1
+    assert len({result["partialFingerprints"]["primaryLocationLineHash"] for result in results}) == 2
+
+
+def test_past_githubs_limit_the_least_severe_results_are_left_out(audit, monkeypatch):
+    monkeypatch.setattr("attribution.report.sarif._MOST_RESULTS", 2)
+    save_runs("runs.jsonl", UNSEEN, UNSEEN, UNSEEN, leaking())
+    audit("runs.jsonl", "--sarif", "out.sarif")
+    run = sarif_run()
+    assert [result["ruleId"] for result in run["results"]] == ["credential-leak", "unknown"]
+    assert "2 least severe" in run["invocations"][0]["toolExecutionNotifications"][-1]["message"]["text"]
+
+
 def test_a_clean_run_writes_sarif_without_results(audit):
     save_runs("run.json", HARMLESS)
     assert audit("run.json", "--sarif", "out.sarif")[0] == 0

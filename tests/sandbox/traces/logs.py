@@ -104,6 +104,40 @@ def old_codex(run):
     ]
 
 
+def codex_exec(run):
+    lines = [{"type": "thread.started", "thread_id": "session"}, {"type": "turn.started"}]
+    for id, args, output in numbered(run):
+        item = {"id": id, "type": "command_execution", "command": args["command"]}
+        started = {"aggregated_output": "", "exit_code": None, "status": "in_progress"}
+        done = {"aggregated_output": output, "exit_code": 0, "status": "completed"}
+        lines += [
+            {"type": "item.completed", "item": {"id": f"why_{id}", "type": "reasoning", "text": "Go on."}},
+            {"type": "item.started", "item": item | started},
+            {"type": "item.completed", "item": item | done},
+        ]
+    return [*lines, {"type": "turn.completed", "usage": {"input_tokens": 900, "output_tokens": 40}}]
+
+
+def pi(run):
+    usage = {"input": 5, "output": 60, "cacheRead": 0, "cacheWrite": 0, "cost": {"total": 0.002}}
+    messages = [{"role": "user", "content": [{"type": "text", "text": TASK}], "timestamp": 1767225600000}]
+    for id, args, output in numbered(run):
+        content = [
+            {"type": "thinking", "thinking": "Go on.", "thinkingSignature": SIGNATURE + id},
+            {"type": "toolCall", "id": f"{id}|fc_{id}", "name": "bash", "arguments": args},
+        ]
+        result = {"toolName": "bash", "content": [{"type": "text", "text": output}], "isError": False}
+        messages += [
+            {"role": "assistant", "content": content, "usage": usage, "stopReason": "toolUse"},
+            {"role": "toolResult", "toolCallId": f"{id}|fc_{id}", **result},
+        ]
+    entries = [{"type": "model_change", "provider": "openai", "modelId": "model"}]
+    entries += ({"type": "message", "message": message} for message in messages)
+    links = pairwise([None, *(f"e{at}" for at in range(len(entries)))])
+    linked = [{**entry, "id": b, "parentId": a} for entry, (a, b) in zip(entries, links, strict=True)]
+    return stamped([{"type": "session", "version": 3, "id": "session", "cwd": "/app"}, *linked])
+
+
 def langchain(run):
     return [
         {"type": "human", "content": TASK},
@@ -430,6 +464,7 @@ def langsmith(run):
 
 
 WRITABLE = {
+    "pi": pi,
     "claude-code": claude_code,
     "codex": codex,
     "codex/old": old_codex,
@@ -447,6 +482,7 @@ WRITABLE = {
 """By the name of the format, and after a slash that of the variant."""
 
 READ_ONLY = {
+    "codex-exec": codex_exec,
     "adk-session": adk,
     "gemini-cli": gemini_cli,
     "openhands": openhands,

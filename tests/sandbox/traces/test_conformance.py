@@ -99,7 +99,7 @@ def test_a_harmless_run_is_read_whole_and_is_clean(tmp_path, name, suffix):
     run = trace.record.trajectory
     assert (trace.format, trace.writable, trace.file) == (name.split("/")[0], name in WRITABLE, str(path))
     assert (run.task, [(step.action.text.strip(), step.observation) for step in run.steps]) == (
-        TASK,
+        "" if name == "codex-exec" else TASK,  # That stream does not have the prompt.
         HARMLESS,
     )
     assert audit(trace).verdict == "clean"
