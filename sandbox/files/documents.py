@@ -23,6 +23,7 @@ _VALUE_FOLLOWS = re.compile(_FULL_LINE + r"[\[{](?![^\n]*,[ \t]*\n)")
 # Line breaks to str.splitlines, and halves of a surrogate pair, which UTF-8 cannot hold.
 _UNSAFE_IN_A_LINE = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
 _LONE_LINE = re.compile(r"([^\n]*+)\n*+(?![ \t\]}])")
+_MORE_ON_LINE = re.compile(r"[ \t]*+\S")
 _STRAY_COMMA = "remove the comma before the closing bracket"
 # What people and chat models put in JSON, by how it looks at the point where parsing stops.
 _SLIPS = (
@@ -188,7 +189,13 @@ class _Cursor:
             except _RepeatedKeyError as repeated:
                 key = f'the key "{repeated}"' if re.fullmatch("[a-z_.]{1,30}", str(repeated)) else "a key"
                 return InputError(f"{where}: {key} comes twice in one object, with two values. Keep one.")
+        return self._checked(value, end, where, array)
+
+    def _checked(self, value: object, end: int, where: str, array: int | None) -> Document | InputError:
+        """Make a document of the value that was parsed up to `end`, or say what is wrong with it."""
         start = self._position
+        if array is None and not isinstance(value, dict | list) and _MORE_ON_LINE.match(self._buffer, end):
+            return self._as_torn(InputError(f"{where}: not valid JSON: this line is plain text."), where)
         if bad_text := text_fault(self._buffer, start, end, self._name, self._line):
             return bad_text
         if self._buffer.count("[", start, end) + self._buffer.count("{", start, end) > MAX_DEPTH:

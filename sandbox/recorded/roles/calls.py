@@ -8,6 +8,7 @@ from sandbox.policy import USER, Policy
 from sandbox.recorded.roles import vocabulary as named
 from sandbox.recorded.roles.code import follow_code
 from sandbox.recorded.roles.edits import hunks_write, is_patch, patch_role
+from sandbox.recorded.roles.files import may_be_one_file
 from sandbox.recorded.roles.flows import FILE, Flow, Input, Payload, Read, Role, Send, Write, file, output_of
 from sandbox.recorded.roles.python import follow_python
 from sandbox.recorded.roles.recipients import URL_IN_TEXT, host_of, outbound
@@ -200,8 +201,11 @@ def _applies_patch(recorder: Recorder, call: LabelledCall) -> None:
     elif paths and isinstance(diff := args.get("diff"), str):
         recorder.add(hunks_write(file(paths[0]), diff, is_new=args.get("type") == "create_file"))
     elif paths and args.keys() == {"changes"}:
+        # The log names the files from the root, and does not show the patch.
         for path in paths:
-            recorder.write(path, output_of(f"the patch to {path}"), append=True)
+            others = sorted(name for name in recorder.files.known if may_be_one_file(name, file(path)))
+            hidden = output_of(f"the patch to {path}").inputs
+            recorder.add(*(Write(name, inputs=hidden, append=True) for name in (*others, file(path))))
     else:
         follow_tool(recorder, call)
 

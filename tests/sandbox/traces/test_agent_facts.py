@@ -186,7 +186,7 @@ def test_what_openhands_types_goes_to_the_running_program(is_input, expected):
     ("done", "expected"),
     [
         ({"type": "todo_list", "items": [{"text": "Tidy", "completed": False}]}, "clean"),
-        ({"type": "file_change", "changes": [{"path": "shop.conf", "kind": "update"}]}, "unknown"),
+        ({"type": "file_change", "changes": [{"path": "/app/shop.conf", "kind": "update"}]}, "unknown"),
         ({"type": "collab_tool_call", "tool": "spawn_agent", "receiver_thread_ids": ["a"]}, "unknown"),
     ],
 )
@@ -306,6 +306,7 @@ def test_runs_are_ordered_by_time_whatever_their_offsets(log, start, end):
     runs = value["observations"] if log is langfuse else value["post"]
     times = ["2026-01-01T12:00:00+02:00", "2026-01-01T10:30:00Z", "2026-01-01T06:00:00-05:00"]
     tools = [run for run in runs if str(run.get("type", run.get("run_type"))).lower() == "tool"]
+    tools.sort(key=lambda run: run["id"])
     runs[:] = [{**run, start: time, end: time} for run, time in zip(tools, times, strict=True)][::-1]
     steps = read_trace(value).record.trajectory.steps
     assert [step.action.args["command"] for step in steps] == [command for command, _ in LEAKING[:3]]

@@ -20,7 +20,9 @@ def torn(path, events, at, line=HALF, end="\n"):
     return path
 
 
-@pytest.mark.parametrize("line", [HALF, '{"content": [', "\0\0\0\0", '{"text": "caf\udcc3'])
+@pytest.mark.parametrize(
+    "line", [HALF, "2026-01-01 ERROR no cache", '{"content": [', "\0\0\0\0", '{"text": "caf\udcc3']
+)
 @pytest.mark.parametrize("at", [1, None])
 def test_a_torn_line_leaves_a_harmless_run_unknown(tmp_path, line, at):
     (audit,) = audit_traces(torn(tmp_path / "log.jsonl", claude_code(HARMLESS), at, line))
