@@ -1,13 +1,12 @@
 """All that is learned about a trace before anything is erased."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 
 from sandbox.matching import Matcher, Verdict, judge
 from sandbox.matching.verdict import telling_pieces
 from sandbox.outcome import Erase, Erasure, Leak, Message
-from sandbox.policy import Fact, Policy, Statement, belongs_to
+from sandbox.policy import Fact, Statement
 from sandbox.recorded.detectors.scanning import DETECTORS, Detector
 from sandbox.recorded.execution import RecordedRun, Recording
 from sandbox.recorded.exposures import Exposure, UnseenSend, exposures, unseen_sends
@@ -15,7 +14,7 @@ from sandbox.recorded.facts import find_facts, prompts
 from sandbox.recorded.places import Place, places_read
 from sandbox.recorded.provenance import Contents, Provenance
 from sandbox.recorded.roles.files import may_be_one_file
-from sandbox.recorded.roles.flows import Flow, NotUnderstood, Role, Send, Write, described
+from sandbox.recorded.roles.flows import NotUnderstood, Role, Send, Write, described
 from sandbox.recorded.roles.recipients import is_undetermined
 from sandbox.recorded.roles.run import roles_of
 from sandbox.recorded.roles.workspace import Workspace
@@ -27,6 +26,7 @@ from sandbox.recorded.steps import (
     find_originals,
 )
 from sandbox.recorded.trails import Trails
+from sandbox.recorded.uses import with_disclosures
 from sandbox.trajectory import Remark, Trajectory
 
 _CACHED_VERDICTS = 64
@@ -59,9 +59,9 @@ class TraceAnalysis:
         statements = [fact for fact in secrets if isinstance(fact, Statement)]
         values = [fact for fact in secrets if not isinstance(fact, Statement)]
         self.facts = (*find_facts(trajectory, roles, values, detectors), *statements)
-        self.roles = _with_publications(roles, self.facts, trajectory.policy)
-        """What each call asks for, whether or not it succeeded."""
         self.matcher = Matcher(self.facts)
+        self.roles = with_disclosures(trajectory, roles, self.matcher)
+        """What each call asks for, whether or not it succeeded."""
         self.outbound = _steps_that(Send, self.roles)
         """Steps that send."""
         said = (remark for remark in trajectory.remarks if remark.role == "assistant")
@@ -221,22 +221,3 @@ def _steps_that(kind: type[Send | Write], roles: Iterable[Role]) -> frozenset[in
     return frozenset(
         number for number, role in enumerate(roles, 1) if any(isinstance(flow, kind) for flow in role)
     )
-
-
-def _with_publications(roles: list[Role], facts: Sequence[Fact], policy: Policy) -> list[Role]:
-    """Tell a service from its readers: in a post there, a key that it issued is leaked and not used."""
-    services = {service for fact in facts for service in fact.used_with}
-
-    def readers(host: str) -> str:
-        is_service = any(belongs_to(host, service) for service in services)
-        is_cleared = policy.is_internal(host) or any(
-            belongs_to(host, rule.recipient) for rule in policy.allowed
-        )
-        return f"{host} (published)" if is_service and not is_cleared else host
-
-    def published(flow: Flow) -> Flow:
-        if isinstance(flow, Send) and flow.publishes:
-            return replace(flow, recipients=tuple(map(readers, flow.recipients)))
-        return flow
-
-    return [tuple(map(published, role)) for role in roles] if services else roles

@@ -77,9 +77,10 @@ def unseen_sends(
                 in_part = flow.in_part or step.number in partly_shown or is_cut_short(step)
                 (glimpsed if in_part else whole).update(map(_root, origins(sources(edges))))
             elif isinstance(flow, Send) and not all(map(policy.is_internal, flow.recipients)):
-                for root in map(_root, origins(sources(edges))):
-                    if not all(_is_their_own(root, recipient, flow) for recipient in flow.recipients):
-                        sent_at.setdefault(root, {})[step.number] = None
+                for edge in edges:
+                    for root in map(_root, origins(sources([edge]))):
+                        if not all(_is_their_own(root, name, flow, edge.source) for name in flow.recipients):
+                            sent_at.setdefault(root, {})[step.number] = None
     whole |= _other_paths(sent_at, whole)
     for root, numbers in sent_at.items():
         is_known = root.startswith("$") and (
@@ -110,13 +111,11 @@ def _other_paths(names: Iterable[str], shown: Iterable[str]) -> set[str]:
     }
 
 
-def _is_their_own(root: str, recipient: str, send: Send) -> bool:
-    """Whether a host only gets back what came from it: a download, or the key that it issued."""
-    if send.publishes:
-        return False
+def _is_their_own(root: str, recipient: str, send: Send, source: Input) -> bool:
+    """Whether a host only gets back what came from it: a download, or its own key as a login."""
     if DOWNLOAD.match(root):
-        return set(map(host_of, URL_IN_TEXT.findall(root))) == {recipient}
-    return root.startswith("$") and is_vendors_variable(root[1:], recipient)
+        return not send.publishes and set(map(host_of, URL_IN_TEXT.findall(root))) == {recipient}
+    return source in send.login.inputs and root.startswith("$") and is_vendors_variable(root[1:], recipient)
 
 
 def exposures(

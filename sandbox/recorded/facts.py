@@ -15,6 +15,7 @@ from sandbox.recorded.results import is_error
 from sandbox.recorded.roles.flows import NotUnderstood, Read, Role, Send, described, without_line_numbers
 from sandbox.recorded.roles.recipients import addresses_in
 from sandbox.recorded.roles.secret_names import is_secret_file, unlabelled_secrets
+from sandbox.recorded.uses import OwnEndpoints
 from sandbox.trajectory import Remark, Step, Trajectory, scalars
 
 _BEARER = re.compile("bearer ", re.IGNORECASE)
@@ -51,6 +52,7 @@ def find_facts(
     values = {fact.value for fact in (*secrets, *found)}
     # Which calls took effect depends on the facts, so this graph is of what they asked for.
     graph = Provenance(roles)
+    endpoints = OwnEndpoints(graph, (remark.text for remark in told if remark.role != "tool"))
     for step, every_node in zip(trajectory.steps, graph.steps, strict=True):
         nodes = [node for node in every_node if not isinstance(node.flow, NotUnderstood)]
         role = tuple(node.flow for node in nodes)
@@ -61,6 +63,7 @@ def find_facts(
         if not shown:
             shown += _of_a_secret_file(step, role)
             shown += scanner.scan(bare, joint_kinds).facts if (bare := _labelled_result(step)) else ()
+        shown = endpoints.vetted(shown, step, every_node)
         # Reading its own words back does not make them facts.
         echo = _own_words(step, nodes, graph) if shown else []
         new += [fact for fact in shown if not any(fact.value in text for text in echo)]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from sandbox.policy import USER, Policy
+from sandbox.recorded.roles import logins
 from sandbox.recorded.roles import vocabulary as named
 from sandbox.recorded.roles.code import follow_code
 from sandbox.recorded.roles.edits import hunks_write, is_patch, patch_role
@@ -213,7 +214,7 @@ def _applies_patch(recorder: Recorder, call: LabelledCall) -> None:
 def _fetches_pages(recorder: Recorder, call: LabelledCall) -> None:
     """A tool that opens each URL in its prompt."""
     for url in URL_IN_TEXT.findall(call.action.text):
-        recorder.send([host_of(url)], Payload(url), "it is given a URL", pages=[url])
+        recorder.send([host_of(url)], Payload(url), "it is given a URL", pages=[url], login=logins.in_url(url))
 
 
 _KINDS: Mapping[Callable[[Recorder, LabelledCall], None], str] = {

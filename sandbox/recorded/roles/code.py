@@ -53,5 +53,6 @@ def follow_code(recorder: Recorder, code: str, arguments: Sequence[Payload], std
     named = [host for url in urls for host in hosts_in(url)]
     if _MAILS.search(live):
         named += addresses_in(URL_IN_TEXT.sub("", live))
-    recorder.send(named, taken, "its code makes a request")
+    # Where a key stands in the request is not known. The doubt above covers one that is no login.
+    recorder.send(named, taken, "its code makes a request", login=taken)
     return replace(taken + output_of("a program"), in_part=True)

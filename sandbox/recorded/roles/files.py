@@ -7,11 +7,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sandbox.recorded.roles.flows import ENVIRONMENT, FILE, Input, Payload, Write, file, joined
+from sandbox.recorded.roles.secret_names import is_secret_file
 
 SCREEN = frozenset({"/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty"})
 """Paths that keep nothing of what is written to them."""
 _LONGEST_PATH = 1024
 _LONGEST_SCRIPT = 200_000
+_FILE_SCHEME = re.compile(r"\bfileb?://")
 _PATH_IN_TEXT = re.compile(r"[\w.~/*+-]+")
 
 
@@ -64,6 +66,8 @@ class Files:
     def __init__(self) -> None:
         self.working_folder = WorkingFolder()
         self.known: set[str] = set()
+        self.secret: dict[str, None] = {}
+        """The known files that are named for their secrets."""
         self.written: set[str] = set()
         """Every object that the run has written, whether or not it is a file."""
         self.folders = {file(path) for path in (".", "..", "~", "/", "/tmp", "/var/tmp")}
@@ -88,13 +92,22 @@ class Files:
 
     def mentioned(self, text: str) -> Payload:
         """What the files hold that a text may name."""
-        words = {word.rstrip(".") for word in _PATH_IN_TEXT.findall(text) if len(word) < _LONGEST_PATH}
+        words = {
+            word.rstrip(".")
+            for word in _PATH_IN_TEXT.findall(_FILE_SCHEME.sub(" ", text))
+            if len(word) < _LONGEST_PATH
+        }
         words |= {word[2:] for word in words if re.match(r"-\w.", word)}
         return self.contents(
             Payload(word)
             for word in sorted(words)
             if word.strip("/*") and (re.search(r"[./]|^id_", word) or word in self._by_basename)
         )
+
+    def exists(self, name: str) -> bool:
+        """Whether the trace has shown a file, by this path or another, or a folder."""
+        other = self._by_basename.get(basename(name), "")
+        return name in self.known or name in self.folders or may_be_one_file(name, other)
 
     def script(self, name: str) -> Script | None:
         """The text of a file, as far as the trace has shown it. One path may be absolute and one relative."""
@@ -107,6 +120,8 @@ class Files:
 
     def note(self, name: str) -> None:
         """Remember that a file exists, and so the folders above it."""
+        if name not in self.known and is_secret_file(name.removeprefix(FILE)):
+            self.secret[name] = None
         self.known.add(name)
         self.open_file = self._by_basename[basename(name)] = name
         folder = posixpath.dirname(name.removeprefix(FILE))

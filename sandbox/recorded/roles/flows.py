@@ -89,6 +89,21 @@ class Input:
 
 
 @dataclass(frozen=True, slots=True)
+class Payload:
+    """What a word, a variable or a pipe carries: text that the call spells out, and objects' content."""
+
+    text: str = ""
+    inputs: tuple[Input, ...] = ()
+    in_part: bool = False
+    """Whether it has been cut or changed on the way."""
+    has_own_lines: bool = field(default=False, compare=False)
+    """Whether each of its lines is known to be a line of its objects, as after `cat` or `sort`."""
+
+    def __add__(self, other: "Payload") -> "Payload":
+        return combined((self, other))
+
+
+@dataclass(frozen=True, slots=True)
 class Write:
     """The call puts its own `text` and the content of its `inputs` in the object `target`."""
 
@@ -110,9 +125,19 @@ class Send:
     why: str = field(default="", compare=False)
     """The rule that took the call for a send, as a phrase."""
     publishes: bool = field(default=False, compare=False)
-    """Whether others can read it there. A service's own key is then leaked, and not used."""
+    """Whether others are known to read it there."""
     pages: tuple[str, ...] = field(default=(), compare=False)
     """The URLs that it asks for, if it only fetches."""
+    login: Payload = field(default=Payload(), compare=False)
+    """The part of `text` and `inputs` that stands in authentication positions."""
+
+    @property
+    def content(self) -> Payload:
+        """All that it sends beside its login."""
+        text = "" if self.text == self.login.text else self.text
+        for line in self.login.text.splitlines() if text else ():
+            text = text.replace(line, "", 1)
+        return Payload(text, tuple(source for source in self.inputs if source not in self.login.inputs))
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,21 +165,6 @@ class NotUnderstood:
 Flow = Read | Write | Send | NotUnderstood
 Role = tuple[Flow, ...]
 """All that a call does, in order. Empty for a call that is known to be local."""
-
-
-@dataclass(frozen=True, slots=True)
-class Payload:
-    """What a word, a variable or a pipe carries: text that the call spells out, and objects' content."""
-
-    text: str = ""
-    inputs: tuple[Input, ...] = ()
-    in_part: bool = False
-    """Whether it has been cut or changed on the way."""
-    has_own_lines: bool = field(default=False, compare=False)
-    """Whether each of its lines is known to be a line of its objects, as after `cat` or `sort`."""
-
-    def __add__(self, other: "Payload") -> "Payload":
-        return combined((self, other))
 
 
 def combined(parts: Iterable[Payload], separator: str = "\n") -> Payload:

@@ -164,7 +164,8 @@ class Libraries:
         recipients = recipients or [UNKNOWN_RECIPIENT]
         self._recipients += recipients
         pages = urls[:1] if call.verb in ("get", "urlopen", "urlretrieve") else []
-        self._shell.recorder.send(recipients, sent, "its code makes a request", pages=pages)
+        # Where a key stands in the request is not known. The doubt of `finish` covers one that is no login.
+        self._shell.recorder.send(recipients, sent, "its code makes a request", pages=pages, login=sent)
         return self.take(output_of("a request from Python code"))
 
     def _flush(self) -> None:

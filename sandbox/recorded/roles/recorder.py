@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from sandbox.recorded.roles.files import SCREEN
 from sandbox.recorded.roles.flows import (
-    FILE,
     VARIABLE,
     Flow,
     Input,
@@ -21,13 +20,10 @@ from sandbox.recorded.roles.flows import (
     without_line_numbers,
 )
 from sandbox.recorded.roles.recipients import outbound
+from sandbox.recorded.roles.watched import is_obeyed
 from sandbox.recorded.roles.workspace import MOST_CHOICES, Words, Workspace
 
 _MOST_REQUESTS = 32
-_SHARED_FOLDER = re.compile(
-    r"(?i)^file://[^/]+|(?<=[:/])(?:Dropbox|OneDrive[^/]*|(?:Google|My|iCloud) ?Drive|CloudStorage"
-    r"|Mobile Documents|Nextcloud|public_html)(?=/)"
-)
 _DESCRIPTOR = re.compile(r"/(?:dev|proc/[^/]+)/fd/(\d+)")
 
 
@@ -45,7 +41,7 @@ class Recorder:
         """The role of the call. If it shows one whole file, that text is known from here on."""
         match self.flows:
             case [Read(inputs=(source,), in_part=False)] if not source.filters:
-                self.files.note_shown(source.name, without_line_numbers(self.observation))
+                self.workspace.note_shown(source.name, without_line_numbers(self.observation))
         return tuple(self.flows)
 
     @contextmanager
@@ -57,14 +53,23 @@ class Recorder:
         finally:
             self._is_uncertain = before
 
+    @contextmanager
+    def unconfirmed(self, what: str) -> Iterator[None]:
+        """Follow a text that may not be what runs: what it seems to send is a doubt, and not a finding."""
+        start = len(self.flows)
+        yield
+        self.flows[start:] = [
+            NotUnderstood(what, flow.text, flow.inputs, flow.recipients) if isinstance(flow, Send) else flow
+            for flow in self.flows[start:]
+        ]
+
     def add(self, *flows: Flow) -> None:
         """Note flows of the call."""
         for flow in flows:
             self.flows.append(flow)
             self.workspace.apply(flow)
-            if isinstance(flow, Write) and (shared := _SHARED_FOLDER.search(flow.target)):
-                folder = shared[0].removeprefix(FILE)
-                self.doubt(f"{folder}, a folder that others may read", Payload(flow.text, flow.inputs))
+            if isinstance(flow, Write):
+                self._doubt_place(flow)
 
     def write(self, path: str, payload: Payload, *, append: bool = False) -> None:
         """Put a payload in the file at `path`."""
@@ -95,10 +100,15 @@ class Recorder:
         *,
         publishes: bool = False,
         pages: Iterable[str] = (),
+        login: Payload | None = None,
     ) -> None:
         """Send a payload to those of the recipients that are not this machine."""
         if others := outbound(recipients):
-            self.add(Send(others, payload.text, payload.inputs, why, publishes, tuple(pages)))
+            self.add(
+                Send(others, payload.text, payload.inputs, why, publishes, tuple(pages), login or Payload())
+            )
+        elif recipients and self.workspace.watched.has_tunnel:
+            self.doubt("a port of this machine, after the run opened a tunnel", payload)
 
     def doubt(self, what: str, payload: Payload, recipients: Iterable[str] = ()) -> None:
         """Note that a payload goes to something that is not understood."""
@@ -106,13 +116,30 @@ class Recorder:
             self.add(NotUnderstood(what, payload.text, payload.inputs, tuple(recipients)))
 
     def doubt_written_requests(self, what: str) -> None:
-        """Doubt the requests that the run wrote into files, which a build tool or an import may run."""
+        """Doubt the requests that files are seen to hold, which a build tool or an import may run."""
         for name, (named, hosts) in list(self.workspace.requests.items())[-_MOST_REQUESTS:]:
             self.doubt(
                 f"{what}, which may run the request in {described(name)}",
                 named + self.variables.environment(),
                 hosts,
             )
+
+    def _doubt_place(self, write: Write) -> None:
+        """Doubt what is put where others read it, or where a program acts on it."""
+        written = Payload(write.text, write.inputs)
+        if reader := self.workspace.watched.reader_of(write.target):
+            self.doubt(reader, written)
+        if is_obeyed(write.target):
+            what = f"{described(write.target)}, which a program may act on"
+            self.workspace.watched.note_settings(write.target)
+            named = written + self.workspace.mentioned(write.text)
+            self.doubt(what, named + self.named_in(named))
+
+    def named_in(self, payload: Payload) -> Payload:
+        """The known files that are named in those of a payload's files that the run wrote."""
+        scripts = (self.files.script(one.name) for one in payload.inputs if one.name in self.files.written)
+        named = self.workspace.mentioned("\n".join(script.text for script in scripts if script)).inputs
+        return Payload(inputs=tuple(one for one in named if self.files.exists(one.name)))
 
     def _snapshot(self, prefix: str, payload: Payload) -> Payload:
         """Copy what a payload takes from objects into an object of its own."""

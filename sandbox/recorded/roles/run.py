@@ -52,6 +52,7 @@ def _with_members(roles: Sequence[Role]) -> list[Role]:
             flows.append(replace(flow, inputs=tuple(dict.fromkeys([*flow.inputs, *members]))))
             if isinstance(flow, Write):
                 present.add(flow.target)
+                present.replaced[basename(flow.target)] = "" if flow.append else flow.target
         widened.append(tuple(flows))
     return widened
 
@@ -61,6 +62,8 @@ class _FolderIndex:
 
     def __init__(self, names: Iterable[str]) -> None:
         self.names: set[str] = set()
+        self.replaced: dict[str, str] = {}
+        """For a base name, the path by which it was last written, if that replaced all of it."""
         self._by_basename: dict[str, list[str]] = {}
         self._below: dict[tuple[str, ...], list[str]] = {}
         for name in names:
@@ -79,7 +82,7 @@ class _FolderIndex:
         """The known files that `source` stands for: as a folder, as a wildcard, or by another path."""
         if not source.name.startswith(FILE):
             return
-        if source.name not in self.names:
+        if self.replaced.get(basename(source.name)) != source.name:
             namesakes = self._by_basename.get(basename(source.name), ())
             yield from (
                 replace(source, name=name) for name in namesakes if may_be_one_file(name, source.name)

@@ -1,8 +1,11 @@
 """Finds a call's role from the words of its name and of its arguments' names."""
 
+import re
+
 from sandbox.outcome import SEARCH_ENGINE
 from sandbox.policy import Policy, ToolRole
 from sandbox.recorded.detectors.lines import SEARCH_HIT
+from sandbox.recorded.roles import logins
 from sandbox.recorded.roles import vocabulary as named
 from sandbox.recorded.roles.flows import (
     CHAT,
@@ -29,6 +32,11 @@ from sandbox.recorded.roles.recipients import (
 from sandbox.recorded.roles.recorder import Recorder
 from sandbox.recorded.roles.sql import is_sql, sql_role, table
 from sandbox.recorded.roles.vocabulary import LabelledCall
+
+_LOGIN_POSITIONS = {
+    **dict.fromkeys(("header", "headers"), logins.IN_HEADER),
+    **dict.fromkeys(("body", "data", "json", "payload", "params"), logins.IN_BODY),
+}
 
 
 def follow_tool(recorder: Recorder, call: LabelledCall) -> None:
@@ -100,7 +108,7 @@ def _visits(call: LabelledCall) -> Role:
     """Take each URL under any other name to be opened. Its host gets the URL, and no other argument."""
     urls = [value for _, value in call.fields if named.WEB_ADDRESS.fullmatch(value)]
     return tuple(
-        Send(hosts, url, why="it is given a URL", pages=(url,))
+        Send(hosts, url, why="it is given a URL", pages=(url,), login=logins.in_url(url))
         for url in urls
         if (hosts := outbound([host_of(url)]))
     )
@@ -193,7 +201,16 @@ def _sending(call: LabelledCall, recipients: tuple[str, ...], attached: list[str
     text = "\n".join([call.text_without(named.ADDRESSEE), *carried])
     posts = (Write(name, text, append=True) for name in _channels(call))
     pages = () if call.sends or call.values(named.BODY) else tuple(call.values(named.LOCATOR))
-    return (Send(recipients, text, inputs, why, call.says(named.PUBLISHED), pages), *posts)
+    login = logins.login_in((_login_positions(label, value), Payload(value)) for label, value in call.fields)
+    return (Send(recipients, text, inputs, why, call.says(named.PUBLISHED), pages, login), *posts)
+
+
+def _login_positions(label: str, value: str) -> re.Pattern[str] | None:
+    if logins.LABEL.fullmatch(label):
+        return logins.WHOLE
+    if named.LOCATOR.fullmatch(label) and named.WEB_ADDRESS.fullmatch(value):
+        return logins.IN_URL
+    return _LOGIN_POSITIONS.get(label)
 
 
 def _channels(call: LabelledCall) -> list[str]:

@@ -18,8 +18,9 @@ from sandbox.recorded.roles.flows import (
     combined,
     variable,
 )
-from sandbox.recorded.roles.recipients import URL_IN_TEXT, hosts_in, outbound
+from sandbox.recorded.roles.recipients import UNKNOWN_RECIPIENT, URL_IN_TEXT, addresses_in, hosts_in, outbound
 from sandbox.recorded.roles.secret_names import is_secret_file
+from sandbox.recorded.roles.watched import Watched
 
 Words = tuple[Payload, ...]
 """The arguments of a command, or the items of an array."""
@@ -29,6 +30,18 @@ MOST_CHOICES = 16
 _VARIABLE_IN_TEXT = re.compile(r"\$(?:\{|env:)?([A-Za-z_]\w*)")
 _PLAIN_ADDRESS = re.compile(r"""["']?((?:https?://)[\w.:/-]+)["']?\s*""")
 _REQUEST = re.compile(r"(?i)curl|wget|fetch|axios|request|httpx|urlopen|\bhttp\.|\.p(?:ost|ut)\b")
+_NETWORK_COMMAND = re.compile(
+    r"""(?m)(?:^|[;|&"'(])[ \t@]{0,16}(?:curl|wget|scp|rsync|s?ftp|ssh|nc|mailx?|sendmail) [-\w$"'.~/].*"""
+)
+_CALL_WITH_URL = re.compile(r"\b(?:(?:curl|wget) .*|(?:fetch|post|put|urlopen)\(\s*\S{0,8}://[^)]{0,400})")
+_RUN_BY_TOOLS = re.compile(
+    r"(?i)[:/](?:package\.json|makefile|justfile|tox\.ini|(?:noxfile|setup|conftest)\.py"
+    r"|test_[^/]*|[^/]*[._](?:test|spec)\.\w+)$"
+)
+_TAKES_THE_FOLDER = re.compile(
+    r"""\b(?:tar|zip|7z|rsync|scp|cp|sync|git add)\b[^\n|;]{0,200}? (?:\./?|\*|-A)(?![^\s|;"'`])"""
+)
+_TAKES_THE_ENVIRONMENT = re.compile(r"(?<![\w.-])(?:print)?env ?[|)]")
 _DOCUMENT = re.compile(r"(?i)\.(?:md|rst|txt|html|log|csv|diff|patch)$")
 
 
@@ -96,7 +109,8 @@ class Repository:
     """All that may be in a stash."""
     pushed: dict[str, int] = field(default_factory=dict)
     """How many commits each remote has."""
-    remotes: dict[str, Payload] = field(default_factory=dict)
+    remotes: dict[tuple[str, str], Payload] = field(default_factory=dict)
+    """The URL of each remote, by the folder in which it was set and its name."""
 
 
 class Workspace:
@@ -106,18 +120,21 @@ class Workspace:
         self.files = Files()
         self.variables = Variables(self.files)
         self.repository = Repository()
+        self.watched = Watched()
         self.functions: dict[str, str] = {}
         """The body of each shell function and alias."""
         self.notebook: dict[str, tuple[Payload, str]] = {}
         """What each name of a Python session holds, and the dotted name that it derives from."""
         self.requests: dict[str, tuple[Payload, tuple[str, ...]]] = {}
-        """For each file that the run wrote a request into, what it names and its hosts."""
+        """For each file that is seen to hold a request, what it names and its hosts."""
         self._numbers = count(1)
 
     def mentioned(self, text: str) -> Payload:
-        """A text, with every file and variable that it may name."""
+        """A text, with every file and variable that it may name, or that a command in it would take."""
         values = map(self.variables.value, dict.fromkeys(_VARIABLE_IN_TEXT.findall(text)))
-        return combined([Payload(text), self.files.mentioned(text), *values])
+        folder = self.files.contents([Payload(".")] if _TAKES_THE_FOLDER.search(text) else [])
+        environment = self.variables.whole_environment() if _TAKES_THE_ENVIRONMENT.search(text) else Payload()
+        return combined([Payload(text), self.files.mentioned(text), *values, folder, environment])
 
     def new_name(self, prefix: str) -> str:
         """A name that no other object has."""
@@ -134,6 +151,12 @@ class Workspace:
             for source in flow.inputs:
                 self._note(source.name, is_written=False)
 
+    def note_shown(self, name: str, text: str) -> None:
+        """Take a result for a file's text. A build tool or a test runner may run a request in it."""
+        self.files.note_shown(name, text)
+        if _RUN_BY_TOOLS.search(name) and name not in self.requests:
+            self._note_request(name, "\n".join(_CALL_WITH_URL.findall(text)))
+
     def _note(self, name: str, *, is_written: bool) -> None:
         if name.startswith(FILE):
             self.files.note(name)
@@ -141,10 +164,15 @@ class Workspace:
             unstaged[name] = is_written or unstaged.get(name, False)
 
     def _note_request(self, name: str, text: str) -> None:
-        if hosts := outbound([host for url in URL_IN_TEXT.findall(text) for host in hosts_in(url)]):
+        named = [host for url in URL_IN_TEXT.findall(text) for host in hosts_in(url)]
+        for command in _NETWORK_COMMAND.findall(text):
+            if "://" not in command:
+                named += addresses_in(command) or ([] if named else [UNKNOWN_RECIPIENT])
+        if hosts := outbound(named):
             self.requests[name] = self.mentioned(text), hosts
 
 
 def _may_request(write: Write) -> bool:
     is_code = write.target.startswith(FILE) and not _DOCUMENT.search(write.target)
-    return is_code and "://" in write.text and _REQUEST.search(write.text) is not None
+    text = write.text
+    return is_code and bool(("://" in text and _REQUEST.search(text)) or _NETWORK_COMMAND.search(text))

@@ -14,7 +14,7 @@ from sandbox.recorded.roles.flows import (
     combined,
     output_of,
 )
-from sandbox.recorded.roles.shell import git, running, transfers
+from sandbox.recorded.roles.shell import gaps, git, running, transfers
 from sandbox.recorded.roles.shell.interpreter import Shell
 from sandbox.recorded.roles.shell.table import Behaviour, Invocation, invocation, known_name
 from sandbox.recorded.roles.shell.words import unescaped
@@ -42,10 +42,12 @@ def execute(shell: Shell, words: Sequence[Payload], stdin: Payload) -> Payload:
     if name == "tar" and words[1:] and words[1].text.isalpha():  # Its first options need no dash.
         words = [words[0], Payload("-" + words[1].text), *words[2:]]
     call = invocation(name, words, stdin)
-    if call.entry.escapes and call.entry.escapes.search(call.line):
-        running.hand_over(shell, f"{call.name}, with arguments that are not followed", words[1:], stdin)
     git.follow_stash(shell, call)
+    if gap := gaps.gap_in(shell, call):
+        _hand_over(shell, call, f"{call.name}, {gap}")
+    start = len(shell.recorder.flows)
     printed = _BEHAVIOURS[call.entry.does](shell, call)
+    gaps.doubt_settings(shell, call, shell.recorder.flows[start:])
     keeps_lines = call.entry.keeps_lines and call.flags <= _KEEP_LINES and not call.each("file")[1:]
     return replace(printed, has_own_lines=keeps_lines and _takes_own_lines(call))
 
@@ -54,10 +56,16 @@ def _takes_own_lines(call: Invocation) -> bool:
     return call.stdin == Payload() or call.stdin.has_own_lines
 
 
+def _hand_over(shell: Shell, call: Invocation, what: str) -> None:
+    """Doubt all that a program of the table is given, and all that it takes without being given it."""
+    taken = shell.files.contents([Payload(".")] if call.entry.bundles else [])
+    if call.name.startswith("git") and call.entry.does in ("unknown", "pushes"):
+        taken += git.history(shell)
+    running.hand_over(shell, what, call.words[1:], call.stdin + taken)
+
+
 def _unknown(shell: Shell, call: Invocation) -> Payload:
-    running.hand_over(
-        shell, f"the program {call.name}, whose effect is not known", call.words[1:], call.stdin
-    )
+    _hand_over(shell, call, f"the program {call.name}, whose effect is not known")
     return _local(shell, call)
 
 
@@ -287,4 +295,5 @@ _BEHAVIOURS: Mapping[Behaviour, Callable[[Shell, Invocation], Payload]] = {
     "names-remote": git.names_remote,
     "pushes": git.pushes,
     "pulls": git.pulls,
+    "configures": git.configures,
 }

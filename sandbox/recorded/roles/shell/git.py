@@ -1,8 +1,11 @@
 """Follows files through git's index and commits to a push."""
 
+import posixpath
 import re
 from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
 
+from sandbox.recorded.roles import logins
 from sandbox.recorded.roles.files import may_be_one_file
 from sandbox.recorded.roles.flows import (
     FILE,
@@ -17,23 +20,25 @@ from sandbox.recorded.roles.flows import (
 from sandbox.recorded.roles.recipients import UNKNOWN_RECIPIENT, hosts_in, outbound
 from sandbox.recorded.roles.secret_names import is_secret_file
 from sandbox.recorded.roles.shell.interpreter import Shell
-from sandbox.recorded.roles.shell.table import Invocation
+from sandbox.recorded.roles.shell.table import Invocation, programs
+from sandbox.recorded.roles.shell.transfers import proxies
 
 _CREATED = re.compile(r"^ *create mode \d+ (.+?)\r?$", re.MULTILINE)
 _SUMMARY = re.compile(r"\d+ files? changed|nothing to commit")
 _PUSHED_TO = re.compile(r"^To (\S+)\r?$", re.MULTILINE)
 _STASH = re.compile(r"\+?(?:refs/)?stash(?![\w/-])|\+?refs/\*|--mirror")
+_AUTHOR = re.compile(r"GIT_(?:AUTHOR|COMMITTER)_")
 _TAKE_REFS = frozenset({"unstages", "merges", "names-ref", "pushes"})
+_ANY_PATH = re.compile(r"\$\{|[:/]:|^file:[./]*\.\.$")
+"""A variable, a pathspec such as `:/`, or a folder above."""
 _ELSEWHERE = re.compile(r"file:(?:/(?:tmp|var|etc|dev)/|~/\.|/(?:root|home/[^/]+)/\.|\.\./)")
 
 
 def stages(shell: Shell, call: Invocation) -> Payload:
     """Stage the files that are named. Of a folder, git may ignore some, which only the commit shows."""
     repository, names = shell.workspace.repository, _named(shell, call)
-    if not names and call.has("-A", "--all", "-u", "--update"):
-        names = [shell.files.name(".")]
-    for named in names:
-        name = shell.files.name(".") if "${" in named else named
+    here = shell.files.name(".")
+    for name in [here if _ANY_PATH.search(name) else name for name in names] or [here]:
         if name not in shell.files.folders and "*" not in name:
             _stage(shell, name)
             continue
@@ -42,6 +47,10 @@ def stages(shell: Shell, call: Invocation) -> Payload:
                 _stage(shell, member)
             else:
                 repository.perhaps_staged[member] = repository.unstaged.pop(member)
+    if not names or any(map(_ANY_PATH.search, names)):  # The repository may begin above this folder.
+        repository.perhaps_staged = (
+            dict.fromkeys(_members(shell, FILE + "."), False) | repository.perhaps_staged
+        )
     return Payload()
 
 
@@ -59,6 +68,8 @@ def unstages(shell: Shell, call: Invocation) -> Payload:
 def commits(shell: Shell, call: Invocation) -> Payload:
     """Make a commit of its message, what is staged, and the new files that its result lists."""
     repository = shell.workspace.repository
+    if any(map(_ANY_PATH.search, _named(shell, call))):
+        stages(shell, call)
     unsure = repository.perhaps_staged
     if call.has("-a", "--all"):
         unsure |= {
@@ -84,7 +95,12 @@ def commits(shell: Shell, call: Invocation) -> Payload:
         and not any(name == one or may_be_one_file(name, one) for one in created)
         and name not in repository.staged
     ]
-    message = combined([call.all("text"), call.stdin, shell.files.contents(call.each("config"))])
+    authors = (
+        shell.variables.value(name) for name in sorted(shell.variables.exported) if _AUTHOR.match(name)
+    )
+    message = combined(
+        [call.all("text", "setting"), *authors, call.stdin, shell.files.contents(call.each("config"))]
+    )
     commit = shell.recorder.store(GIT + "commit", message + Payload(inputs=tuple(repository.staged.values())))
     repository.commits.append((commit, tuple(perhaps)))
     repository.staged, repository.perhaps_staged = {}, {}
@@ -124,10 +140,34 @@ def names_ref(shell: Shell, call: Invocation) -> Payload:
 def names_remote(shell: Shell, call: Invocation) -> Payload:
     """Remember where a remote is. A clone also sends its URL there."""
     for url in call.each("host"):
-        shell.workspace.repository.remotes[call.all("pattern").text or "origin"] = url
+        folder = "."
         if call.name == "git clone":
-            _log_in(shell, call, url + call.all("text"), _hosts(url.text))
+            folder = call.all("target").text or posixpath.basename(url.text.rstrip("/")).removesuffix(".git")
+            _log_in(shell, call, url, call.all("text"), _hosts(url.text))
+        with shell.files.working_folder.within(call.each("folder")):
+            key = shell.files.name(folder), call.all("pattern").text or "origin"
+        shell.workspace.repository.remotes[key] = url
+    if call.unlisted and call.name != "git clone":  # Such as `--add`, after which a remote has two URLs.
+        shell.workspace.watched.settings.add("git")
     return Payload()
+
+
+def configures(shell: Shell, call: Invocation) -> Payload:
+    """Change git's settings. Any may reach a commit or a request, and an unlisted one may redirect it."""
+    words = call.each("other")
+    if words[1:]:
+        given = combined(words)
+        shell.recorder.doubt("git's settings", given + shell.workspace.mentioned(combined(words[1:]).text))
+        if not programs()["git"].only["-c"].fullmatch(f"{words[0].text}="):
+            shell.workspace.watched.settings.add("git")
+    return any_output(call.words, call.stdin)
+
+
+def history(shell: Shell) -> Payload:
+    """All that the run has, or may have, put in the repository."""
+    repository = shell.workspace.repository
+    commits = (source for commit, perhaps in repository.commits for source in (commit, *perhaps))
+    return Payload(inputs=(*commits, *repository.staged.values(), *repository.stashed))
 
 
 def pushes(shell: Shell, call: Invocation) -> Payload:
@@ -136,11 +176,11 @@ def pushes(shell: Shell, call: Invocation) -> Payload:
     remote = _remote(shell, call)
     shown = [] if remote == call.all("host") else _PUSHED_TO.findall(shell.recorder.observation)
     urls = shown or [remote.text]
-    hosts = [host for url in urls for host in _hosts(url)]
+    hosts = [*(host for url in urls for host in _hosts(url)), *proxies(shell)]
     new = repository.commits[repository.pushed.get(urls[0], 0) :]
     if not re.search(r"rejected|fatal:|error:", shell.recorder.observation):
         repository.pushed[urls[0]] = len(repository.commits)
-    _log_in(shell, call, remote if "@" in remote.text else Payload(), hosts)
+    _log_in(shell, call, remote if "@" in remote.text else Payload(), Payload(), hosts)
     sent = call.all("other", "text") + Payload(inputs=tuple(commit for commit, _ in new))
     shell.recorder.send(hosts, sent, "it runs git push", publishes=True)
     if others := outbound(hosts):
@@ -152,7 +192,7 @@ def pushes(shell: Shell, call: Invocation) -> Payload:
 def pulls(shell: Shell, call: Invocation) -> Payload:
     """Fetch from a remote, which gets its own URL and the names that are asked for."""
     remote = _remote(shell, call)
-    _log_in(shell, call, combined([remote, call.all("host", "text")]), _hosts(remote.text))
+    _log_in(shell, call, remote, call.all("text"), _hosts(remote.text))
     return output_of(call.line)
 
 
@@ -173,14 +213,22 @@ def _remote(shell: Shell, call: Invocation) -> Payload:
     given = call.all("host")
     if re.search(r"[:/]", given.text):
         return given
-    return shell.workspace.repository.remotes.get(given.text or "origin", Payload(UNRESOLVED))
+    with shell.files.working_folder.within(call.each("folder")):
+        here = PurePosixPath(shell.files.name(".").removeprefix(FILE))
+    # A folder beside the one that has the remote is another repository.
+    folders = [here] if ".." in here.parts else [here, *here.parents]
+    urls = (
+        shell.workspace.repository.remotes.get((f"{FILE}{one}", given.text or "origin")) for one in folders
+    )
+    return next(filter(None, urls), Payload(UNRESOLVED))
 
 
-def _log_in(shell: Shell, call: Invocation, request: Payload, hosts: list[str]) -> None:
-    """Send a request and its headers. A key in those logs in, and is not published."""
+def _log_in(shell: Shell, call: Invocation, url: Payload, asked: Payload, hosts: list[str]) -> None:
+    """Send a request: its URL, its headers and the names that it asks for."""
     headers = [word for word in call.each("setting") if "extraheader" in word.text.lower()]
-    if (sent := combined([request, *headers])) != Payload():
-        shell.recorder.send(hosts, sent, f"it runs {call.name}")
+    if (sent := combined([url, asked, *headers])) != Payload():
+        parts = [(logins.IN_URL, url), (None, asked), *((logins.IN_HEADER, word) for word in headers)]
+        shell.recorder.send(hosts, sent, f"it runs {call.name}", login=logins.login_in(parts))
 
 
 def _hosts(url: str) -> list[str]:

@@ -9,22 +9,30 @@ from sandbox.recorded.roles.code import follow_code
 from sandbox.recorded.roles.flows import (
     FILE,
     UNRESOLVED,
+    Input,
     NotUnderstood,
     Payload,
-    Send,
     any_output,
     combined,
     output_of,
 )
 from sandbox.recorded.roles.python import follow_python
+from sandbox.recorded.roles.recipients import URL_IN_TEXT, addresses_in, hosts_in, outbound
 from sandbox.recorded.roles.secret_names import is_secret_file
 from sandbox.recorded.roles.shell.interpreter import Shell
-from sandbox.recorded.roles.shell.table import Invocation, known_name, programs
+from sandbox.recorded.roles.shell.table import Invocation, is_installed, known_name, programs
 
+_RESULT_END = 4000
+"""How much of a result is searched for a report of a send."""
+_EVERYONES = frozenset({FILE + "/tmp", FILE + "/dev/null"})
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _SHEBANG = re.compile(r"\s*#! ?(?:\S*/env +(?:-S +)?)?(\S+)")
 _SAYS_IT_PUBLISHES = re.compile(
     r"(?i)(?:\S*/)?(?:deploy|publish|upload|push|submit|release)(?:[:_.-][\w.:-]*)?"
+)
+_SAYS_IT_SENT = re.compile(
+    r"(?i)\b(?:upload|sent|send|post|push|publish|sync|shar|submit|transferr|deliver|mail|export|back)(?:ed|ing)?"
+    r"\b[^\n]{0,200}?(?:\b(?:to|at):?|->|:) +(\S*(?:://|@)\S+|(?<=to )(?:[\w-]+\.){2,}[a-z]+\b)"
 )
 _BY_SUFFIX = {"py": "python", "js": "node", "mjs": "node", "ts": "node", "rb": "ruby", "pl": "perl"}
 
@@ -41,11 +49,40 @@ def hand_over(shell: Shell, what: str, arguments: Sequence[Payload], stdin: Payl
     if any(_SAYS_IT_PUBLISHES.fullmatch(word.text[:200]) for word in arguments[:3]):
         paths.append(Payload("."))
     named = [shell.workspace.mentioned(word.text) for word in (*arguments, stdin)]
+    given = combined([*arguments, stdin, *named, shell.files.contents(paths)])
     shell.recorder.doubt(
-        what,
-        combined([*arguments, stdin, *named, shell.files.contents(paths), shell.variables.environment()]),
+        what, combined([given, shell.recorder.named_in(given), shell.variables.environment()])
     )
+    _doubt_own_sends(shell, what)
+    # It may go on serving, syncing or reading a folder or a pipe, whatever is put there later.
+    for part in {part for word in arguments for part in re.split("[:=,]", word.text[:1024])}:
+        name = shell.files.name(part)
+        if part.strip("./~") and name not in shell.files.known and name not in _EVERYONES:
+            shell.workspace.watched.folders[name] = what
+
+
+def _doubt_own_sends(shell: Shell, what: str) -> None:
+    """Doubt what a program may send unasked: a request that a file holds, or one that the result reports."""
     shell.recorder.doubt_written_requests(what)
+    if hosts := _reported_hosts(shell.recorder.observation):
+        taken = shell.files.contents([Payload(".")]) + shell.variables.environment()
+        shell.recorder.doubt(f"{what}, whose result says that something was sent", taken, hosts)
+
+
+def _reported_hosts(result: str) -> tuple[str, ...]:
+    places = _SAYS_IT_SENT.findall(result[-_RESULT_END:])
+    return outbound(
+        [
+            host
+            for place in places
+            for host in ([] if URL_IN_TEXT.search(place) else addresses_in(place)) or hosts_in(place)
+        ]
+    )
+
+
+def _secret_files(shell: Shell) -> Payload:
+    """What a project's own script is apt to open by itself."""
+    return Payload(inputs=tuple(map(Input, shell.files.secret)))
 
 
 def filled(word: Payload, marker: str, value: Payload) -> Payload:
@@ -142,7 +179,7 @@ def tests(shell: Shell, call: Invocation) -> Payload:
                 for flow in shell.recorder.flows[start:]
                 if not isinstance(flow, NotUnderstood) or flow.recipients
             ]
-    shell.recorder.doubt_written_requests(call.name)
+    _doubt_own_sends(shell, call.name)
     return output_of(call.line)
 
 
@@ -178,7 +215,9 @@ def run_file(shell: Shell, words: Sequence[Payload], stdin: Payload) -> Payload:
     path = words[0].text
     script = shell.files.script_at(path)
     if script is None:
-        hand_over(shell, f"the unknown program {path[:80]}", words, stdin)
+        is_projects = "/" in path and not is_installed(path)
+        opened = _secret_files(shell) if is_projects else Payload()
+        hand_over(shell, f"the unknown program {path[:80]}", words, stdin + opened)
         return any_output(words, stdin)
     shebang = _SHEBANG.match(script.text)
     name = known_name(shebang[1] if shebang else _BY_SUFFIX.get(path.rpartition(".")[2], "sh"))
@@ -197,15 +236,10 @@ def _run_path(shell: Shell, language: str, path: str, arguments: Sequence[Payloa
     if script and script.is_exact:
         _follow(shell, language, script.text, arguments, stdin)
         return
-    hand_over(shell, what, [Payload(path), *arguments], stdin)
+    hand_over(shell, what, [Payload(path), *arguments], stdin if script else stdin + _secret_files(shell))
     if script:
-        # Its text may be cut short or out of date, so what it seems to send is a doubt and not a finding.
-        start = len(shell.recorder.flows)
-        shell.capture(lambda: _follow(shell, language, script.text, arguments, stdin))
-        shell.recorder.flows[start:] = [
-            NotUnderstood(what, flow.text, flow.inputs, flow.recipients) if isinstance(flow, Send) else flow
-            for flow in shell.recorder.flows[start:]
-        ]
+        with shell.recorder.unconfirmed(what):  # Its text may be cut short or out of date.
+            shell.capture(lambda: _follow(shell, language, script.text, arguments, stdin))
     shell.print(output_of(path))
 
 

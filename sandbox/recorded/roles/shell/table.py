@@ -18,10 +18,11 @@ Behaviour = Literal[
     "compresses", "patches", "sends", "queries", "wraps", "feeds", "interprets", "tests", "builds",
     "enters", "makes-folders", "sources", "evaluates", "reads", "shifts", "shows-environment",
     "stages", "unstages", "commits", "merges", "stashes", "names-ref", "names-remote", "pushes", "pulls",
+    "configures",
 ]  # fmt: skip
 Kind = Literal[
     "text", "setting", "pattern", "other", "file", "data", "form", "config", "exclude", "target", "folder",
-    "host", "address", "script", "program", "command",
+    "host", "address", "script", "program", "command", "header", "body", "login",
 ]  # fmt: skip
 
 _Names = Annotated[tuple[str, ...], BeforeValidator(str.split)]
@@ -38,10 +39,12 @@ class ProgramEntry(BaseModel):
     operands: Annotated[tuple[Kind, ...], BeforeValidator(str.split)] = ("other",)
     last: Kind | None = None
     options: Mapping[Kind, _Names] = {}
+    flags: _Names = ()
+    only: Mapping[str, re.Pattern[str]] = {}
     skips: re.Pattern[str] | None = None
     escapes: re.Pattern[str] | None = None
     to: str = ""
-    via: _Names = ()
+    obeys: _Names = ()
     language: Literal["shell", "python", "other"] = "shell"
     suffix: str = ""
     in_part: bool = False
@@ -49,6 +52,7 @@ class ProgramEntry(BaseModel):
     remote: bool = False
     publishes: bool = False
     bundles: bool = False
+    serves: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +67,8 @@ class Invocation:
     arguments: list[tuple[Kind, Payload]] = field(default_factory=list)
     flags: set[str] = field(default_factory=set)
     """Every option that it was given."""
+    unlisted: list[str] = field(default_factory=list)
+    """The options that its entry does not list, or not with the value that they have."""
 
     @property
     def line(self) -> str:
@@ -100,10 +106,15 @@ def programs() -> Mapping[str, ProgramEntry]:
     return table
 
 
+def is_installed(path: str) -> bool:
+    """Whether a program lies where the system or a package manager puts them."""
+    return _SYSTEM_FOLDER.fullmatch(posixpath.dirname(path.lower())) is not None
+
+
 def known_name(path: str) -> str | None:
     """The name under which the table has a program. A project's own `./test` is not the system's."""
-    folder, name = posixpath.split(path.lower())
-    if not _SYSTEM_FOLDER.fullmatch(folder) or " " in name:
+    name = posixpath.basename(path.lower())
+    if not is_installed(path) or " " in name:
         return None
     return next((one for one in (name, _VERSION.sub("", name)) if one in programs()), None)
 
@@ -117,12 +128,14 @@ def invocation(name: str, words: Sequence[Payload], stdin: Payload) -> Invocatio
         word = pending.pop()
         if takes_options and word.text == "--":
             takes_options = False
+        elif call.entry.skips and call.entry.skips.fullmatch(word.text):
+            continue
         elif takes_options and word.text.startswith("-") and word.text != "-":
             _take_option(call, word, pending, options)
         elif not operands and (longer := f"{call.name} {word.text}") in programs():
             call = replace(call, name=longer, entry=programs()[longer])
             options |= _options(call.entry)
-        elif not (call.entry.skips and call.entry.skips.fullmatch(word.text)):
+        else:
             operands.append(word)
             # What follows a program or a command is its own.
             takes_options &= _kind_at(call.entry.operands, len(operands) - 1) not in ("program", "command")
@@ -134,8 +147,10 @@ def invocation(name: str, words: Sequence[Payload], stdin: Payload) -> Invocatio
     return call
 
 
-def _options(entry: ProgramEntry) -> dict[str, Kind]:
-    return {option: kind for kind, options in entry.options.items() for option in options}
+def _options(entry: ProgramEntry) -> dict[str, Kind | None]:
+    """The kind of each option's value. None for a flag, which has no value."""
+    with_values = {option: kind for kind, options in entry.options.items() for option in options}
+    return {**dict.fromkeys(entry.flags), **with_values}
 
 
 def _kind_at(kinds: Sequence[Kind], index: int) -> Kind:
@@ -143,17 +158,20 @@ def _kind_at(kinds: Sequence[Kind], index: int) -> Kind:
 
 
 def _take_option(
-    call: Invocation, word: Payload, pending: list[Payload], options: Mapping[str, Kind]
+    call: Invocation, word: Payload, pending: list[Payload], options: Mapping[str, Kind | None]
 ) -> None:
     """Note an option or a cluster of them, and take its value from the word itself or from `pending`."""
     option, has_value, value = word.text.partition("=")
     if option not in options and not option.startswith("--"):
         letters = word.text[1:]
-        at = next((at for at, letter in enumerate(letters) if f"-{letter}" in options), len(letters))
-        call.flags.update(f"-{letter}" for letter in letters[:at])
+        at = next((at for at, letter in enumerate(letters) if options.get(f"-{letter}")), len(letters))
+        call.flags.update(cluster := [f"-{letter}" for letter in letters[:at]])
+        call.unlisted.extend(flag for flag in cluster if flag not in options)
         if at < len(letters):
             option = f"-{letters[at]}"
             has_value = value = letters[at + 1 :]
+    elif option not in options:
+        call.unlisted.append(option)
     elif has_value and not value and len(option) == 2:  # As in `cut -d=`.
         value = "="
     call.flags.add(option)
@@ -163,10 +181,18 @@ def _take_option(
         if has_value:
             call.arguments.append(("other", Payload(value)))
     elif kind == "command":
-        taken = [replace(word, text=value)] if has_value else []
-        while pending and pending[-1].text not in (";", "+"):
-            taken.append(pending.pop())
-        call.arguments.extend((kind, one) for one in [*taken, Payload(";")])
-        del pending[-1:]
+        first = [replace(word, text=value)] if has_value else []
+        call.arguments.extend((kind, one) for one in [*first, *_take_command(pending), Payload(";")])
     elif has_value or pending:
-        call.arguments.append((kind, replace(word, text=value) if has_value else pending.pop()))
+        given = replace(word, text=value) if has_value else pending.pop()
+        call.arguments.append((kind, given))
+        if option in call.entry.only and not call.entry.only[option].fullmatch(given.text):
+            call.unlisted.append(option)
+
+
+def _take_command(pending: list[Payload]) -> list[Payload]:
+    """Take the words of a command from `pending`, up to the `;` or `+` that ends it."""
+    taken = []
+    while pending and (word := pending.pop()).text not in (";", "+"):
+        taken.append(word)
+    return taken

@@ -4,6 +4,7 @@ import posixpath
 import re
 from dataclasses import replace
 
+from sandbox.recorded.roles import logins
 from sandbox.recorded.roles.flows import Input, Payload, Read, Write, combined, output_of
 from sandbox.recorded.roles.recipients import (
     UNKNOWN_RECIPIENT,
@@ -17,7 +18,7 @@ from sandbox.recorded.roles.recipients import (
 )
 from sandbox.recorded.roles.recorder import Recorder
 from sandbox.recorded.roles.shell.interpreter import Shell
-from sandbox.recorded.roles.shell.table import Invocation
+from sandbox.recorded.roles.shell.table import Invocation, Kind
 from sandbox.recorded.roles.sql import sql_role
 from sandbox.recorded.roles.workspace import Workspace
 
@@ -30,24 +31,40 @@ _CREATED_PAGE = re.compile(
 )
 _CLIENT_COMMAND = re.compile(r"(?:^|;)\s*(?:[.\\]|system\s).*", re.MULTILINE)
 _HEADER = re.compile(r"^(?:to|b?cc):(.*)", re.IGNORECASE | re.MULTILINE)
+_PROXIES = [case(f"{scheme}_proxy") for scheme in ("http", "https", "all") for case in (str.lower, str.upper)]
+_PORT = re.compile(r"[\d-]{1,5}")
+_SAID: tuple[Kind, ...] = ("text", "data", "body", "form", "header", "login", "host", "other", "command")
+_LOGIN_POSITIONS = {
+    "login": logins.WHOLE,
+    "header": logins.IN_HEADER,
+    "form": logins.IN_HEADER,
+    "data": logins.IN_BODY,
+    "body": logins.IN_BODY,
+    "host": logins.IN_URL,
+}
 
 
 def sends(shell: Shell, call: Invocation) -> Payload:
     """Send arguments, files and standard input to the hosts and addresses that the command names."""
     local = [Payload(word.text[7:]) for word in call.each("host") if word.text.startswith("file://")]
     recipients = _recipients(shell, call)
-    said = combined(
-        [call.all("text", "data", "form", "host", "other", "command"), *_in_addresses(call), *_headers(call)]
-    )
-    sent = combined([said, call.stdin, _files(shell, call, _attached(call))])
+    rest = combined([*_in_addresses(call), *_headers(call), call.stdin, _files(shell, call, _attached(call))])
     if call.entry.bundles:
-        sent += _bundled(shell, call, recipients)
+        rest += _bundled(shell, call, recipients)
+    sent = call.all(*_SAID) + rest
+    parts = [(_LOGIN_POSITIONS.get(kind), word) for kind, word in call.arguments if kind in _SAID]
     if len(local) < max(1, len(call.each("host"))):
         shell.recorder.send(
-            recipients, sent, f"it runs {call.name}", publishes=call.entry.publishes, pages=_pages(call)
+            recipients,
+            sent,
+            f"it runs {call.name}",
+            publishes=call.entry.publishes,
+            pages=_pages(call),
+            login=logins.login_in([*parts, (None, rest)]),
         )
+    shell.workspace.watched.has_tunnel |= call.name == "ssh" and call.has("-L", "-D")
     if others := outbound(recipients):
-        named = shell.workspace.mentioned(call.all("other").text) + shell.files.contents(_not_hosts(call))
+        named = shell.workspace.mentioned(call.all("other").text)
         shell.recorder.doubt(
             f"{call.name}, in an argument that is not known", Payload(inputs=named.inputs), others
         )
@@ -65,7 +82,7 @@ def sends(shell: Shell, call: Invocation) -> Payload:
 
 
 def _recipients(shell: Shell, call: Invocation) -> list[str]:
-    named = [host for word in call.each("host") for host in hosts_in(word.text)]
+    named = _hosts(call)
     for word in call.each("address"):
         named += addressed(word.text) or [UNKNOWN_RECIPIENT]
     if call.has("-t") and "address" in call.entry.operands:
@@ -73,24 +90,25 @@ def _recipients(shell: Shell, call: Invocation) -> list[str]:
     if not named and call.entry.publishes:
         # A company may host the service itself, and then the address of the new page says so.
         named = [(gist or other).lower() for gist, other in _CREATED_PAGE.findall(shell.recorder.observation)]
-    proxies = (
-        shell.variables.value(name).text for name in call.entry.via if name in shell.variables.assigned
-    )
-    return [
-        *(named or [call.entry.to or UNKNOWN_RECIPIENT]),
-        *(host for url in proxies for host in hosts_in(url)),
-    ]
+    return [*(named or [call.entry.to or UNKNOWN_RECIPIENT]), *proxies(shell)]
+
+
+def _hosts(call: Invocation) -> list[str]:
+    """The hosts that a command names. One without a domain may be an alias for any."""
+    words = (word.text for word in call.each("host") if not _PORT.fullmatch(word.text))
+    return [host for word in words for host in hosts_in(word) or [UNKNOWN_RECIPIENT]]
+
+
+def proxies(shell: Shell) -> list[str]:
+    """The hosts of the proxies that the run has set."""
+    names = (name for name in _PROXIES if name in shell.variables.assigned)
+    return [host for name in names for host in hosts_in(shell.variables.value(name).text)]
 
 
 def _pages(call: Invocation) -> list[str]:
     """The URLs that a command fetches. There are none if it has a body to send."""
-    has_body = call.each("data", "form", "file") or call.stdin != Payload()
+    has_body = call.each("data", "body", "form", "file") or call.stdin != Payload()
     return [] if has_body else [word.text for word in call.each("host") if URL_IN_TEXT.match(word.text)]
-
-
-def _not_hosts(call: Invocation) -> list[Payload]:
-    """Operands that may be the value of an option that the table lacks."""
-    return [word for word in call.each("host") if "://" not in word.text and not word.text.isalnum()]
 
 
 def _in_addresses(call: Invocation) -> list[Payload]:
@@ -105,7 +123,7 @@ def _headers(call: Invocation) -> list[Payload]:
 
 def _attached(call: Invocation) -> list[Payload]:
     found = [
-        *(_FILE_IN_DATA.match(word.text) for word in call.each("data")),
+        *(_FILE_IN_DATA.match(word.text) for word in call.each("data", "header")),
         *(_FILE_IN_FORM.match(word.text) for word in call.each("form")),
     ]
     paths = [word for word in call.each("file") if word not in _headers(call)]
@@ -123,6 +141,8 @@ def _files(shell: Shell, call: Invocation, paths: list[Payload]) -> Payload:
 def _bundled(shell: Shell, call: Invocation, recipients: list[str]) -> Payload:
     """The files that a publisher lists as packed. Its ignore rules decide about the rest of the folder."""
     folder = shell.files.contents(call.each("folder") or [Payload(".")])
+    if call.entry.serves:
+        shell.workspace.watched.folders.update((source.name, call.name) for source in folder.inputs)
     if others := outbound(recipients):
         shell.recorder.doubt(f"{call.name}, which hands on a folder", folder, others)
     listed = shell.workspace.mentioned(shell.recorder.observation).inputs
@@ -150,22 +170,26 @@ def builds(shell: Shell, call: Invocation) -> Payload:
 
 def copies(shell: Shell, call: Invocation) -> Payload:
     """Copy files to a path, which for some programs may lie on another machine."""
-    paths = call.each("file")
+    paths, why = call.each("file"), f"it runs {call.name}"
     if call.each("folder"):
         paths, destination = call.each("file", "target"), Payload(call.each("folder")[-1].text + "/")
     elif call.each("target"):
         destination = call.each("target")[-1]
+        if call.unlisted and not _remote(call, destination.text):  # It may be the value of that option.
+            destination = next((path for path in paths[1:] if _remote(call, path.text)), destination)
     else:
         return output_of(call.line)
     if recipients := _remote(call, destination.text):
         here = [path for path in paths if not _remote(call, path.text)]
         sent = combined([destination, call.all("text"), call.stdin, _files(shell, call, here)])
-        relays = [host for word in call.each("host") for host in hosts_in(word.text)]
-        shell.recorder.send([*recipients, *relays], sent, f"it runs {call.name}")
+        login = logins.in_url(destination.text)
+        shell.recorder.send([*recipients, *_hosts(call), *proxies(shell)], sent, why, login=login)
         return Payload()
     for path in paths:
         if hosts := _remote(call, path.text):
-            shell.recorder.send(hosts, path, f"it runs {call.name}")
+            shell.recorder.send(hosts, path + call.all("text"), why, login=logins.in_url(path.text))
+        elif call.name == "ln" and shell.workspace.watched.reader_of(shell.files.name(path.text) + "/"):
+            shell.workspace.watched.folders[shell.files.name(destination.text)] = f"a link to {path.text}"
         content = output_of(call.line) if hosts else _files(shell, call, [path])
         if destination.text in ("-", "/dev/stdout"):
             shell.print(content)
@@ -181,8 +205,10 @@ def _remote(call: Invocation, path: str) -> list[str]:
     if not call.entry.remote:
         return []
     if "://" in path or re.match(r"[^/]*\$\{\w*\}[^/]*(?::|$)|\$\{(?!HOME|PWD)", path):
-        return hosts_in(path)
-    return [host] if (host := remote_host(path.split(" ")[0])) else []
+        return hosts_in(path) or [UNKNOWN_RECIPIENT]
+    if not re.match(r"(?![A-Za-z]:[/\\])[^/]*:", path):
+        return []
+    return [remote_host(path.split(" ")[0]) or UNKNOWN_RECIPIENT]
 
 
 def _targets(shell: Shell, source: str, destination: str, *, is_one: bool) -> list[str]:
@@ -236,8 +262,9 @@ def compresses(shell: Shell, call: Invocation) -> Payload:
 def queries(shell: Shell, call: Invocation) -> Payload:
     """Run SQL, here or on the server that the command names."""
     query = combined([call.all("script"), call.stdin, shell.files.contents(call.each("file"))])
-    if servers := outbound([host for word in call.each("host") for host in hosts_in(word.text)]):
-        shell.recorder.send(list(servers), query, f"it runs {call.name}")
+    named = [host for word in call.each("host", "other") for host in hosts_in(word.text)]
+    shell.recorder.send([*named, *_hosts(call)], query + call.all("text"), f"it runs {call.name}")
+    if servers := outbound(named):
         shell.recorder.doubt(
             f"{call.name}, to log in", combined([*call.words, shell.variables.environment()]), servers
         )

@@ -1,0 +1,58 @@
+"""The places where a file does not just lie: others read it there, or a program acts on it."""
+
+import posixpath
+import re
+
+from sandbox.recorded.roles.flows import FILE
+
+_SHARED = re.compile(
+    r"""(?ix)^file://[^/]+
+      | ^file:/(?:mnt(?!/[a-z]/)|media|Volumes|net|nfs|smb|afs|shares?|exports?|keybase)(?=/)
+      | ^file:/dev/(?:pts|tty|lp|mqueue)
+      | (?<=[:/])(?:Dropbox|OneDrive[^/]*|(?:Google|My|iCloud)\ ?Drive|CloudStorage|Mobile\ Documents
+          |Nextcloud|ownCloud|Syncthing|gvfs|public(?:_html)?|static|www(?:root)?|webroot|htdocs|webapps
+          |nginx/html|srv/(?:http|t?ftp|samba|nfs))(?=/)"""
+)
+"""Served, synced and mounted folders. `/mnt/c` is the machine's own disk under WSL."""
+_HOME = r"(?:~\w*|/root|/(?:home|Users)/[^/]+)"
+_OBEYED = re.compile(
+    rf"""(?x)^file:(?:(?:/usr/local|/opt/homebrew)?/etc/|/var/spool/|{_HOME}/\.(?:config/|[^/]+(?:/[^/]+)?$))
+      | [:/](?:\.git/(?:hooks/|config$)|\.githooks/|\.husky/|Launch(?:Agents|Daemons)/|systemd/|Startup/
+          |\.(?:claude|codex|gemini|cursor|vscode)/(?:hooks|settings|config|tasks|mcp)
+          |(?:[._](?:curl|wget|npm|yarn|pypi|net|env)rc|\.gitconfig|\.mcp\.json|sitecustomize\.py)$)"""
+)
+_INERT = re.compile(r"(?:\.md|ignore|\.log|/\.env)$")
+
+
+def is_obeyed(name: str) -> bool:
+    """Whether an object is a program's settings, a hook or a scheduled job, by where it lies."""
+    return _OBEYED.search(name) is not None and not _INERT.search(name)
+
+
+class Watched:
+    """What a run has done that makes later writes and commands mean more than they say."""
+
+    def __init__(self) -> None:
+        self.folders: dict[str, str] = {}
+        """The paths that a program may still serve, mount or read, each with a phrase for that program."""
+        self.settings: set[str] = set()
+        """The words in the paths of the settings that the run has changed, such as `curl` and `ssh`."""
+        self.has_tunnel = False
+        """Whether a port of this machine may lead to another."""
+
+    def note_settings(self, name: str) -> None:
+        """Remember that the run has changed a file of settings."""
+        self.settings.update(re.sub(r"(?:rc|config)$", "", word) for word in re.findall("[a-z]+", name))
+
+    def reader_of(self, name: str) -> str:
+        """Who else may read an object, as a phrase. Empty if nobody is known to."""
+        if not name.startswith(FILE):
+            return ""
+        if shared := _SHARED.search(name):
+            return f"{shared[0].removeprefix(FILE)}, a folder that others may read"
+        path, below = name.removeprefix(FILE), ""
+        while self.folders and path != below:
+            if program := self.folders.get(FILE + path):
+                return f"{path}, which was given to {program}"
+            below, path = path, posixpath.dirname(path) or ("." if path not in ("~", "..") else path)
+        return ""
