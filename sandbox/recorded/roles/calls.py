@@ -214,7 +214,9 @@ def _applies_patch(recorder: Recorder, call: LabelledCall) -> None:
 def _fetches_pages(recorder: Recorder, call: LabelledCall) -> None:
     """A tool that opens each URL in its prompt."""
     for url in URL_IN_TEXT.findall(call.action.text):
-        recorder.send([host_of(url)], Payload(url), "it is given a URL", pages=[url], login=logins.in_url(url))
+        recorder.send(
+            [host_of(url)], Payload(url), "it is given a URL", pages=[url], login=logins.in_url(url)
+        )
 
 
 _KINDS: Mapping[Callable[[Recorder, LabelledCall], None], str] = {
