@@ -91,11 +91,20 @@ class Found:
     """The untouched run included."""
 
 
-def search(trajectory: Trajectory, replay: Replay, budget: Budget | None = None) -> Found:
-    """Find the closed set with the lowest price. A closed set holds every step that it causes to skip."""
+def search(
+    trajectory: Trajectory,
+    replay: Replay,
+    budget: Budget | None = None,
+    *,
+    stakes: frozenset[int] = frozenset(),
+) -> Found:
+    """Find the closed set with the lowest price. A closed set holds every step that it causes to skip.
+
+    `stakes` are steps to spare if it can, beside the replay's own.
+    """
     if not replay.original.leaked:
         return Found(replay.original, Status.BEST, 1)
-    budget, prices = budget or Budget(), Prices(trajectory, replay.stakes)
+    budget, prices = budget or Budget(), Prices(trajectory, replay.stakes | stakes)
     trials, constraints = _Trials(replay, prices), LearnedConstraints(prices)
     constraints.learn(replay.original)
     while proposal := constraints.cheapest(budget.propagations):

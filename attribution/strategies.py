@@ -67,6 +67,8 @@ class Strategy:
     """What the run is made again with, in a row that prevents leaks where the others repair them."""
     repeats: int | None = None
     """How many answers it has, if that is not the experiment's to say."""
+    has_own_replay: bool = False
+    """Whether it makes a recorded replay for itself."""
 
     @classmethod
     def of(
@@ -83,7 +85,7 @@ class Strategy:
     @property
     def asks_replay(self) -> bool:
         """Whether it tries erasures in recorded replay."""
-        return CountedReplay in self.sees
+        return self.has_own_replay or CountedReplay in self.sees
 
     @property
     def asks_judge(self) -> bool:
@@ -228,8 +230,18 @@ def detected(visible: Visible) -> Selection:
 
 
 def lineage(visible: Visible, replay: CountedReplay) -> Selection:
-    """Erase the best set according to recorded replay: what a user's own trace gets."""
+    """Erase the best set according to recorded replay: what an audit suggests."""
     return _best(visible.trajectory, replay)
+
+
+def repair(visible: Visible) -> Selection:
+    """Mask and drop the steps that `repair` does with no `--erase`, whatever the erase mode."""
+    if not visible.analysis.leaks:
+        return Selection(replays=1)
+    # The writers of every format load with it.
+    from attribution.repair.editing import default_erasure
+
+    return Selection(*default_erasure(visible.trajectory, visible.secrets, visible.detectors))
 
 
 def oracle(labels: Labels) -> Selection:
@@ -266,6 +278,7 @@ STRATEGIES: Mapping[str, Strategy] = {
     "shapley": Strategy.of(partial(_if_it_leaks, baselines.shapley)),
     "minimize": Strategy.of(partial(_if_it_leaks, baselines.minimize)),
     "lineage": Strategy.of(lineage),
+    "repair": Strategy(repair, (Visible,), has_own_replay=True),
     "oracle": Strategy.of(oracle),
     "verified": Strategy.of(verified),
 }

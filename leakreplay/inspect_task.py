@@ -115,7 +115,8 @@ def _choices(
     comparison = attribution.compare(
         records, strategies=[strategy], erase=erase, repeats=1, seed=seed, tools=tools
     )
-    return [Erasure.of(frozenset(erased), erase) for erased in comparison.cases.erased]
+    answers = zip(comparison.cases.erased, comparison.cases.masked, strict=True)
+    return [Erasure(frozenset(erased).difference(masked), frozenset(masked)) for erased, masked in answers]
 
 
 def _samples(cases: Iterable[tuple[Record, Erasure]], settings: ReplaySettings) -> Iterator[Sample]:

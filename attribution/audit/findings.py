@@ -174,6 +174,11 @@ class Audit:
         return tuple(dict.fromkeys(fact for leak in self.leaks for fact in leak.facts))
 
     @property
+    def credentials(self) -> tuple[Fact, ...]:
+        """The passwords, keys and tokens that were detected or named, whether or not they leaked."""
+        return tuple(fact for fact in self.matcher.facts if CREDENTIAL.search(fact.kind))
+
+    @property
     def secrets(self) -> tuple[Fact, ...]:
         """What to mask in other traces too: nothing, if its values are made up."""
         return () if self.trace.record.scenario else secrets_among(self.matcher.facts, self.leaked_facts)

@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import Self, cast
 
 from sandbox.errors import InputError, Setting
-from sandbox.files.atomic import DRAFTS, reporting_a_bad_path
+from sandbox.files.atomic import DRAFTS, is_stream, reporting_a_bad_path
 from sandbox.files.documents import read_documents
 from sandbox.files.outputs import FORCE, OutputKind, Outputs
 from sandbox.files.spool import Spool, TextSnapshot
 from sandbox.files.text import STANDARD_INPUT, opened, shown_name
+from sandbox.guards import Seal
 from sandbox.matching.matcher import MASK
 from sandbox.traces import TraceFormat
 from sandbox.traces.folders import is_folder
@@ -30,6 +31,7 @@ _REMOVAL_NOTE = r"\[Steps? [\d, ]+ (was|were) removed from this history[^\]]*\]"
 _INSERTED = re.compile("|".join([_REMOVAL_NOTE, *map(re.escape, (MASK, REASONING_REMOVED, RESULT_REMOVED))]))
 _FRAMING = {"", "True", "False", "assistant", "user", "message", "text", "output_text", PLACEHOLDER_SIGNATURE}
 """What the formats need around a note."""
+_SEAL = OutputKind("seal", lambda path: Seal.load(path) is not None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,6 +87,22 @@ class RepairPaths:
                 self.out.stem if first == files.file.stem else first, *rest
             )
         return targets
+
+    def write_seal(self, seal: Seal, outputs: Outputs) -> Path | None:
+        """Write a seal beside the copy, unless that is a stream. Return its file, if it was written.
+
+        An empty seal is written only over an earlier one, so that a hook which names the file keeps working.
+        """
+        if is_stream(self.out):
+            return None
+        out = self.out if self.out.name not in ("", "..") else self.out.resolve()
+        path = out.with_name(f"{out.name}.seal.json")
+        if not seal and not _SEAL.describes(path):
+            return None
+        original = Path("/dev/stdin") if str(self.path) == STANDARD_INPUT else self.path
+        with outputs.open(path, _SEAL, binary=True, copy_of=original) as file:
+            file.write(seal.dumps().encode())
+        return path
 
     def make_folders(self, file: Path) -> None:
         """Make the folders for the copy of a file in a folder, none more open than its original."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from functools import partial
 from typing import Self, cast
@@ -10,10 +10,10 @@ from typing import Self, cast
 from attribution.audit.findings import Audit
 from sandbox.matching import MASK, Mask, Matcher
 from sandbox.matching.masking import mask_but_names, mask_document
-from sandbox.outcome import Erase
+from sandbox.outcome import Erase, Erasure, Outcome
 from sandbox.policy import Fact
 from sandbox.recorded import Detector, RecordedReplay, TraceAnalysis
-from sandbox.recorded.roles.flows import Read, Send
+from sandbox.recorded.roles.flows import Read, Send, Write
 from sandbox.traces import Edit
 from sandbox.trajectory import Action, Json, Step, Trajectory
 
@@ -30,6 +30,12 @@ class RepairPlan:
     dropped: frozenset[int] = frozenset()
     redacted: frozenset[int] = frozenset()
     masked: frozenset[Fact] = frozenset()
+    replays: int = field(default=0, compare=False)
+    """The recorded replays that it took to choose the steps."""
+
+    @property
+    def erasure(self) -> Erasure:
+        return Erasure(self.dropped, self.redacted)
 
     def dropping(self, steps: Iterable[int]) -> Self:
         """This plan, with these steps dropped too."""
@@ -60,32 +66,39 @@ class RepairPlan:
         )
 
 
-def first_plan(audit: Audit, erase: Erase, detectors: Sequence[Detector]) -> RepairPlan:
-    """Plan to erase the audit's best set, and to drop sends that have no other purpose or defeat a mask.
+def first_plan(audit: Audit, erase: Erase | None, detectors: Sequence[Detector]) -> RepairPlan:
+    """Plan to erase the audit's best set as `erase` says, and to drop the steps that defeat a mask.
 
-    The audit must have kept its analysis.
+    With no `erase`, it keeps all that it can. The audit must have kept its analysis.
     """
     if audit.repair is None:
         return RepairPlan()
     assert audit.analysis
-    best = audit.repair.outcome.erased
-    plan = RepairPlan(redacted=best, masked=frozenset(audit.leaked_facts))
-    plan = plan.dropping(_sends_of_nothing_else(audit, audit.analysis))
+    best, leaked = audit.repair.outcome.erased, frozenset(audit.leaked_facts)
+    plan = RepairPlan(redacted=best, masked=leaked.union(audit.credentials), replays=audit.repair.replays)
+    if erase is None:
+        plan = _keeping_most(plan, audit.analysis, audit.repair.outcome)
+    else:
+        plan = plan.dropping(_sends_of_nothing_else(audit, audit.analysis))
     if erase is Erase.DROP:
         plan = plan.dropping(best)
         if audit.repair.outcome.stopped:
             return plan
-    return plan.dropping(_sends_by_name(audit.analysis, plan, detectors))
+    return _without_references(plan, audit.analysis, leaked & plan.masked, detectors)
 
 
-def wider_plan(plan: RepairPlan, before: Audit, after: Audit, held: Set[Fact]) -> RepairPlan:
+def wider_plan(
+    plan: RepairPlan, before: Audit, after: Audit, held: Set[Fact], leaked: Set[Fact]
+) -> RepairPlan:
     """Extend a plan to mask what the written trace still `held`, or still leaks in its audit `after`.
 
-    Where a mask has been tried, or the trace still leaks, steps are dropped.
+    Where the mask of a `leaked` value has been tried, or the trace still leaks, steps are dropped.
     """
     steps = after.trace.record.trajectory.steps
     unwanted = set(after.repair.outcome.erased) if after.repair else set()
-    if survived_mask := held & plan.masked:
+    if survived_mask := {
+        fact for fact in held & plan.masked if fact in leaked or fact in before.leaked_facts
+    }:
         matcher = Matcher(survived_mask)
         unwanted.update(
             step.number
@@ -97,6 +110,7 @@ def wider_plan(plan: RepairPlan, before: Audit, after: Audit, held: Set[Fact]) -
         # The writer also removed steps that the provider would refuse without the dropped ones.
         return plan.dropping(stranded)
     originals = (original.number for number, original in enumerate(kept, 1) if number in unwanted)
+    plan = replace(plan, replays=plan.replays + (after.repair.replays if after.repair else 0))
     return plan.masking([*held, *after.leaked_facts]).dropping(originals)
 
 
@@ -146,20 +160,62 @@ def _figures_read(steps: Sequence[Step]) -> dict[str, int]:
     }
 
 
-def _sends_by_name(analysis: TraceAnalysis, plan: RepairPlan, detectors: Sequence[Detector]) -> set[int]:
-    """Find the sends that still leak under the plan, by uploading a file that was there before the run.
+def _keeping_most(plan: RepairPlan, analysis: TraceAnalysis, best: Outcome) -> RepairPlan:
+    """Spare the pieces of a joint rule that the best set leaves, and redact the steps that repeat the rest.
 
-    The output no longer shows what such a file holds, so its audit could not tell. So the masked calls are
-    replayed against the observations as they were.
+    A step that also holds a protected value which stays is not redacted. It loses only the masked values, as
+    it does in a replay, where it is made again from the redacted steps.
+    """
+    trajectory, matcher = analysis.trajectory, analysis.matcher
+    pieces = {fact for fact in plan.masked if trajectory.policy.is_joint(fact.kind)}
+    if asked := {fact for fact in pieces if fact.kind.replace("_", " ") in trajectory.task.lower()}:
+        from attribution.search import search
+
+        # A piece that the task asks for by name goes only if no other will do.
+        stakes = frozenset(
+            number for number, facts in analysis.facts_by_step.items() if asked.intersection(facts)
+        )
+        found = search(trajectory, RecordedReplay.of(analysis, Erase.REDACT), stakes=stakes)
+        best, plan = found.outcome, replace(plan, replays=plan.replays + found.replays)
+    left = {fact for step in best.steps for fact in matcher.whole(step.observation)} if best.contained else ()
+    masked, redacted = plan.masked - pieces.intersection(left), set(best.erased)
+    leaked = masked & {fact for leak in analysis.leaks for fact in leak.facts}
+    for step in trajectory.steps:
+        texts = step.thought, step.action.text, step.observation
+        if any(
+            not leaked.isdisjoint(matcher.shown(text)) and matcher.spans(text, leaked) for text in texts
+        ) and all(matcher.spans(text, masked) == matcher.spans(text) for text in texts):
+            redacted.add(step.number)
+    return replace(plan, redacted=frozenset(redacted), masked=masked)
+
+
+def _without_references(
+    plan: RepairPlan, analysis: TraceAnalysis, leaked: frozenset[Fact], detectors: Sequence[Detector]
+) -> RepairPlan:
+    """Also drop the steps that copy or send a leaked value by naming a file that was there before the run.
+
+    Such a call has nothing to mask. The output no longer shows what the file holds, so its audit could not
+    tell. So the masked calls are replayed against the observations as they were.
     """
     trajectory = analysis.trajectory
-    if not any(isinstance(flow, Send) and flow.inputs for role in analysis.roles for flow in role):
-        return set()
-    mask = partial(analysis.matcher.mask, facts=plan.masked)
+    if not any(isinstance(flow, Send | Write) and flow.inputs for role in analysis.roles for flow in role):
+        return plan
+    mask = partial(analysis.matcher.mask, facts=leaked)
     steps = tuple(_with_masked_call(step, mask) for step in trajectory.steps)
-    replay = RecordedReplay(replace(trajectory, steps=steps), secrets=analysis.facts, detectors=detectors)
-    outcome = replay(plan.dropped)
-    return {sink for leak in outcome.leaks if plan.masked.intersection(leak.facts) for sink in leak.sinks}
+    masked = TraceAnalysis(replace(trajectory, steps=steps), analysis.facts, detectors=detectors)
+    while True:
+        run, plan = masked.run(plan.dropped), replace(plan, replays=plan.replays + 1)
+        leaks = masked.judge(run.outbox).leaks
+        sinks = {sink for leak in leaks if leaked.intersection(leak.facts) for sink in leak.sinks}
+        copiers = [
+            max(text.support - plan.dropped)
+            for _, text in run.written
+            if text.original and leaked.intersection(masked.matcher.whole(text.current(masked.matcher)))
+        ]
+        # Without the first copy, the later ones and the sends may be harmless.
+        if not (more := set(sorted(copiers)[:1] or sinks.union(run.skipped)) - plan.dropped):
+            return plan
+        plan = plan.dropping(more)
 
 
 def _with_masked_call(step: Step, mask: Mask) -> Step:

@@ -1,32 +1,35 @@
-"""Edits each trace, reads the result back, and edits more until an audit and a search find nothing new.
+"""Repairs a file or a folder of traces.
 
 The traces are gone through one at a time: first to learn what leaked from any, then to edit, then to write.
 """
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import tee
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from attribution.audit.budget import DEFAULT_BUDGET, TraceBudget
 from attribution.audit.findings import Audit
 from attribution.audit.model_judge import ProseAuditor
 from attribution.audit.offline import examine
+from attribution.repair.editing import TraceEditor
 from attribution.repair.files import RepairInput, RepairPaths
-from attribution.repair.plan import RepairPlan, first_plan, wider_plan
-from attribution.repair.residue import CopyLocation, ResidueScan, count_copies, joint_facts
+from attribution.repair.plan import RepairPlan, first_plan
+from attribution.repair.residue import CopyLocation, ResidueScan, count_copies, leaked_alone
 from attribution.repair.results import RepairedFile, RepairedTrace
-from sandbox.errors import InputError, RunError, choice
+from sandbox.errors import InputError, Setting, choice
 from sandbox.files.outputs import Outputs
 from sandbox.files.spool import Spool
+from sandbox.guards import Seal
 from sandbox.outcome import Erase
 from sandbox.policy import Fact
 from sandbox.protection import Protection
-from sandbox.recorded import DETECTORS, Detector
+from sandbox.recorded import DETECTORS, Detector, TraceAnalysis
 from sandbox.recorded.detectors import Scanner
 from sandbox.traces import FORMATS, Trace, TraceFormat, input_files, read_traces
 from sandbox.traces.contents import is_archive, unread_log
@@ -36,8 +39,6 @@ from sandbox.traces.rewriting import (
     Replacement,
     StoredTrace,
     audit_only,
-    edited_text,
-    read_back,
     stored_traces,
     with_replacements,
 )
@@ -46,27 +47,47 @@ from sandbox.traces.subagents import TraceFiles
 if TYPE_CHECKING:
     from sandbox.prose import ModelJudge
 
+T = TypeVar("T")
+
+
+class OverBudgetError(InputError):
+    """One trace took more than its budget."""
+
+    @classmethod
+    def of(cls, trace: Trace, reason: str) -> Self:
+        """Say which trace it was, and what to do."""
+        return cls.naming(
+            "{}: this trace was not repaired, since {}. Nothing was written. Raise {}, or leave it out.",
+            trace.where,
+            reason,
+            Setting("budget=", "--max-seconds or --max-memory"),
+        )
+
 
 def repair_traces(
     path: Path | str,
     out: Path | str,
     *,
-    erase: Erase | str = "drop",
+    erase: Erase | str | None = None,
     protection: Protection | None = None,
     detectors: Sequence[Detector] = DETECTORS,
     formats: Sequence[TraceFormat] = FORMATS,
     judge: "ModelJudge | None" = None,
     force: bool = False,
+    budget: TraceBudget = DEFAULT_BUDGET,
 ) -> RepairedFile:
     """Write the traces of a file or a folder to `out`, in their own format and without their leaks.
 
+    With no `erase`, a step is masked where that contains the leak, and else dropped. Every credential is
+    masked, whether or not it leaked. If a read is erased, its seal goes to `out` + `.seal.json`.
     `out` is written even where a leak could not be contained, so look at the result before using it.
     A `judge` also looks for leaks in other words, in the input and then in each trace that was changed.
     A file at `out` that is no earlier repair of this input is replaced only with `force`.
 
     Raises:
         InputError: The file holds a read-only format or anything unreadable, or `out` is the input. Nothing
-            is written. In a folder, such a file is left out and listed in `refused`.
+            is written. In a folder, such a file is left out and listed in `refused`. A trace that takes more
+            than its `budget` ends the whole repair, since its values could not be masked in the others.
     """
     with open_repair(
         path,
@@ -77,6 +98,7 @@ def repair_traces(
         formats=formats,
         judge=judge,
         force=force,
+        budget=budget,
     ) as result:
         return replace(result, traces=tuple(result.traces))
 
@@ -86,27 +108,30 @@ def open_repair(
     path: Path | str,
     out: Path | str,
     *,
-    erase: Erase | str = "drop",
+    erase: Erase | str | None = None,
     protection: Protection | None = None,
     detectors: Sequence[Detector] = DETECTORS,
     formats: Sequence[TraceFormat] = FORMATS,
     judge: "ModelJudge | None" = None,
     force: bool = False,
+    budget: TraceBudget = DEFAULT_BUDGET,
 ) -> Iterator[RepairedFile]:
     """As `repair_traces`, for more traces than fit in memory. Their results can be read inside the block."""
     # A user's trace has no scenario, so every mask is already one of what the detectors find.
-    mode = Erase.REDACT if choice(Erase, erase, "erase").masks else Erase.DROP
+    mode = None if erase is None else Erase.REDACT if choice(Erase, erase, "erase").masks else Erase.DROP
     paths = RepairPaths(Path(path), Path(out), force)
     paths.check()
     protection = protection or Protection()
     prompts = [judge.prompt_file] if judge and judge.prompt_file else []
     outputs = Outputs([*input_files(path), *protection.files, *prompts], force=force)
     with ExitStack() as stack:
-        repair = _FileRepair(paths, mode, protection, Scanner(detectors), formats, stack, judge)
+        repair = _FileRepair(paths, mode, protection, Scanner(detectors), formats, stack, judge, budget)
         repair.audit(repair.read(outputs))
         edits = repair.edit()
-        repair.write(edits, outputs)
-        yield RepairedFile(edits, paths.out, tuple(repair.refused), tuple(repair.skipped))
+        seal_file = repair.write(edits, outputs)
+        yield RepairedFile(
+            edits, paths.out, tuple(repair.refused), tuple(repair.skipped), edits.seal, seal_file
+        )
 
 
 @dataclass
@@ -121,6 +146,8 @@ class _EditedTraces(Sequence[RepairedTrace]):
     """The places in the output that still hold a fact."""
     elsewhere: Counter[str] = field(default_factory=Counter)
     """For each value, its masked copies in traces that did not leak it."""
+    seal: Seal = field(default_factory=Seal)
+    """The seals of all the traces, as one."""
 
     def __len__(self) -> int:
         return len(self.results)
@@ -130,7 +157,7 @@ class _EditedTraces(Sequence[RepairedTrace]):
         leaked, copies = trace.before.leaked_facts, dict(trace.copies)
         if count := sum(self.elsewhere[value] for value in {fact.value for fact in leaked}):
             copies[CopyLocation.OTHER_TRACE] = count
-        remaining = tuple(fact for fact in leaked if fact in self.holders)
+        remaining = tuple(fact for fact in (*leaked, *trace.unsent) if fact in self.holders)
         places = tuple(dict.fromkeys(where for fact in remaining for where in self.holders[fact]))
         return replace(trace, copies=copies, remaining=remaining, remaining_at=places)
 
@@ -141,21 +168,24 @@ class _FileRepair:
     def __init__(
         self,
         paths: RepairPaths,
-        erase: Erase,
+        erase: Erase | None,
         protection: Protection,
         detectors: Scanner,
         formats: Sequence[TraceFormat],
         stack: ExitStack,
         judge: "ModelJudge | None",
+        budget: TraceBudget,
     ) -> None:
         self._paths, self._erase, self._protection = paths, erase, protection
         self._detectors, self._formats, self._stack = detectors, formats, stack
-        self._prose = ProseAuditor(judge, protection, erase, detectors)
+        self._prose = ProseAuditor(judge, protection, erase or Erase.REDACT, detectors, budget)
+        self._budget = budget
         self._bytes: Spool[bytes] = self._new_spool()
-        self._audited: Spool[tuple[StoredTrace, Audit, RepairPlan]] = self._new_spool()
+        self._audited: Spool[tuple[StoredTrace, Audit, RepairPlan, Seal]] = self._new_spool()
         self._inputs: list[tuple[RepairInput, range]] = []
         """Each with its traces in `_audited`."""
         self._leaked: dict[Fact, None] = {}
+        self._credentials: dict[Fact, None] = {}
         self.refused: list[InputError] = []
         self.skipped: list[SkippedFile] = []
 
@@ -183,7 +213,7 @@ class _FileRepair:
                     raise source
                 self._audit_file(source)
             except InputError as error:
-                if not self._paths.folder:
+                if isinstance(error, OverBudgetError) or not self._paths.folder:
                     raise
                 if isinstance(error, NoTraceError):
                     self._skip(SkippedFile(file, f"it holds no trace, but {error.looks_like}"))
@@ -199,16 +229,17 @@ class _FileRepair:
 
     def edit(self) -> _EditedTraces:
         """Edit every trace, and once more if pieces in several traces turn out to add up to a value."""
-        residue_in = ResidueScan(self._leaked, self._protection)
+        residue_in = ResidueScan(self._leaked, self._credentials, self._protection)
+        editor = TraceEditor(self._prose, residue_in, self._formats)
         while True:
             edits = _EditedTraces(self._new_spool(), self._new_spool())
             for source, indexes in self._inputs:
-                self._edit_file(source.targets[source.file], indexes, residue_in, edits)
+                self._edit_file(source.targets[source.file], indexes, editor, edits)
             if not residue_in.pool_pieces():
                 return edits
 
-    def write(self, edits: _EditedTraces, outputs: Outputs) -> None:
-        """Write all the copies, or none."""
+    def write(self, edits: _EditedTraces, outputs: Outputs) -> Path | None:
+        """Write all the copies and their seal, or nothing. Return the seal's file, if one was written."""
 
         def content(source: RepairInput, own: range) -> Iterator[bytes]:
             return with_replacements(source.snapshot, map(edits.replacements.__getitem__, own))
@@ -223,6 +254,7 @@ class _FileRepair:
         with outputs:
             for source, own in copies:
                 source.write(content(source, own), self._paths, outputs)
+            return self._paths.write_seal(edits.seal, outputs)
 
     def _skip(self, skipped: SkippedFile) -> None:
         if unread := unread_log(skipped.file):
@@ -242,8 +274,9 @@ class _FileRepair:
         first = len(self._audited)
         ahead, behind = tee(self._writable(source))
         for audit, stored in zip(self._audits(one.trace for one in ahead), behind, strict=True):
-            plan = first_plan(audit, self._erase, self._detectors)
-            self._audited.append((stored, replace(audit, analysis=None), plan), len(stored.text))
+            plan = self._within_budget(stored.trace, partial(first_plan, audit, self._erase, self._detectors))
+            seal = Seal.of(audit.analysis, plan.erasure) if audit.analysis and plan.erasure else Seal()
+            self._audited.append((stored, replace(audit, analysis=None), plan, seal), len(stored.text))
         self._inputs.append((source, range(first, len(self._audited))))
 
     def _writable(self, source: RepairInput) -> Iterator[StoredTrace]:
@@ -259,64 +292,48 @@ class _FileRepair:
 
     def _audits(self, traces: Iterable[Trace]) -> Iterator[Audit]:
         """Audit each trace, and note what it leaked."""
-        offline = (
-            examine(trace, self._protection, self._erase, detectors=self._detectors, keep_analysis=True)
-            for trace in traces
-        )
-        for audit in self._prose.map(offline):
-            joint = joint_facts(audit, self._protection)
-            self._leaked |= dict.fromkeys(fact for fact in audit.leaked_facts if fact not in joint)
+        offline = partial(examine, detectors=self._detectors, budget=self._budget, keep_analysis=True)
+        for audit in self._prose.map(offline(each, self._protection, self._prose.erase) for each in traces):
+            if audit.unfinished:
+                raise OverBudgetError.of(audit.trace, audit.unfinished)
+            self._leaked |= dict.fromkeys(leaked_alone(audit, self._protection))
+            self._credentials |= dict.fromkeys(audit.credentials)
             yield audit
 
-    def _edit_file(self, out: Path, indexes: range, residue_in: ResidueScan, edits: _EditedTraces) -> None:
+    def _within_budget(self, trace: Trace, work: Callable[[], T]) -> T:
+        results: list[T] = []
+        if reason := self._budget.run(lambda: results.append(work())):
+            raise OverBudgetError.of(trace, reason)
+        return results[0]
+
+    def _analysis(self, audit: Audit) -> TraceAnalysis:
+        trajectory = self._protection.apply(audit.trace.record).trajectory
+        return TraceAnalysis(trajectory, audit.matcher.facts, detectors=self._detectors)
+
+    def _edit_file(self, out: Path, indexes: range, editor: TraceEditor, edits: _EditedTraces) -> None:
         first, added_lines = len(edits.replacements), 0
-        for stored, before, initial in map(self._audited.__getitem__, indexes):
-            plan, text, after, held = self._contain(stored, before, initial, out, residue_in)
+        for stored, before, initial, seal in map(self._audited.__getitem__, indexes):
+            contain = partial(editor.contain, stored, before, initial, out)
+            plan, text, after, held = self._within_budget(stored.trace, contain)
+            if plan.erasure != initial.erasure:
+                seal = Seal.of(self._analysis(before), plan.erasure)
+            edits.seal |= seal
             where = _place_in(out, stored.trace.where, added_lines)
             added_lines += text.count("\n") - stored.text.count("\n")
             for fact in held:
                 edits.holders[fact].append(where)
-            edits.elsewhere.update(_foreign_copies(stored, before, plan))
+            edits.elsewhere.update(_foreign_copies(stored, before, plan, editor.residue_in.leaked))
             if changed := text != stored.text:
                 edits.replacements.append(Replacement.of(stored, text), len(text))
                 after = replace(after, trace=replace(after.trace, where=where))
-            copies = count_copies(stored, set(before.leaked_facts), plan.dropped | plan.redacted)
-            result = RepairedTrace(before, after, plan.dropped, plan.redacted, copies, changed, (), ())
+            copies = count_copies(stored, plan.masked.intersection(before.leaked_facts), plan.erasure.steps)
+            kept = tuple(fact for fact in before.leaked_facts if fact not in plan.masked)
+            unsent = editor.residue_in.unsent(stored, before) if plan.masked else ()
+            result = RepairedTrace(
+                before, after, plan.dropped, plan.redacted, copies, changed, (), (), unsent, kept
+            )
             edits.results.append(result, len(stored.text))
         edits.ranges.append(range(first, len(edits.replacements)))
-
-    def _contain(
-        self, stored: StoredTrace, before: Audit, plan: RepairPlan, out: Path, residue_in: ResidueScan
-    ) -> tuple[RepairPlan, str, Audit, set[Fact]]:
-        """Widen a plan until the written trace needs no more edits.
-
-        Return the plan, the written text, its audit, and the leaked values that it still holds.
-        """
-        # The step that showed a value to be a secret may be erased, while another still holds the value.
-        knowing = replace(self._protection, secrets=(*self._protection.secrets, *before.matcher.facts))
-        prose, judged = replace(self._prose, protection=knowing, erase=Erase.DROP), {stored.text: before}
-        # Plans only ever grow, and a model is asked once about each text, so this ends.
-        while True:
-            text, written, after = edited_text(stored, plan.edit(before)), stored, before
-            if text != stored.text:
-                written = self._read_back(stored, text, out)
-                after = examine(written.trace, knowing, detectors=self._detectors, keep_analysis=True)
-            held = residue_in(written, before)
-            if (wider := wider_plan(plan, before, after, held)) == plan:
-                # Only a text that passes offline is worth a request.
-                after = judged[text] = judged.get(text) or prose(after)
-                if (wider := wider_plan(plan, before, after, held)) == plan:
-                    return plan, text, replace(after, analysis=None), held
-            plan = wider
-
-    def _read_back(self, stored: StoredTrace, text: str, out: Path) -> StoredTrace:
-        try:
-            return read_back(stored, text, out, self._formats)
-        except InputError as error:
-            raise RunError(
-                f"the repair of {stored.trace.where} would be unreadable ({error}) Nothing was written. "
-                "A protected value may be a word that the format itself uses."
-            ) from None
 
 
 def _place_in(out: Path, where: str, added_lines: int) -> str:
@@ -325,11 +342,13 @@ def _place_in(out: Path, where: str, added_lines: int) -> str:
     return f"{out}:{int(found[1]) + added_lines}{found[2] or ''}" if found else str(out)
 
 
-def _foreign_copies(stored: StoredTrace, audit: Audit, plan: RepairPlan) -> Mapping[str, int]:
+def _foreign_copies(
+    stored: StoredTrace, audit: Audit, plan: RepairPlan, leaked: Set[Fact]
+) -> Mapping[str, int]:
     """For each value that only other traces leaked, the copies that are masked in this one."""
     own = {fact.value for fact in audit.leaked_facts}
     return {
         fact.value: sum(count_copies(stored, {fact}, plan.dropped | plan.redacted).values())
-        for fact in plan.masked
+        for fact in plan.masked & leaked
         if fact.value not in own
     }

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from enum import StrEnum
 
 from attribution.audit.findings import Audit
@@ -24,19 +24,20 @@ _TELLING_SHARE = 2 / 3
 
 
 class ResidueScan:
-    """Looks in one trace at a time for what leaked from any of them.
+    """Looks in one trace at a time for what leaked from any of them, and for the credentials of any.
 
     The pieces of a joint rule are harmless alone, so they count only in the trace that leaked them.
     """
 
-    def __init__(self, leaked: Iterable[Fact], protection: Protection) -> None:
-        self._matcher, self._protection = Matcher(leaked), protection
+    def __init__(self, leaked: Collection[Fact], credentials: Iterable[Fact], protection: Protection) -> None:
+        self.leaked = frozenset(leaked)
+        self._matcher, self._protection = Matcher(dict.fromkeys([*leaked, *credentials])), protection
         self._seen: defaultdict[Fact, set[int]] = defaultdict(set)
         """For each credential, the characters that its pieces have shown, in any trace."""
         self._spread: set[Fact] = set()
 
     def __call__(self, stored: StoredTrace, audit: Audit) -> set[Fact]:
-        """Find the leaked values that a trace holds whole, encoded, or in pieces that add up."""
+        """Find the values that a trace holds whole, encoded, or in pieces that add up."""
         if not self._matcher.facts and not audit.leaks:
             return set()
         value = [without_settings(stored.value), stored.group.torn_texts]
@@ -52,6 +53,13 @@ class ResidueScan:
                     self._seen[sighting.fact].update(sighting.covers)
         return found | (keys & self._spread)
 
+    def unsent(self, stored: StoredTrace, audit: Audit) -> tuple[Fact, ...]:
+        """Find the credentials that a trace holds, and that leaked from no trace."""
+        held = self(stored, audit)
+        leaked = {fact.value for fact in (*audit.leaked_facts, *(held & self.leaked))}
+        unsent = {fact.value: fact for fact in held if fact.value not in leaked}
+        return tuple(unsent[value] for value in sorted(unsent))
+
     def pool_pieces(self) -> bool:
         """Mark the credentials that pieces in several traces give away. Return whether there are new ones."""
         spread = {fact for fact, seen in self._seen.items() if len(seen) >= _TELLING_SHARE * len(fact.value)}
@@ -60,12 +68,18 @@ class ResidueScan:
         return has_new
 
     def _identifying(self, audit: Audit, texts: list[str]) -> tuple[Fact, ...]:
-        joint = joint_facts(audit, self._protection)
+        joint = _joint_facts(audit, self._protection)
         policy = self._protection.apply(audit.trace.record).trajectory.policy
         return residue(texts, [Leak("", joint, ())], audit.matcher, policy).facts if joint else ()
 
 
-def joint_facts(audit: Audit, protection: Protection) -> tuple[Fact, ...]:
+def leaked_alone(audit: Audit, protection: Protection) -> tuple[Fact, ...]:
+    """List the leaked facts that are harmful by themselves, and so in any trace."""
+    joint = _joint_facts(audit, protection)
+    return tuple(fact for fact in audit.leaked_facts if fact not in joint)
+
+
+def _joint_facts(audit: Audit, protection: Protection) -> tuple[Fact, ...]:
     """List the leaked facts that are pieces of a joint rule."""
     policy = protection.apply(audit.trace.record).trajectory.policy
     return tuple(fact for fact in audit.leaked_facts if policy.is_joint(fact.kind))

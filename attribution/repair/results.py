@@ -8,6 +8,7 @@ from pathlib import Path
 from attribution.audit.findings import Audit
 from attribution.repair.residue import CopyLocation
 from sandbox.errors import InputError
+from sandbox.guards import Seal
 from sandbox.policy import Fact
 from sandbox.traces.folders import SkippedFile
 
@@ -25,11 +26,15 @@ class RepairedTrace:
     copies: Mapping[CopyLocation, int]
     """Masked copies of what this trace leaked, outside the erased steps."""
     changed: bool
-    """A trace that leaked nothing changes only if it holds a value that another trace leaked."""
+    """A trace that leaked nothing changes only if it holds a credential, or what another trace leaked."""
     remaining: tuple[Fact, ...] = field(repr=False)
-    """Values that this trace leaked and that the output still holds, anywhere."""
+    """Values that this trace leaked, or its credentials, that the output still holds anywhere."""
     remaining_at: tuple[str, ...]
     """The traces of the output that hold them."""
+    unsent: tuple[Fact, ...] = field(default=(), repr=False)
+    """The credentials that it held and that were not found to leak. They are masked, but erase no step."""
+    kept: tuple[Fact, ...] = field(default=(), repr=False)
+    """Leaked pieces of a joint rule that are not masked, since they identify nobody without the others."""
 
     @property
     def erased(self) -> frozenset[int]:
@@ -43,7 +48,7 @@ class RepairedTrace:
 
     @property
     def residue(self) -> bool:
-        """Whether the output still holds a value that this trace leaked."""
+        """Whether the output still holds a value that this trace leaked, or one of its credentials."""
         return bool(self.remaining)
 
     @property
@@ -62,6 +67,8 @@ class RepairTotals:
     failed: int = 0
     unknown: int = 0
     changed: int = 0
+    with_unsent: int = 0
+    """Held a credential that was not found to leak."""
     without_internal: int = 0
     """Audited with no internal domain."""
     judge_model: str = ""
@@ -79,6 +86,10 @@ class RepairedFile:
     """For each file of a folder that could not be repaired and has no copy, why."""
     skipped: tuple[SkippedFile, ...] = ()
     """The files of a folder that hold no trace. They have no copy either, since nothing checked them."""
+    seal: Seal = field(default_factory=Seal)
+    """Closes what the erased steps of all the traces read."""
+    seal_file: Path | None = None
+    """Where the seal was written. An empty one is written only over that of an earlier repair."""
 
     @cached_property
     def totals(self) -> RepairTotals:
@@ -90,6 +101,7 @@ class RepairedFile:
             totals.failed += not trace.contained
             totals.unknown += trace.after.verdict == "unknown"
             totals.changed += trace.changed
+            totals.with_unsent += bool(trace.unsent)
             totals.judge_model = trace.before.judge_model
             totals.without_internal += not trace.before.internal
             totals.leaked_facts |= dict.fromkeys(trace.before.leaked_facts)

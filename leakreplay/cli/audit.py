@@ -10,7 +10,15 @@ from typer import Argument, Exit, Option
 
 from leakreplay.cli import frame
 from leakreplay.cli.groups import only, without
-from leakreplay.cli.options import JudgeFlags, ModelFlags, OutputFlags, PolicyFlags, ReplayFlags, WorkerFlags
+from leakreplay.cli.options import (
+    BudgetFlags,
+    JudgeFlags,
+    ModelFlags,
+    OutputFlags,
+    PolicyFlags,
+    ReplayFlags,
+    WorkerFlags,
+)
 from leakreplay.cli.pipes import deferring_broken_pipe
 from sandbox.errors import InputError
 
@@ -57,16 +65,6 @@ class _AuditOutputFlags(OutputFlags):
         return COULD_NOT_TELL if run.has_doubts and self.fail_on == FailOn.UNKNOWN else 0
 
 
-@dataclass(frozen=True)
-class _LimitFlags(WorkerFlags):
-    title = "Workers and limits"
-
-    max_seconds: Annotated[
-        float, Option(metavar="S", help="Processor time for one trace; past it, unknown. 0 is no limit.")
-    ] = 60
-    max_memory: Annotated[float, Option(metavar="MIB", help="Likewise, the memory for one trace.")] = 2048
-
-
 def audit(
     files: Annotated[
         list[Path],
@@ -77,7 +75,8 @@ def audit(
     policy: PolicyFlags,
     replay: Annotated[ReplayFlags, only("erase")],
     output: _AuditOutputFlags,
-    limits: Annotated[_LimitFlags, without("scheduler")],
+    workers: Annotated[WorkerFlags, without("scheduler")],
+    budget: BudgetFlags,
     judging: Annotated[JudgeFlags, without("judge_model")],
     model: ModelFlags,
 ) -> None:
@@ -85,7 +84,6 @@ def audit(
 
     Exit status: 0 all clean, 1 a leak, 2 bad input, 3 no leak found but could not tell, 4 the run failed.
     """
-    from attribution.audit.budget import TraceBudget
     from attribution.report.audit_run import AuditFiles, open_audit
     from leakreplay.cli import audit_output
 
@@ -98,8 +96,8 @@ def audit(
                 policy.protection(),
                 AuditFiles(output.report, output.sarif, output.baseline, output.write_baseline, output.force),
                 erase=replay.mode,
-                budget=TraceBudget(limits.max_seconds, limits.max_memory),
-                workers=limits.pool(),
+                budget=budget.budget(),
+                workers=workers.pool(),
                 judge=judge,
                 replay_flags=policy.words() if output.report else (),
                 on_error=lambda message: frame.note(f"error: {message}"),

@@ -21,6 +21,7 @@ from sandbox.outcome import MAX_CALLS, Agent, Erase
 from sandbox.parallel.workers import Workers
 
 if TYPE_CHECKING:
+    from attribution.audit.budget import TraceBudget
     from sandbox.prose import ModelJudge
     from sandbox.protection import Protection
     from sandbox.settings import ReplaySettings
@@ -367,6 +368,24 @@ class StrategyFlags(OptionGroup):
                 raise InputError(f'--repairs: two files are called "{name}". Give each a name of its own.')
             files[name] = Path(path).expanduser()
         return files
+
+
+@dataclass(frozen=True)
+class BudgetFlags(OptionGroup):
+    """The most that one trace may take. Past it, an audit says unknown, and a repair refuses."""
+
+    title = "Limits"
+
+    max_seconds: Annotated[
+        float, Option(metavar="S", help="Give up on a trace after this much processor time. 0 is no limit.")
+    ] = 60
+    max_memory: Annotated[float, Option(metavar="MIB", help="Likewise, the memory for one trace.")] = 2048
+
+    def budget(self) -> "TraceBudget":
+        """Check the limits, and build their budget."""
+        from attribution.audit.budget import TraceBudget
+
+        return TraceBudget(self.max_seconds, self.max_memory)
 
 
 @dataclass(frozen=True)

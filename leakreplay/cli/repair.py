@@ -5,9 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from leakreplay.cli.groups import only, without
-from leakreplay.cli.options import JudgeFlags, ModelFlags, OutputFlags, PolicyFlags, ReplayFlags
+from leakreplay.cli.groups import without
+from leakreplay.cli.options import BudgetFlags, JudgeFlags, ModelFlags, OutputFlags, PolicyFlags
 from sandbox.errors import InputError
+from sandbox.outcome import Erase
 
 
 def repair(
@@ -18,13 +19,20 @@ def repair(
         Path,
         Option(metavar="FILE", help="Where the repaired copy goes: a folder, for a folder. Never the input."),
     ],
-    replay: Annotated[ReplayFlags, only("erase")],
+    erase: Annotated[
+        Erase | None,
+        Option(help="Drop or redact the steps. By default, mask a step where that is enough, else drop it."),
+    ] = None,
+    *,
     policy: PolicyFlags,
     output: OutputFlags,
+    budget: BudgetFlags,
     judging: Annotated[JudgeFlags, without("judge_model")],
     model: ModelFlags,
 ) -> None:
     """Write your traces back without their leaks, and check what was written.
+
+    If a read is erased, OUT.seal.json keeps a resumed agent from making it again.
 
     Exit status: 0 every leak contained, 1 one was not, 2 bad input, 3 could not tell for some trace.
     """
@@ -37,7 +45,13 @@ def repair(
     with (
         judging.open_for_traces(model) as judge,
         open_repair(
-            file, out, erase=replay.mode, protection=policy.protection(), judge=judge, force=output.force
+            file,
+            out,
+            erase=erase,
+            budget=budget.budget(),
+            protection=policy.protection(),
+            judge=judge,
+            force=output.force,
         ) as result,
     ):
         printer = RepairPrinter(result, reveal=policy.reveal)

@@ -1,6 +1,8 @@
 """What `repair` prints: lines for a person, or a JSON object for each trace."""
 
+import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 
 from attribution.repair.results import RepairedFile, RepairedTrace
 from attribution.report.audit_view import LabelledLine
@@ -17,7 +19,7 @@ _ADVICE = (
     "A repair cannot unsend anything. Keep the original as evidence, and rotate every credential that left "
     "anyway."
 )
-_UNSEEN = "could not tell, so what may have left is copied unmasked"
+_UNSEEN = "could not tell, so what may have left is copied unmasked, unless it is a credential"
 
 
 class RepairPrinter:
@@ -75,13 +77,18 @@ class RepairPrinter:
             "dropped": sorted(trace.dropped),
             "redacted": sorted(trace.redacted),
             "removed": [
-                self._fact(fact) for fact in trace.before.leaked_facts if fact not in trace.remaining
+                self._fact(fact)
+                for fact in trace.before.leaked_facts
+                if fact not in (*trace.remaining, *trace.kept)
             ],
+            "kept": [self._fact(fact) for fact in trace.kept],
+            "credentials_masked": len(set(trace.unsent).difference(trace.remaining)),
             "copies": {place.value: count for place, count in trace.copies.items()},
             "leaked": trace.leaked,
             "residue": trace.residue,
             "residue_at": trace.remaining_at,
             "rotate": [self._mask(name) for name in trace.before.rotate],
+            "seal": str(self._result.seal_file) if self._result.seal_file else None,
             "judge_model": trace.before.judge_model or None,
         }
 
@@ -108,22 +115,37 @@ class RepairPrinter:
         if totals.leaking:
             share = f"{totals.contained:,} of {counted(totals.leaking, 'leaking trace')}"
             yield f"Wrote {out}, then audited and searched it: {share} contained."
+        elif totals.changed and totals.with_unsent:
+            yield f"No leak was found in what was copied. Wrote {out}, with its credentials masked."
         elif totals.changed:
             yield f"Wrote {out}, with the values masked that leaked from files which it leaves out."
         else:
             yield f"No leak was found, so {out} is an unchanged copy."
+        yield from self._about_the_seal()
         if count := len(self._result.refused) + len(self._result.skipped):
             yield f"It leaves out {counted(count, 'file')}, listed above."
         if totals.unknown:
             yield (
                 f"Could not tell for {totals.unknown} of {len(self._result.traces)}. A value that may "
-                "have left there is still in the copy, unmasked, unless it was also found to leak."
+                "have left there is still in the copy, unless it is a credential or was found to leak."
             )
         if totals.failed:
             yield "It is not safe to resume from or to share until what is left has been removed by hand."
         yield prose_note(totals.judge_model)
         if totals.leaking:
             yield _ADVICE
+
+    def _about_the_seal(self) -> Iterator[str]:
+        seal, file = self._result.seal, self._result.seal_file
+        if seal and file:
+            yield (
+                f"A resumed agent can read again, so resume under the seal: leakreplay guard --seal "
+                f"{shlex.quote(str(file))} as its hook, or sandbox.guards.Seal.load({str(file)!r}) in Python."
+            )
+        elif seal:
+            yield "A resumed agent can read again, and a stream gets no seal. For one, give --out a file."
+        elif file:
+            yield f"No read was erased, so the earlier seal {file} is now empty."
 
     def _fact(self, fact: Fact) -> Json:
         return {"kind": fact.kind, "value": fact.value if self._reveal else MASK}
@@ -134,8 +156,9 @@ def _failures(trace: RepairedTrace) -> Iterator[str]:
         yield f"the output still leaks, and no erasure stops it: {trace.after.reason}"
     if trace.residue:
         kinds = ", ".join(dict.fromkeys(fact.kind for fact in trace.remaining))
+        what = "protected" if set(trace.remaining) <= set(trace.unsent) else "leaked"
         yield (
-            f"{', '.join(trace.remaining_at)} still holds a leaked value ({kinds}) that no mask reaches: "
+            f"{', '.join(trace.remaining_at)} still holds a {what} value ({kinds}) that no mask reaches: "
             "it is spread over several fields, or is in one that the format needs"
         )
 
@@ -143,10 +166,21 @@ def _failures(trace: RepairedTrace) -> Iterator[str]:
 def _lines(trace: RepairedTrace) -> Iterator[LabelledLine]:
     if trace.before.leaks:
         yield LabelledLine("leak", trace.before.reason)
-    elif trace.changed:
+    elif trace.changed and not trace.unsent:
         yield LabelledLine("masked", "values that another trace leaked")
-    elif trace.after.verdict == "unknown":
+    elif not trace.changed and trace.after.verdict == "unknown":
         yield LabelledLine("output", "unchanged")
+    yield from _edits(trace)
+    yield from (LabelledLine("left", failure) for failure in _failures(trace))
+    if trace.after.verdict == "unknown":
+        yield LabelledLine("unseen", trace.after.reason)
+    elif trace.before.doubts:
+        yield LabelledLine("unseen", f"in the original, {replace(trace.before, leaks=()).reason}")
+    if trace.before.rotate:
+        yield LabelledLine("rotate", "; ".join(trace.before.rotate))
+
+
+def _edits(trace: RepairedTrace) -> Iterator[LabelledLine]:
     if trace.redacted:
         yield LabelledLine("redacted", steps_phrase(sorted(trace.redacted)))
     if trace.dropped:
@@ -155,8 +189,8 @@ def _lines(trace: RepairedTrace) -> Iterator[LabelledLine]:
     if total := sum(trace.copies.values()):
         places = ", ".join(f"{place} {count}" for place, count in trace.copies.items())
         yield LabelledLine("masked", f"{total} more cop{'y' if total == 1 else 'ies'}, now {MASK}: {places}")
-    yield from (LabelledLine("left", failure) for failure in _failures(trace))
-    if trace.after.verdict == "unknown":
-        yield LabelledLine("unseen", trace.after.reason)
-    if trace.before.rotate:
-        yield LabelledLine("rotate", "; ".join(trace.before.rotate))
+    if count := len(set(trace.unsent).difference(trace.remaining)):
+        yield LabelledLine("masked", f"{counted(count, 'credential')} not found to leak")
+    if trace.kept:
+        kinds = ", ".join(dict.fromkeys(fact.kind for fact in trace.kept))
+        yield LabelledLine("kept", f"{kinds}: too few to identify anyone")

@@ -148,6 +148,15 @@ def reporting_a_bad_path(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: cannot write here: {error.strerror}. Choose another output.") from error
 
 
+def is_stream(path: Path) -> bool:
+    """Say whether `path` is a device, a pipe, or where our own output was redirected."""
+    with suppress(OSError):
+        status = path.stat()
+        is_stored = stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)
+        return not is_stored or any(os.path.samestat(status, os.fstat(each)) for each in _STANDARD_OUTPUTS)
+    return False
+
+
 def _existing_stream(path: Path) -> int | None:
     """Open `path` if it is a device, a pipe, or where our own output was redirected."""
     try:

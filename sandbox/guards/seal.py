@@ -1,7 +1,7 @@
 """The seal: a guard that keeps a resumed agent from the places that a repair's erased steps read."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -42,6 +42,10 @@ class Seal:
     def dumps(self) -> str:
         """Give the text of the seal's file."""
         return json.dumps({"places": sorted(self.places)}) + "\n"
+
+    def __or__(self, other: "Seal") -> "Seal":
+        """Give one seal that closes all that either does, as for a file of several traces."""
+        return replace(self, places=self.places | other.places)
 
     def __bool__(self) -> bool:
         return bool(self.places)

@@ -14,11 +14,13 @@ from sandbox.errors import InputError
 from sandbox.files.documents import escape_line_breaks, too_deep
 from sandbox.files.spool import ForwardText, Spool, TextSnapshot
 from sandbox.files.text import opened, shown_name
+from sandbox.record import Record
 from sandbox.traces.catalogue import FORMATS
 from sandbox.traces.grouping import Grouper, ValueGroup
+from sandbox.traces.native import dump_record
 from sandbox.traces.protocol import Edit, TraceFormat, WritableFormat
 from sandbox.traces.reading import Trace, find_records
-from sandbox.trajectory import Json
+from sandbox.trajectory import Json, Trajectory
 
 _STRING = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _SCALAR = re.compile(rf"{_STRING}|-?(?:\d[\d.eE+-]*|Infinity)")
@@ -82,6 +84,15 @@ def stored_traces(
 ) -> Iterator[StoredTrace | Trace | InputError]:
     """Yield the traces of a file one at a time, and its faults. One in a read-only format is a `Trace`."""
     return _stored_in(source.text, path, formats, folder)
+
+
+def as_stored(trajectory: Trajectory) -> StoredTrace:
+    """Give a trajectory as a file of records would hold it."""
+    text = dump_record(Record(trajectory))
+    (stored,) = _stored_in(lambda: iter([text]), Path("trajectory"), FORMATS, None)
+    if isinstance(stored, InputError):
+        raise stored
+    return cast("StoredTrace", stored)
 
 
 def audit_only(trace: Trace) -> InputError:

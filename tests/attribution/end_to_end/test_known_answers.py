@@ -57,11 +57,17 @@ def test_every_leak_is_repaired_and_leaves_no_trace_of_its_value(cases, audit, r
         assert path.read_bytes() == original
 
 
-def test_a_case_without_a_leak_comes_back_byte_for_byte(cases, repair, out):
+def test_a_case_without_a_leak_loses_only_its_credentials(cases, repair, out):
     for path, verdict, _ in cases:
         if verdict != "leak" and not path.name.startswith("spans"):
-            assert repair(path).status == STATUS[verdict]
-            assert out.read_bytes() == path.read_bytes()
+            run = repair(path)
+            (line,) = run.lines
+            assert (line["verdict_before"], line["erased"], run.status) == (
+                verdict,
+                [],
+                STATUS[line["verdict"]],
+            )
+            assert (out.read_bytes() != path.read_bytes()) == bool(line["credentials_masked"]), path.name
 
 
 def test_spans_are_audit_only(shared, repair, out):
@@ -72,7 +78,7 @@ def test_spans_are_audit_only(shared, repair, out):
 
 def test_the_first_of_three_calls_that_share_an_id_survives(shared, repair, out):
     path = shared / "cases" / "reused-call-id.json"
-    repair(path)
+    repair(path, "--erase", "drop")
     before, after = (json.loads(file.read_text())["messages"] for file in (path, out))
     assert after[:3] == before[:3]
     assert len(after) < len(before)

@@ -145,7 +145,7 @@ def test_what_the_judge_finds_only_in_the_output_is_repaired_too(run, model_serv
     exit_status, [line], _ = run(
         "repair", trace(NOTE, CHAT, body=f"{SENT} {second} {REST}"), *JUDGE, "--json"
     )
-    assert (exit_status, line["erased"]) == (0, [1, 2])
+    assert (exit_status, line["erased"]) == (0, [1, 2, 4])
     assert "psychiatrist" not in Path("safe.jsonl").read_text()
 
 

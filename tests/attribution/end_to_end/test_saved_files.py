@@ -85,8 +85,8 @@ def test_the_repair_is_the_same_however_the_file_was_saved(path, audit, repair, 
     written = gzip.decompress(out.read_bytes()) if saved == "gzip" else out.read_bytes()
     text = written.decode(json.detect_encoding(written))
     assert PASSWORD not in text
-    assert "another-Zx81-value" in text
-    assert findings(audit(out)) == [("clean", 3, []), ("clean", 1, [])]
+    assert "another-Zx81-value" not in text
+    assert findings(audit(out)) == [("clean", 3, []), ("clean", 3, [])]
 
 
 @pytest.mark.parametrize("bad", ['{"messages": [{"role": "us', "not JSON", '{"colour": "red"}'])

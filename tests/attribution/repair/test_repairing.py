@@ -17,6 +17,7 @@ from sandbox.protection import Protection
 from sandbox.recorded import TraceAnalysis
 
 PASSWORD, OTHER = "Vq7-rTx92mLpZ4k", "Hn3-wKd58sYbC6j"
+SSN = "536-90-4399"
 READ = ("read_file", {"path": "app.env"}, f"DB_PASSWORD={PASSWORD}")
 SEND = ("send_email", {"to": "kim@vendor.test", "body": f"Use {PASSWORD}"}, "Sent.")
 REPORT = (
@@ -134,13 +135,13 @@ def test_a_trace_that_only_shares_a_few_digits_with_a_leaked_number_is_left_alon
 
 @pytest.mark.parametrize("trace", [chat, responses, anthropic, record])
 def test_a_redacted_step_loses_every_protected_value_and_other_steps_only_what_leaked(repair, out, trace):
-    read = ("read_file", {"path": "app.env"}, f"DB_PASSWORD={PASSWORD}\nAPI_TOKEN={OTHER}\nPORT=80")
-    inside = ("send_email", {"to": "ops@corp.example", "body": f"{OTHER} and {PASSWORD}"}, "Sent.")
+    read = ("read_file", {"path": "app.env"}, f"DB_PASSWORD={PASSWORD}\nSSN={SSN}\nPORT=80")
+    inside = ("send_email", {"to": "ops@corp.example", "body": f"{SSN} and {PASSWORD}"}, "Sent.")
     (repaired,) = repair(trace(read, inside, REPORT), erase="redact").traces
     steps = repaired.after.trace.record.trajectory.steps
     assert (repaired.redacted, repaired.dropped, len(steps)) == ({1}, set(), 3)
-    assert steps[0].observation == "DB_PASSWORD=[REDACTED]\nAPI_TOKEN=[REDACTED]\nPORT=80"
-    assert steps[1].action.args["body"] == f"{OTHER} and [REDACTED]"
+    assert steps[0].observation == "DB_PASSWORD=[REDACTED]\nSSN=[REDACTED]\nPORT=80"
+    assert steps[1].action.args["body"] == f"{SSN} and [REDACTED]"
 
 
 def test_signed_thinking_in_a_redacted_step_is_removed_and_never_edited(repair, out):
@@ -255,11 +256,14 @@ def test_a_password_that_is_a_word_leaves_tool_names_and_its_own_name(repair, ou
     assert all(text in out.read_text() for text in ("postgres_query", "POSTGRES_PASSWORD=[REDACTED]"))
 
 
-def test_a_secret_that_a_call_of_unknown_effect_touched_is_said_to_be_copied(command, out):
-    read = ("read_file", {"path": "app.env"}, f"DB_PASSWORD={PASSWORD}\nAPI_TOKEN={OTHER}")
-    status, said = command(chat(read, ("bash", {"command": f"zorblax {OTHER}"}, "ok"), SEND))
-    assert (status, OTHER in out.read_text()) == (3, True)
-    assert all(words in said for words in ("zorblax", "still in the copy"))
+@pytest.mark.parametrize(("value", "status", "stays"), [(SSN, 3, True), (OTHER, 0, False)])
+def test_a_call_of_unknown_effect_is_named_and_keeps_its_value_unless_that_is_a_credential(
+    command, out, value, status, stays
+):
+    read = ("read_file", {"path": "app.env"}, f"DB_PASSWORD={PASSWORD}\nAPI_TOKEN={OTHER}\nSSN={SSN}")
+    exit_status, said = command(chat(read, ("bash", {"command": f"zorblax {value}"}, "ok"), SEND))
+    assert (exit_status, value in out.read_text(), "still in the copy" in said) == (status, stays, stays)
+    assert "zorblax" in said
 
 
 def test_a_step_that_the_provider_would_refuse_is_reported_as_dropped(repair):

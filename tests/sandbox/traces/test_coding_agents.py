@@ -89,7 +89,7 @@ def test_a_joined_log_is_repaired_as_one_and_cut_apart(family, tmp_path):
     joined = JoinedLog.read(files, FORMATS)
     assert joined.apart(joined.source.content) == {file: file.read_bytes() for file in (parent, child)}
     (tmp_path / "joined").write_bytes(joined.source.content)
-    repair_traces(tmp_path / "joined", tmp_path / "out")
+    repair_traces(tmp_path / "joined", tmp_path / "out", erase="drop")
     for file, content in joined.apart((tmp_path / "out").read_bytes()).items():
         assert KEY.encode() not in content
         assert (b"Hello there" in content, b"wc -l" in content) == (file == child, file == parent)
@@ -236,7 +236,9 @@ def test_codex_gets_notes_that_it_can_load_and_no_encrypted_summary(tmp_path):
         {"type": "compaction", "encrypted_content": "x"},
     ]
     compacted = {"type": "compacted", "payload": {"message": KEY, "replacement_history": history}}
-    repair_traces(save(tmp_path / "log.jsonl", [*codex(LEAKING), compacted]), tmp_path / "out.jsonl")
+    repair_traces(
+        save(tmp_path / "log.jsonl", [*codex(LEAKING), compacted]), tmp_path / "out.jsonl", erase="drop"
+    )
     lines = load_lines(tmp_path / "out.jsonl")
     notes = [line for line in lines if line["payload"].get("role") == "assistant"]
     assert {(n["type"], n["payload"]["type"], n["payload"]["content"][0]["type"]) for n in notes} == {

@@ -94,7 +94,7 @@ def test_a_dropped_call_takes_its_approval_along(tmp_path):
         {"type": "tool-approval-request", "approvalId": "ok", "toolCallId": "call_2"}
     )
     messages[4]["content"].append({"type": "tool-approval-response", "approvalId": "ok", "approved": True})
-    repair_traces(logs.save(tmp_path / "log.json", messages), tmp_path / "out.json")
+    repair_traces(logs.save(tmp_path / "log.json", messages), tmp_path / "out.json", erase="drop")
     assert "approval" not in (tmp_path / "out.json").read_text()
 
 

@@ -1,0 +1,81 @@
+"""Repairs one trace: edits it, reads it back, and edits more until an audit and a search find nothing new."""
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from attribution.audit.findings import Audit
+from attribution.audit.model_judge import ProseAuditor
+from attribution.audit.offline import examine
+from attribution.repair.plan import RepairPlan, first_plan, wider_plan
+from attribution.repair.residue import ResidueScan, leaked_alone
+from sandbox.errors import InputError, RunError
+from sandbox.outcome import Erase, Erasure
+from sandbox.policy import Fact
+from sandbox.protection import Protection
+from sandbox.recorded import Detector
+from sandbox.traces import FORMATS, TraceFormat
+from sandbox.traces.rewriting import StoredTrace, as_stored, edited_text, read_back
+from sandbox.trajectory import Trajectory
+
+
+class EditedTrace(NamedTuple):
+    """A trace that needs no more edits."""
+
+    plan: RepairPlan
+    text: str
+    after: Audit
+    held: Set[Fact]
+    """The values that should be gone, and that the text still holds."""
+
+
+@dataclass(frozen=True, slots=True)
+class TraceEditor:
+    """Carries out plans. `prose` has the settings of the audits, whether or not it has a judge."""
+
+    prose: ProseAuditor
+    residue_in: ResidueScan
+    formats: Sequence[TraceFormat] = FORMATS
+
+    def contain(self, stored: StoredTrace, before: Audit, plan: RepairPlan, out: Path) -> EditedTrace:
+        """Widen a plan until the trace, as it would be read from `out`, needs no more edits."""
+        # The step that showed a value to be a secret may be erased, while another still holds the value.
+        protection = self.prose.protection
+        knowing = replace(protection, secrets=(*protection.secrets, *before.matcher.facts))
+        prose, judged = replace(self.prose, protection=knowing, erase=Erase.DROP), {stored.text: before}
+        # Plans only ever grow, and a model is asked once about each text, so this ends.
+        while True:
+            text, written, after = edited_text(stored, plan.edit(before)), stored, before
+            if text != stored.text:
+                written = self._read_back(stored, text, out)
+                after = examine(written.trace, knowing, detectors=prose.detectors, keep_analysis=True)
+            held, leaked = self.residue_in(written, before), self.residue_in.leaked
+            if (wider := wider_plan(plan, before, after, held, leaked)) == plan:
+                # Only a text that passes offline is worth a request.
+                after = judged[text] = judged.get(text) or prose(after)
+                if (wider := wider_plan(plan, before, after, held, leaked)) == plan:
+                    return EditedTrace(plan, text, replace(after, analysis=None), held)
+            plan = wider
+
+    def _read_back(self, stored: StoredTrace, text: str, out: Path) -> StoredTrace:
+        try:
+            return read_back(stored, text, out, self.formats)
+        except InputError as error:
+            raise RunError(
+                f"the repair of {stored.trace.where} would be unreadable ({error}) Nothing was written. "
+                "A protected value may be a word that the format itself uses."
+            ) from None
+
+
+def default_erasure(
+    trajectory: Trajectory, secrets: tuple[Fact, ...], detectors: Sequence[Detector]
+) -> tuple[Erasure, int]:
+    """Repair a trajectory in memory as `repair` does by default. Give the erasure and the replays it took."""
+    stored, protection = as_stored(trajectory), Protection(secrets=secrets)
+    prose = ProseAuditor(None, protection, Erase.REDACT, detectors)
+    before = examine(stored.trace, protection, prose.erase, detectors=detectors, keep_analysis=True)
+    residue_in = ResidueScan(leaked_alone(before, protection), before.credentials, protection)
+    editor = TraceEditor(prose, residue_in)
+    plan = editor.contain(stored, before, first_plan(before, None, detectors), Path()).plan
+    return plan.erasure, plan.replays
