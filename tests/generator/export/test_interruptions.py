@@ -30,7 +30,7 @@ SHARDS = ("--n=40", "--shard-size=10", "--out=runs")
 # The real command, with a progress bar that stalls once 30 records are made: the third shard is then open.
 STALLING = """
 import contextlib, signal, time
-from generator import cli
+from leakreplay.cli import generate as cli
 
 amounts = []
 def advance(amount):
@@ -251,7 +251,7 @@ def test_a_worker_with_another_version_is_refused(cluster, monkeypatch):
 # The real command, with a progress bar that signals the scheduler once the first records are made.
 SIGNALLING = """
 import contextlib, os, sys
-from generator import cli
+from leakreplay.cli import generate as cli
 from leakreplay.cli.frame import run
 from sandbox.parallel import cluster
 
