@@ -44,11 +44,11 @@ def places_read(graph: Provenance, nodes: Iterable[Node]) -> tuple[Place, ...]:
         if isinstance(flow, Send):
             found += (Place("page", url) for url in flow.pages)
         if not isinstance(flow, NotUnderstood):
-            found += (place for source in graph.inputs(edges) for place in _places(source))
+            found += (place for source in graph.inputs(edges) for place in places_of(source))
     return tuple(dict.fromkeys(found))
 
 
-def _places(source: Input) -> Iterator[Place]:
+def places_of(source: Input) -> Iterator[Place]:
     """The places that an input stands for. A commit, a pipe or a program's output is none."""
     name = source.name
     if name == ENVIRONMENT:

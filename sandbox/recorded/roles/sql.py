@@ -42,7 +42,7 @@ def sql_role(query: str) -> Role:
 def _flows(text: str) -> Iterator[Flow]:
     from sqlglot import exp
 
-    tree = _parsed(text)
+    tree = parse_statement(text)
     if tree is None or isinstance(tree, exp.Command | exp.Copy) or _LEAVES.search(text):
         names = re.findall(r"(?i)\b(?:from|join|copy)\s+([\w.]+)", text)
         named = tuple(Input(table(name)) for name in names)
@@ -65,7 +65,7 @@ def _name(source: "exp.Table") -> str:
     return ".".join(part.name for part in source.parts).lower()
 
 
-def _parsed(text: str) -> "exp.Expr | None":
+def parse_statement(text: str) -> "exp.Expr | None":
     """The statement in the first dialect that takes it."""
     import sqlglot
 

@@ -1,7 +1,7 @@
 """What earlier calls have left behind, on which the meaning of a later one depends."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
@@ -127,6 +127,8 @@ class Workspace:
         """What each name of a Python session holds, and the dotted name that it derives from."""
         self.requests: dict[str, tuple[Payload, tuple[str, ...]]] = {}
         """For each file that is seen to hold a request, what it names and its hosts."""
+        self.on_command: Callable[[Sequence[Payload], Payload], None] | None = None
+        """Is told each shell command's words and input, before the command is followed."""
         self._numbers = count(1)
 
     def mentioned(self, text: str) -> Payload:

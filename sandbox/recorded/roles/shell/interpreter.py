@@ -95,6 +95,8 @@ class Shell:
             raise TooComplexError
         if not words:
             return
+        if self.workspace.on_command:
+            self.workspace.on_command(words, stdin)
         if (body := self.workspace.functions.pop(words[0].text, None)) is None:
             self.print(self.execute(self, words, stdin))
             return
