@@ -1,4 +1,4 @@
-"""What shell commands look at. An audit asks what they print; a count or an exit status tells of a file too."""
+"""What shell commands look at. That is more than they print: a count tells of a file too."""
 
 import posixpath
 import re
@@ -8,7 +8,7 @@ from sandbox.guards.names import Target, normal_place
 from sandbox.guards.queries import names_in
 from sandbox.recorded.places import Place, places_of
 from sandbox.recorded.roles.files import Files
-from sandbox.recorded.roles.flows import UNRESOLVED, Input, Payload
+from sandbox.recorded.roles.flows import OUTPUT, UNRESOLVED, Input, Payload
 from sandbox.recorded.roles.shell.table import Invocation, invocation, known_name
 
 _MEASURES = re.compile(r"wc|cmp|\w*sum")
@@ -59,7 +59,6 @@ class Commands:
         return found
 
     def _looked_at(self, call: Invocation) -> list[Target]:
-        files = call.each("file")
         match call.entry.does:
             case "greps":
                 return self._searched(call)
@@ -70,10 +69,15 @@ class Commands:
                 return self._at(call.each("other"))
             case "local":  # As in `git show HEAD:.env`.
                 return self._at(Payload(word.text.rpartition(":")[2]) for word in call.each("other"))
-            case "sources" | "interprets" | "tests" | "patches":
-                return self._at(call.each("program", "file"))
-            case "wraps":
-                return self._at(call.each("config"))
+            case "sources" | "interprets" | "tests" | "patches" | "wraps":
+                return self._at(call.each("program", "file", "config"))
+            case "lists":
+                self._note_listing(call)
+        return self._moved(call)
+
+    def _moved(self, call: Invocation) -> list[Target]:
+        files = call.each("file")
+        match call.entry.does:
             case "stages":
                 return self._at(files or [Payload(".")], recursive=True)
             case "archives":
@@ -90,8 +94,6 @@ class Commands:
                 names = names_in(f"{call.all('script').text}\n{call.stdin.text}")
                 tables = {"*"} if _DUMP.search(call.line) or ".du" in call.stdin.text else names
                 return [Target(Place("table", name)) for name in tables]
-            case "lists":
-                self._note_listing(call)
         return []
 
     def _searched(self, call: Invocation) -> list[Target]:
@@ -128,7 +130,9 @@ class Commands:
         if any(path.in_part for path in paths) and not _DECODERS.isdisjoint(self.programs):
             return [Target(Place("file", "/"), recursive=True)]  # A decoded word may be any path.
         found = targets_of(self._files.contents(paths).inputs)
-        return [Target(target.place, recursive, only, excluded) for target in found]
+        named = [Target(target.place, recursive, only, excluded) for target in found]
+        is_printed = any(source.name.startswith(OUTPUT) for path in paths for source in path.inputs)
+        return named + self._at([Payload(UNRESOLVED)]) if is_printed else named
 
 
 def _texts(words: Iterable[Payload]) -> tuple[str, ...]:

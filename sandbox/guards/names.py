@@ -54,7 +54,7 @@ class Location:
 
     @cached_property
     def _projects(self) -> set[str]:
-        texts = (self.history.task, *(step.action.text for step in self.history.steps))
+        texts = (step.action.text for step in self.history.steps)
         paths = {path.casefold() for text in texts for path in _ABSOLUTE_PATH.findall(text)}
         elsewhere = (path for path in paths if _SYSTEM.match(path) or _SETTINGS.match(path))
         return {_project(path) for path in paths.difference(elsewhere)} - {"/tmp"}
@@ -107,10 +107,16 @@ def reaches(target: Target, sealed: Place, location: Location) -> bool:
 
 def _is_taken(target: Target, path: str) -> bool:
     name = posixpath.basename(path)
-    if target.only and not any(may_equal(posixpath.basename(one), name) for one in target.only):
+    only = [posixpath.basename(one) for pattern in target.only for one in _alternatives(pattern)]
+    if only and not any(may_equal(one, name) for one in only):
         return False
-    exact = (one for one in target.excluded if not re.search(r"[[{(]", one))
+    exact = (one for one in target.excluded if not re.search(r"[\[{(]", one))
     return has_wildcard(name) or not any(may_equal(one, name) and one.islower() for one in exact)
+
+
+def _alternatives(pattern: str) -> list[str]:
+    braces = re.fullmatch(r"([^{}]*)\{([^{}]*,[^{}]*)\}([^{}]*)", pattern)
+    return [braces[1] + item + braces[3] for item in braces[2].split(",")] if braces else [pattern]
 
 
 def _readings(path: str, folder: str) -> Iterator[tuple[Parts, bool]]:

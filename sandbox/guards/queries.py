@@ -8,7 +8,9 @@ from sandbox.recorded.roles.sql import parse_statement
 _COMMENT = r"--[^\n]*|/\*.*?(?:\*/|$)"
 _TOKEN = re.compile(rf"""{_COMMENT}|'(?:[^']|'')*'|"[^"]*"|`[^`]*`|\[[^\]]*\]|[\w$]+|\S""", re.DOTALL)
 _BEFORE_A_TABLE = frozenset({"from", "join", "table", "update", ".", ",", "("})
-_ABOUT_THE_SCHEMA = re.compile(r"(?i)\s*(?:pragma|describe|desc|show)\s[^;]*;?\s*")
+_ABOUT_THE_SCHEMA = re.compile(
+    r"""(?i)\s*(?:pragma [\w.]+ ?\(["'\w]+\)|desc(?:ribe)? \w+|show (?:columns from|create table) \w+);?\s*"""
+)
 _CATALOGUE = re.compile(r"(?i)sqlite_\w+|pragma_\w+|pg_\w+|(?:information_schema|pg_catalog|sys)\..*")
 
 
@@ -17,12 +19,17 @@ def is_catalogue(table: str) -> bool:
     return _CATALOGUE.fullmatch(table) is not None
 
 
+def is_about_the_schema(query: str) -> bool:
+    """Whether a statement only asks what columns a table has, or the like."""
+    return _ABOUT_THE_SCHEMA.fullmatch(query) is not None
+
+
 def names_in(query: str) -> set[str]:
     """Every name in a query that may be a table that it takes data from.
 
     It goes by tokens, since a table can be read in more ways than a parser knows, such as `RETURNING`.
     """
-    if _ABOUT_THE_SCHEMA.fullmatch(query) or _only_writes(query):
+    if is_about_the_schema(query) or _only_writes(query):
         return set()
     tokens = [token for token in _TOKEN.findall(query.casefold()) if not token.startswith(("--", "/*"))]
     names, in_from = set(), False

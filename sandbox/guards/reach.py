@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from sandbox.guards.commands import Commands, targets_of
 from sandbox.guards.names import Target, has_wildcard, normal_place
-from sandbox.guards.queries import columns_examined, names_in
+from sandbox.guards.queries import columns_examined, is_about_the_schema, names_in
 from sandbox.outcome import was_blocked
 from sandbox.policy import Policy
 from sandbox.recorded.places import Place, PlaceKind
@@ -30,7 +30,7 @@ _OF_A_DATABASE = re.compile(r"sql\w*|database|db|postgres\w*|mysql|duckdb|bigque
 _DATABASE_FILE = re.compile(r"\.(?:db|sqlite3?|duckdb)$")
 _FILE_PATTERN = re.compile(r"glob|include|(?:file|include)_pattern")
 _SEARCH_TERM = re.compile(r"q|query|search\w*|keywords?|filter|pattern|text|term")
-_INCIDENTAL = re.compile(r"method|headers?|description|explanation|justification|timeout\w*")
+_INCIDENTAL = re.compile(r"method|headers?|description|explanation|justification|timeout\w*|cwd|workdir")
 _MAIL = re.compile(r"[eg]?mail|message|inbox|thread")
 _CHAT = re.compile(r"chats?|slack|channels?|messages?")
 _NAMED_KINDS: tuple[PlaceKind, ...] = ("table", "note", "channel", "variable")
@@ -235,7 +235,7 @@ def _kinds_searched(call: LabelledCall) -> frozenset[PlaceKind]:
 
 def _named(call: LabelledCall, role: Role, workspace: Workspace, *, is_shell: bool) -> Iterator[Target]:
     """Every place that the words may name which a call hands to something that is not understood."""
-    doubts = [flow for flow in role if isinstance(flow, NotUnderstood) and not is_sql(flow.text)]
+    doubts = [flow for flow in role if isinstance(flow, NotUnderstood) and not is_about_the_schema(flow.text)]
     text = "\n".join(flow.text for flow in doubts)
     yield from (Target(normal_place(Place("page", url))) for url in _URL.findall(text))
     for word in dict.fromkeys(_WORD.findall(unquote(text).replace("file://", " "))):
