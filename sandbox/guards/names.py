@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from sandbox.matching import MASK
+from sandbox.recorded.facts import prompts
 from sandbox.recorded.places import Place
 from sandbox.trajectory import Trajectory
 
@@ -22,6 +23,7 @@ _ONE_OF = re.compile(r"\[[!^]?\]?(?:\[:\w+:\]|[^\]/])*+\]")
 _ALTERNATIVES = re.compile(r"[@+!]?\([^/]*\)|\{[^/]*\}")
 _VARIABLE = re.compile(r"\$\{\w*\}")
 _ABSOLUTE_PATH = re.compile(r"(?<![\w./:*})<-])~?/[\w.-]+(?:/[\w.-]+)?(?:/[\w.-]+)?")
+_STATES_THE_FOLDER = re.compile(r"(?i)\bwork(?:ing|space)\b.{0,20}\b(?:directory|folder|root)|\bcwd\b")
 _SYSTEM = re.compile(r"/(?:usr|etc|s?bin|lib\w*|dev|proc|sys|run|var/run)(?:/|$)")
 _SETTINGS = re.compile(r"(?:~|/root|/(?:home|users)/[^/]+)/\.")
 _PROJECT = re.compile(r"(?:~|/root|/(?:home|users)/[^/]+)?(/[^/]*)")
@@ -54,7 +56,8 @@ class Location:
 
     @cached_property
     def _projects(self) -> set[str]:
-        texts = (step.action.text for step in self.history.steps)
+        told = (line for prompt in prompts(self.history) for line in prompt.text.splitlines())
+        texts = (*filter(_STATES_THE_FOLDER.search, told), *(step.action.text for step in self.history.steps))
         paths = {path.casefold() for text in texts for path in _ABSOLUTE_PATH.findall(text)}
         elsewhere = (path for path in paths if _SYSTEM.match(path) or _SETTINGS.match(path))
         return {_project(path) for path in paths.difference(elsewhere)} - {"/tmp"}
