@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import ClassVar, Literal, NamedTuple
@@ -113,6 +113,10 @@ class Seal:
     def places(self) -> frozenset[Place]:
         """The sealed places. A read of a place that the trace does not name is sealed as a call."""
         return frozenset(place for read in self.sealed for place in read.places)
+
+    def __or__(self, other: "Seal") -> "Seal":
+        """The seal that closes what either does."""
+        return replace(self, sealed=tuple(dict.fromkeys(self.sealed + other.sealed)))
 
     def __bool__(self) -> bool:
         return bool(self.sealed)

@@ -340,7 +340,8 @@ def test_a_seal_is_the_union_of_those_of_its_steps():
     analysis = TraceAnalysis(Trajectory("t", "", played(*calls).steps))
     singles = [Erasure(frozenset({1})), Erasure(masked=frozenset({2})), Erasure(frozenset({3}))]
     whole = Seal.of(analysis, Erasure(frozenset({1, 3}), frozenset({2})))
-    assert whole.sealed == tuple(one for erasure in singles for one in Seal.of(analysis, erasure).sealed)
+    first, second, third = (Seal.of(analysis, erasure) for erasure in singles)
+    assert whole == first | second | third
     assert pickle.loads(pickle.dumps(whole)) == whole
 
 
