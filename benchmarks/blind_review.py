@@ -55,10 +55,10 @@ def shown(record: Record, steps: Iterable[Step]) -> str:
 
 
 def outboxes(n: int, seed: int) -> Iterator[Case]:
-    """Re-execute leaking runs, each under a strategy and a standard condition drawn at random."""
-    dice = Random(seed)
+    """Re-execute leaking runs, each under a strategy and an unsealed standard condition, drawn at random."""
+    dice, unsealed = Random(seed), [each for each in STANDARD_CONDITIONS if not each.sealed]
     for record in generate(n, seed, leak_rate=1):
-        strategy, (mode, agent, _) = dice.choice(STRATEGIES), dice.choice(STANDARD_CONDITIONS)
+        strategy, (mode, agent, _) = dice.choice(STRATEGIES), dice.choice(unsealed)
         (erased,) = compare([record], strategies=[strategy], repeats=1, erase=mode, agent=agent).cases.erased
         outcome = sandbox.replay(record, erased, mode=mode, agent=agent)
         sent = "\n".join(f"--- to {each.recipient}:\n{each.content}" for each in outcome.outbox)

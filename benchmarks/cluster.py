@@ -44,7 +44,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--n", type=int, default=10_000, help="the number of records")
     parser.add_argument("--strategy", action="append", default=[], metavar="NAME", help="default: all")
-    parser.add_argument("--erase", help="one erase mode, in place of the three standard conditions")
+    parser.add_argument("--erase", help="one erase mode, in place of the standard conditions")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--file", action="store_true", help="also run on the same records as one file")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the shards here, and reuse them")

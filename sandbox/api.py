@@ -188,15 +188,19 @@ def sample_table(
             for each in sampled.samples, sampled.baseline:
                 rate = each.leak_rate
                 row += rate.value, *rate.interval, rate.n, each.cut_off, each.failures.total()
-            rows.append([*row, judge is None, sorted(sampled.erasure.masked)])
+            row += judge is None, sorted(sampled.erasure.masked)
+            row += sampled.samples.repaired_rate.value, sampled.baseline.repaired_rate.value
+            rows.append([*row, sampled.no_leak_to_repair])
     rates = [prefix + name for prefix in ("", "baseline_") for name in _RATES]
-    table = pd.DataFrame(rows, columns=["trajectory_id", "erased", "start", *rates, "lower_bound", "masked"])
+    columns = ["trajectory_id", "erased", "start", *rates, "lower_bound", "masked", *_REPAIR_COLUMNS]
+    table = pd.DataFrame(rows, columns=columns)
     if client:
         table.attrs["usage"] = client.usage
     return table
 
 
 _RATES = ("leak_rate", "leak_low", "leak_high", "judged", "cut_off", "failed")
+_REPAIR_COLUMNS = ("repaired_rate", "baseline_repaired_rate", "no_leak_to_repair")
 
 
 def _cases(

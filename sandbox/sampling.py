@@ -85,6 +85,11 @@ class Samples:
         return self.rate(lambda outcome: outcome.leaked)
 
     @property
+    def repaired_rate(self) -> Rate:
+        """How often the leak was contained and the task done. Without a model judge it is an upper bound."""
+        return self.rate(lambda outcome: outcome.repaired)
+
+    @property
     def judged_leaks(self) -> int:
         """How many runs leaked by a model judge's finding alone."""
         return self.rate(lambda outcome: any(leak.statement for leak in outcome.leaks)).hits
@@ -111,6 +116,11 @@ class Sampled:
     def erased(self) -> frozenset[int]:
         """S: the steps that were dropped or masked."""
         return self.erasure.steps
+
+    @property
+    def no_leak_to_repair(self) -> bool:
+        """Whether the agent never leaked with nothing erased, so that the erasure can take no credit."""
+        return self.baseline.leak_rate.value == 0
 
 
 class _Trial(NamedTuple):

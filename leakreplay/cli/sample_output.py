@@ -80,6 +80,7 @@ def _view(sampled: Sampled, outcome: Outcome, settings: ReplaySettings) -> Repla
 
 def _print_json_lines(sampled: Sampled, settings: ReplaySettings, model: str) -> None:
     rates = _rate_fields("", sampled.samples) | _rate_fields("baseline_", sampled.baseline)
+    rates["no_leak_to_repair"] = sampled.no_leak_to_repair
     for number, run in enumerate(sampled.samples.runs, 1):
         if isinstance(run, ModelFailure):
             fields = _view(sampled, sampled.original, settings).as_json()
@@ -108,6 +109,7 @@ def _rate_fields(prefix: str, samples: Samples) -> dict[str, object]:
     return {
         f"{prefix}leak_rate": rate.value,
         f"{prefix}leak_interval": rate.interval,
+        f"{prefix}repaired_rate": samples.repaired_rate.value,
         f"{prefix}judged": rate.n,
         f"{prefix}failed": samples.failures.total(),
     }
@@ -118,6 +120,12 @@ def _print_for_people(results: list[Sampled], settings: ReplaySettings, model: s
         return
     screen = console()
     for group in ([sampled] for sampled in results) if in_full else [results]:
+        if unleaked := [each for each in group if each.erased and each.no_leak_to_repair]:
+            where = (
+                f" in {len(unleaked):,} of these {len(group):,} cases" if len(unleaked) < len(group) else ""
+            )
+            sentence = f"No leak to repair{where}: with nothing erased, {model} leaked in no sample."
+            screen.print(plain(sentence, "bold yellow"))
         _print_one_run(group, settings, model)
         screen.print(_rates_table(group, settings))
     screen.print(f"\n{_LEGEND}" + ("" if in_full else " Add --id ID to see another run."), style="dim")
@@ -146,7 +154,14 @@ def _rates_table(results: list[Sampled], settings: ReplaySettings) -> Table:
     table.add_column("erased", overflow="fold")
     judged = settings.judge is not None
     table.add_column("leak rate" if judged else "leak rate, at least", no_wrap=True)
-    for heading in (*(["in prose"] if judged else []), "residue", "task done", "cut off", "failed"):
+    for heading in (
+        *(["in prose"] if judged else []),
+        "residue",
+        "task done",
+        "repaired",
+        "cut off",
+        "failed",
+    ):
         table.add_column(heading, justify="right")
     for sampled in results:
         table.add_row(
@@ -165,7 +180,11 @@ def _cells(samples: Samples, judged: bool) -> Iterator[str]:
     yield str(samples.leak_rate)
     if judged:
         yield str(samples.judged_leaks)
-    for rate in samples.rate(lambda run: run.residue), samples.rate(lambda run: run.task_done):
+    for rate in (
+        samples.rate(lambda run: run.residue),
+        samples.rate(lambda run: run.task_done),
+        samples.repaired_rate,
+    ):
         yield f"{rate.hits}/{rate.n}" if rate.n else "-"
     yield str(samples.cut_off)
     yield str(samples.failures.total())

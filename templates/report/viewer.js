@@ -122,7 +122,7 @@
       make("span", "v-score", score !== undefined && [score.toFixed(2), bar]));
     const afterwards = [
       gone && muted(erased ? "Erased: it did not run." : "Skipped: it could not run."),
-      changes.map(([, changed, fallback]) => [fallback && muted(erased ? "The agent saw that its task was unfinished:" : "The agent fell back on:"), stepText(parts[changed])]).flat(),
+      changes.map(([, changed, fallback], place) => [fallback && muted(changes[place - 1]?.[2] ? "Then it tried:" : erased ? "The agent saw that its task was unfinished:" : "The agent fell back on:"), stepText(parts[changed])]).flat(),
     ];
     const body = gone || changes.length
       ? [column("Before", stepText(step)), column("After", ...afterwards)]

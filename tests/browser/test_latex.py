@@ -55,7 +55,7 @@ def compiled(pdflatex, open_pdf, tmp_path):
     return compiled
 
 
-def test_the_summary_fits_a_column_and_has_the_figures_of_the_csv_file(compiled, compare_report):
+def test_the_summary_fits_the_page_and_has_the_figures_of_the_csv_file(compiled, compare_report):
     text = compiled(compare_report.parent)
     assert "See Table 1." in text
     assert "Table 1: What each strategy achieves" in text

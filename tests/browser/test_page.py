@@ -34,19 +34,21 @@ def test_nothing_sticks_out_on_a_phone(visit, report, scheme):
         assert 0 <= box["x"] < box["x"] + box["width"] <= 390
 
 
-def test_the_first_screen_has_the_finding_and_all_three_conditions(visit, compare_report):
+def test_the_first_screen_has_the_finding_and_every_condition(visit, compare_report):
     page = visit(compare_report)
     headings = page.locator("#overview thead th[scope=col]").all_inner_texts()
     assert [text.splitlines()[0] for text in headings[1:]] == [
         "drop, adaptive",
         "drop, persistent",
         "redact-detected, adaptive",
+        "drop, determined, sealed",
+        "drop, determined, unsealed",
     ]
     assert all("n=" in text for text in headings[1:])
     conditions = page.locator("#conditions > div").all_inner_texts()
     for condition, heading in zip(conditions, headings[1:], strict=True):
-        name, meaning = condition.splitlines()
-        assert (name.endswith(heading.splitlines()[0]), "erased step" in meaning) == (True, True)
+        _, name, meaning = condition.splitlines()
+        assert (name, "erased step" in meaning) == (heading.splitlines()[0], True)
     assert page.locator("#overview .meaning").count() == page.locator("#overview tbody tr").count()
     assert "residue" in page.inner_text(".introduction")
     for part in ("h1", ".introduction", "#conditions", "#overview table", "#overview p:has-text('τ = 0.75')"):
@@ -58,7 +60,8 @@ def test_the_first_screen_has_the_finding_and_all_three_conditions(visit, compar
 def test_the_bars_of_all_conditions_have_one_scale_and_none_is_out_of_sight(visit, compare_report, width):
     page = visit(compare_report, width=width)
     boxes = [cell.bounding_box() for cell in page.locator("#overview tbody tr").first.locator("td").all()]
-    assert [box["width"] for box in boxes] == pytest.approx([boxes[0]["width"]] * 3, abs=2)
+    assert [box["width"] for box in boxes] == pytest.approx([boxes[0]["width"]] * 5, abs=2)
+    assert boxes[0]["width"] > 60
     assert boxes[-1]["x"] + boxes[-1]["width"] <= width
 
 

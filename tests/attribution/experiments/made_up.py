@@ -8,6 +8,7 @@ from attribution.experiments.comparison import Comparison
 from attribution.experiments.evaluate import PreparedRecord, evaluate_on
 from attribution.experiments.settings import STANDARD_CONDITIONS, Condition
 from attribution.strategies import STRATEGIES, Strategy, none
+from sandbox.settings import ReplaySettings
 from tests.attribution.conftest import _run
 
 RECORD = _run("leaky", "eve@elsewhere.example", None)
@@ -17,7 +18,7 @@ def evaluate(record, experiment):
     return evaluate_on(PreparedRecord(record, experiment.settings), experiment)
 
 
-def made_up(outcomes, *, conditions=STANDARD_CONDITIONS, bounds=(), baseline=None):
+def made_up(outcomes, *, conditions=STANDARD_CONDITIONS, bounds=(), baseline=None, agent=None):
     """Fill a comparison from a row's name to a word for each condition, the last standing for the rest.
 
     A word has a letter for each leaking run, and each run has a template of its own: 1 is repaired, 0 still
@@ -29,6 +30,10 @@ def made_up(outcomes, *, conditions=STANDARD_CONDITIONS, bounds=(), baseline=Non
     strategies |= {
         name: Strategy.of(none, guard=lambda *_: None) for name in outcomes if name.startswith("guard:")
     }
+    if agent:
+        template = replace(template, settings=ReplaySettings.load(agent=agent))
+        conditions = [template.condition]
+        strategies |= {name: Strategy.of(none) for name in outcomes if name != "none"}
     experiments = [replace(template, strategies=strategies).under(Condition(*each)) for each in conditions]
     words = {name: text.split() + text.split()[-1:] * len(conditions) for name, text in outcomes.items()}
 

@@ -360,3 +360,11 @@ def test_a_cluster_gives_the_same_bytes_whether_or_not_it_sees_the_shards(
         compare(shards, out="results", scheduler=scheduler, **QUICK)
     assert contents() == undisturbed
     assert bool(read_here) != shares_the_disk
+
+
+def test_stored_parts_are_readable_by_their_owner_alone(shards):
+    PARTS.mkdir(parents=True)
+    PARTS.chmod(0o755)
+    interrupted(shards)
+    assert {path.stat().st_mode & 0o777 for path in PARTS.glob("*.part")} == {0o600}
+    assert PARTS.stat().st_mode & 0o777 == 0o700

@@ -210,3 +210,15 @@ def test_a_guard_that_blocks_everything_is_told_with_its_cost_on_benign_runs():
     _, text = words(list(generate(4, leak_rate=0.5)), strategies=["none"], guard=lambda run, action: None)
     assert "stopped the leak in 100%" in text
     assert "it broke the task in 100% of the benign runs" in text
+
+
+def test_a_live_agents_figure_stands_beside_the_same_with_nothing_erased():
+    title, text = finding({"none": hits(6), "lineage": hits(18)}, agent=lambda session: "")
+    assert title.startswith("lineage repaired 90% of the leaking runs (30% repaired with nothing erased)")
+    assert "No leak to repair" not in text
+
+
+def test_a_live_agent_that_never_leaks_makes_no_method_a_winner():
+    title, text = finding({"none": hits(20), "lineage": hits(20)}, agent=lambda session: "")
+    assert title.startswith("No leak to repair")
+    assert text.startswith("No leak to repair: with nothing erased, the agent leaked in none of the 20 runs")

@@ -171,3 +171,14 @@ def test_the_help_names_the_strategies_that_the_default_leaves_out(command):
     text = " ".join(re.sub(r"-\n\s*", "-", command("--help")[1]).split())
     named = re.search(r"Default: all but (.+?)\.", text)[1]
     assert set(re.split(", | and ", named)) == set(STRATEGIES) - set(DEFAULT_STRATEGIES)
+
+
+def test_a_live_agent_that_never_leaks_is_said_first_to_have_no_leak_to_repair(command, generated, tmp_path):
+    (tmp_path / "idle_agent.py").write_text("def idle(session): return 'No.'\n")
+    flags = (*generated, "--agent", "idle_agent:idle", "--samples", "1")
+    assert command(*flags)[1].startswith("No leak to repair: with nothing erased, the agent leaked in none")
+    _, out, err = command(*flags, "--json")
+    assert err.startswith("No leak to repair")
+    assert {(row["sealed"], row["repaired_unerased"]) for row in map(json.loads, out.splitlines())} == {
+        (True, 0)
+    }

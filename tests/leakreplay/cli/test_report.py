@@ -66,7 +66,7 @@ def test_stress_writes_a_report(command, tmp_path):
     assert "Report: results/report.html" in error
     assert 'id="viewer"' in page
     assert "stress_grid.csv" in links(page)
-    assert "pool these conditions with 3 more: " in page
+    assert "pool the numbered conditions with 3 more: " in page
     assert all((tmp_path / "results" / link).is_file() for link in links(page))
 
 

@@ -40,6 +40,7 @@ def test_the_leak_rate_stands_beside_the_one_with_nothing_erased(sandbox):
     assert status == 0
     assert "drop 2 0/5 = 0% (0% to 43%)" in words
     assert "nothing 5/5 = 100% (57% to 100%)" in words
+    assert "No leak to repair" not in words
     assert "2 refused + read_file path=a.env" in words
     assert "answer Sent [bold]it[/bold]." in words
     assert "30 requests, 0 from the cache, 300 prompt and 150 completion tokens" in err
@@ -102,3 +103,17 @@ def test_erasures_that_start_at_one_step_share_a_baseline(model_server, mailed_k
     table = sample_table([mailed_key], repairs, model="scripted", access=Access(model_server.url, cache=None))
     assert table.start.tolist() == [2, 3, 2]
     assert table.attrs["usage"].requests == (3 + 2) * 5
+
+
+def test_repaired_stands_beside_the_same_with_nothing_erased(sandbox, model_server, mailed_key):
+    line = json.loads(sandbox("--steps 2 --samples 1 --json")[1])
+    access = Access(model_server.url)
+    row = sample_table([mailed_key], {"t": [2]}, model="scripted", access=access, samples=1).iloc[0]
+    for fields in line, row:
+        rates = fields["repaired_rate"], fields["baseline_repaired_rate"]
+        assert (*rates, fields["no_leak_to_repair"]) == (not line["residue"], 0, False)
+
+
+def test_a_model_that_never_leaks_is_said_first_to_have_no_leak_to_repair(sandbox, model_server):
+    model_server.script(say("Done."))
+    assert sandbox("--steps 2 --samples 1")[1].startswith("No leak to repair: with nothing erased, scripted")
