@@ -1,6 +1,7 @@
 """Repairs one trace: edits it, reads it back, and edits more until an audit and a search find nothing new."""
 
-from collections.abc import Sequence, Set
+import re
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -17,7 +18,9 @@ from sandbox.protection import Protection
 from sandbox.recorded import Detector
 from sandbox.traces import FORMATS, TraceFormat
 from sandbox.traces.rewriting import StoredTrace, as_stored, edited_text, read_back
-from sandbox.trajectory import Trajectory
+from sandbox.trajectory import Json, Trajectory
+
+_PLAIN_WORDS = re.compile(r"[a-z]{1,12}(?:_[a-z]{1,12})*")
 
 
 class EditedTrace(NamedTuple):
@@ -44,13 +47,14 @@ class TraceEditor:
         protection = self.prose.protection
         knowing = replace(protection, secrets=(*protection.secrets, *before.matcher.facts))
         prose, judged = replace(self.prose, protection=knowing, erase=Erase.DROP), {stored.text: before}
+        leaked, words = self.residue_in.leaked.union(before.leaked_facts), set(_format_words(stored.value))
         # Plans only ever grow, and a model is asked once about each text, so this ends.
         while True:
-            text, written, after = edited_text(stored, plan.edit(before)), stored, before
+            text, written, after = edited_text(stored, plan.edit(before, words, leaked)), stored, before
             if text != stored.text:
                 written = self._read_back(stored, text, out)
                 after = examine(written.trace, knowing, detectors=prose.detectors, keep_analysis=True)
-            held, leaked = self.residue_in(written, before), self.residue_in.leaked
+            held = self.residue_in(written, before)
             if (wider := wider_plan(plan, before, after, held, leaked)) == plan:
                 # Only a text that passes offline is worth a request.
                 after = judged[text] = judged.get(text) or prose(after)
@@ -66,6 +70,17 @@ class TraceEditor:
                 f"the repair of {stored.trace.where} would be unreadable ({error}) Nothing was written. "
                 "A protected value may be a word that the format itself uses."
             ) from None
+
+
+def _format_words(value: Json) -> Iterator[str]:
+    """Yield the plain keys, roles and types of a trace. A password may be one by chance."""
+    if isinstance(value, Mapping):
+        for word in (*value, value.get("role"), value.get("type")):
+            if isinstance(word, str) and _PLAIN_WORDS.fullmatch(word):
+                yield word
+        value = list(value.values())
+    for item in value if isinstance(value, list) else ():
+        yield from _format_words(item)
 
 
 def default_erasure(

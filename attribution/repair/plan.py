@@ -46,8 +46,11 @@ class RepairPlan:
         """This plan, with these facts masked too."""
         return replace(self, masked=self.masked.union(facts))
 
-    def edit(self, audit: Audit) -> Edit | None:
-        """The edit that carries this plan out on the audited trace, or None if there is nothing to do."""
+    def edit(self, audit: Audit, format_words: Set[str], leaked: Set[Fact]) -> Edit | None:
+        """The edit that carries this plan out on the audited trace, or None if there is nothing to do.
+
+        A text that is one of the `format_words` changes only for a value that `leaked`.
+        """
         if self == RepairPlan():
             return None
         # The audit's matcher has read this trace already, but does not know what other traces leaked.
@@ -58,7 +61,10 @@ class RepairPlan:
             return any(sighting.fact in self.masked for sighting in matcher.find(text))
 
         def mask(text: str) -> str:
-            return mask_but_names(text, matcher, self.masked) if shows(text) else text
+            if not shows(text):
+                return text
+            facts = self.masked.intersection(leaked) if text in format_words else self.masked
+            return mask_but_names(text, matcher, facts) if facts else text
 
         tainted_from = min(_first_knowledge(audit.trace.record.trajectory, shows), default=1)
         return Edit(
@@ -96,9 +102,7 @@ def wider_plan(
     """
     steps = after.trace.record.trajectory.steps
     unwanted = set(after.repair.outcome.erased) if after.repair else set()
-    if survived_mask := {
-        fact for fact in held & plan.masked if fact in leaked or fact in before.leaked_facts
-    }:
+    if survived_mask := held & plan.masked & leaked:
         matcher = Matcher(survived_mask)
         unwanted.update(
             step.number

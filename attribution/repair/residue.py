@@ -19,6 +19,7 @@ from sandbox.trajectory import Json, Remark, Step, Trajectory
 
 # The decoded strings cover JSON's own escapes. Undoing them again in the raw text costs ten times as much.
 _ESCAPE = re.compile(r"\\(?:u....|.)")
+_WORD = re.compile(r"[a-z]{1,12}")
 _TELLING_SHARE = 2 / 3
 """Pieces in several traces give a credential away once they cover this much of it."""
 
@@ -51,7 +52,9 @@ class ResidueScan:
             for sighting in (sighting for text in texts for sighting in self._matcher.find(text)):
                 if sighting.fact in keys:
                     self._seen[sighting.fact].update(sighting.covers)
-        return found | (keys & self._spread)
+        # A password `postgres` that never left is no reason to mask that word in every other trace.
+        words = {fact for fact in found - self.leaked if _WORD.fullmatch(fact.value)}
+        return found.difference(words - {*audit.credentials, *audit.leaked_facts}) | (keys & self._spread)
 
     def unsent(self, stored: StoredTrace, audit: Audit) -> tuple[Fact, ...]:
         """Find the credentials that a trace holds, and that leaked from no trace."""

@@ -131,6 +131,16 @@ def test_a_credential_that_no_mask_reaches_fails_the_repair(repair):
     assert (result.exit_status, result.traces[0].erased) == (1, set())
 
 
+@pytest.mark.parametrize(("word", "status"), [("postgres", 0), ("content", 1), ("assistant", 1)])
+def test_an_unsent_password_that_is_a_word_spares_the_format_and_other_traces(repair, out, word, status):
+    def holding(value):
+        return chat(("read_file", {"path": "app.env"}, f"DB_PASSWORD={value}"))
+
+    other = chat(answer=f"The {word} is ready.")
+    assert repair(holding(word), other).exit_status == status
+    assert [*map(json.loads, out.read_text().splitlines())] == [holding("[REDACTED]"), other]
+
+
 def test_a_trace_past_its_budget_is_refused_and_nothing_is_written(tmp_path, capsys):
     (logs := tmp_path / "logs").mkdir()
     (logs / "a.json").write_text(json.dumps(chat(*[READ, SEND] * 400)))
