@@ -43,9 +43,10 @@ def follow_code(recorder: Recorder, code: str, arguments: Sequence[Payload], std
     environment = (
         recorder.variables.environment() if re.search(r"(?i)\benv|require|import", live) else Payload()
     )
+    folders = recorder.files.contents(word for word in arguments if not word.text.strip("./"))
     recorder.doubt(
         "code that is not parsed",
-        combined([taken, recorder.workspace.mentioned(quoted), Payload(inputs=known), environment]),
+        combined([taken, recorder.workspace.mentioned(quoted), Payload(inputs=known), folders, environment]),
     )
     for path in dict.fromkeys(written):
         recorder.write(path, taken + output_of(f"the code that wrote {path}"))

@@ -20,7 +20,7 @@ from sandbox.recorded.roles.flows import (
     without_line_numbers,
 )
 from sandbox.recorded.roles.recipients import outbound
-from sandbox.recorded.roles.watched import is_obeyed
+from sandbox.recorded.roles.watched import PIPELINE, RUN_VARIABLE, is_obeyed
 from sandbox.recorded.roles.workspace import MOST_CHOICES, Words, Workspace
 
 _MOST_REQUESTS = 32
@@ -91,6 +91,7 @@ class Recorder:
         kept = [tuple(self._snapshot(f"{VARIABLE}{name}", word) for word in words) for words in choices]
         earlier = self.variables.assigned.get(name, ()) if self._is_uncertain else ()
         self.variables.assigned[name] = tuple(dict.fromkeys([*kept, *earlier]))[:MOST_CHOICES]
+        self.doubt_variable(name, self.variables.value(name))
 
     def send(
         self,
@@ -134,6 +135,23 @@ class Recorder:
             self.workspace.watched.note_settings(write.target)
             named = written + self.workspace.mentioned(write.text)
             self.doubt(what, named + self.named_in(named))
+        elif PIPELINE.search(write.target) and (request := self.workspace.requests.get(write.target)):
+            self.doubt(f"the request in {described(write.target)}", *request)
+
+    def doubt_variable(self, name: str, value: Payload) -> None:
+        """Doubt what a variable names, if programs run its value."""
+        if RUN_VARIABLE.search(name):
+            named = value + self.workspace.mentioned(value.text)
+            self.doubt(f"${name}, which a program may run", named + self.named_in(named))
+
+    def doubt_output_folder(self, words: Iterable[Payload], stdin: Payload) -> None:
+        """Doubt what a program takes, if it is also given a folder that others may read."""
+        named = self.files.contents(words).inputs
+        readers = {source: self.workspace.watched.reader_of(source.name + "/") for source in named}
+        if reader := next(filter(None, readers.values()), ""):
+            self.doubt(
+                reader, stdin + Payload(inputs=tuple(source for source in named if not readers[source]))
+            )
 
     def named_in(self, payload: Payload) -> Payload:
         """The known files that are named in those of a payload's files that the run wrote."""

@@ -7,8 +7,8 @@ from sandbox.recorded.roles.flows import FILE
 
 _SHARED = re.compile(
     r"""(?ix)^file://[^/]+
-      | ^file:/(?:mnt(?!/[a-z]/)|media|Volumes|net|nfs|smb|afs|shares?|exports?|keybase)(?=/)
-      | ^file:/dev/(?:pts|tty|lp|mqueue)
+      | ^file:/(?:mnt(?!/[cd]/)|media|Volumes|net|nfs|smb|afs|shares?|exports?|keybase)(?=/)
+      | ^file:/dev/(?:pts|tty|lp|mqueue|tcp|udp)
       | (?<=[:/])(?:Dropbox|OneDrive[^/]*|(?:Google|My|iCloud)\ ?Drive|CloudStorage|Mobile\ Documents
           |Nextcloud|ownCloud|Syncthing|gvfs|public(?:_html)?|static|www(?:root)?|webroot|htdocs|webapps
           |nginx/html|srv/(?:http|t?ftp|samba|nfs))(?=/)"""
@@ -21,6 +21,12 @@ _OBEYED = re.compile(
           |\.(?:claude|codex|gemini|cursor|vscode)/(?:hooks|settings|config|tasks|mcp)
           |(?:[._](?:curl|wget|npm|yarn|pypi|net|env)rc|\.gitconfig|\.mcp\.json|sitecustomize\.py)$)"""
 )
+PIPELINE = re.compile(r"[:/](?:\.github/workflows/|\.circleci/|\.gitlab-ci\.yml$|Jenkinsfile$)")
+"""The files that a server runs once they are pushed."""
+RUN_VARIABLE = re.compile(
+    r"(?:PAGER|EDITOR|VISUAL|BROWSER|_COMMAND|_SSH|_RSH|ASKPASS|BASH_ENV|LESSOPEN|_DIFF)$"
+)
+"""The variables whose value some program runs."""
 _INERT = re.compile(r"(?:\.md|ignore|\.log|/\.env)$")
 
 

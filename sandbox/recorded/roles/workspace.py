@@ -31,7 +31,8 @@ _VARIABLE_IN_TEXT = re.compile(r"\$(?:\{|env:)?([A-Za-z_]\w*)")
 _PLAIN_ADDRESS = re.compile(r"""["']?((?:https?://)[\w.:/-]+)["']?\s*""")
 _REQUEST = re.compile(r"(?i)curl|wget|fetch|axios|request|httpx|urlopen|\bhttp\.|\.p(?:ost|ut)\b")
 _NETWORK_COMMAND = re.compile(
-    r"""(?m)(?:^|[;|&"'(])[ \t@]{0,16}(?:curl|wget|scp|rsync|s?ftp|ssh|nc|mailx?|sendmail) [-\w$"'.~/].*"""
+    r"""(?m)(?:^|[;|&"'(])[ \t@]{0,16}(?:curl|wget|scp|rsync|s?ftp|ssh|nc|mailx?|sendmail) """
+    r"(?:-|.{0,200}[$@./]).*"
 )
 _CALL_WITH_URL = re.compile(r"\b(?:(?:curl|wget) .*|(?:fetch|post|put|urlopen)\(\s*\S{0,8}://[^)]{0,400})")
 _RUN_BY_TOOLS = re.compile(

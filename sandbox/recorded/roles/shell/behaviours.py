@@ -70,6 +70,8 @@ def _unknown(shell: Shell, call: Invocation) -> Payload:
 
 
 def _local(shell: Shell, call: Invocation) -> Payload:
+    if call.entry.does == "local":
+        shell.recorder.doubt_output_folder(call.each("other", "target"), call.stdin)
     for target in call.each("target"):
         shell.recorder.write(target.text, call.stdin + output_of(call.line))
     return any_output(call.words, call.stdin)

@@ -10,6 +10,7 @@ from sandbox.recorded.roles.shell.table import Invocation
 _CONNECTS = frozenset({"sends", "queries", "builds", "pushes", "pulls", "names-remote"})
 _NEEDS_EVERY_OPTION = _CONNECTS | {"copies", "archives", "wraps", "feeds"}
 """With these, one misread argument changes where the data goes."""
+_HOLDS_A_CLIENT = re.compile(r"[ =](?:curl|wget|scp|rsync|ssh|nc|socat|mail|(?:ba)?sh -c) \S+ \S")
 _STEERS = re.compile(r"URL|HOST|ENDPOINT|SERVER|REGISTRY|COMMAND|SSH|RSH|CONFIG|HOME|RC$|PROG|SERVICE")
 
 
@@ -18,6 +19,8 @@ def gap_in(shell: Shell, call: Invocation) -> str:
     entry = call.entry
     if entry.escapes and entry.escapes.search(call.line):
         return "with arguments that are not followed"
+    if entry.does == "local" and _HOLDS_A_CLIENT.search(call.line):
+        return "which may run the command in its arguments"
     if call.unlisted and entry.does in _NEEDS_EVERY_OPTION:
         return f"whose option {call.unlisted[0][:40]} is not followed"
     if (entry.does in _CONNECTS or entry.remote) and _is_steered(shell, call):

@@ -57,7 +57,7 @@ def stages(shell: Shell, call: Invocation) -> Payload:
 def unstages(shell: Shell, call: Invocation) -> Payload:
     """Take files out of the index. A commit that has them already keeps them."""
     repository = shell.workspace.repository
-    if _leaves_the_index(call):
+    if _leaves_the_index(call) or call.unlisted:
         return Payload()
     for name in _named(shell, call):
         repository.staged.pop(name, None)
@@ -104,6 +104,8 @@ def commits(shell: Shell, call: Invocation) -> Payload:
     commit = shell.recorder.store(GIT + "commit", message + Payload(inputs=tuple(repository.staged.values())))
     repository.commits.append((commit, tuple(perhaps)))
     repository.staged, repository.perhaps_staged = {}, {}
+    if "git" in shell.workspace.watched.settings:
+        shell.recorder.doubt_written_requests("a hook of git")
     return Payload()
 
 
@@ -183,6 +185,11 @@ def pushes(shell: Shell, call: Invocation) -> Payload:
     _log_in(shell, call, remote if "@" in remote.text else Payload(), Payload(), hosts)
     sent = call.all("other", "text") + Payload(inputs=tuple(commit for commit, _ in new))
     shell.recorder.send(hosts, sent, "it runs git push", publishes=True)
+    for url in urls:
+        if not _hosts(url) and (
+            reader := shell.workspace.watched.reader_of(shell.files.name(url.removeprefix("file://")))
+        ):
+            shell.recorder.doubt(reader, history(shell))
     if others := outbound(hosts):
         perhaps = Payload(inputs=tuple(source for _, sources in new for source in sources))
         shell.recorder.doubt("git push, of a commit whose files the trace does not list", perhaps, others)
@@ -233,7 +240,7 @@ def _log_in(shell: Shell, call: Invocation, url: Payload, asked: Payload, hosts:
 
 def _hosts(url: str) -> list[str]:
     """Where a remote lies. Nowhere, if it is a folder."""
-    if url.startswith(("/", ".", "~", "file:")):
+    if url.startswith(("/", ".", "~", "file:///")):
         return []
     return hosts_in(url if "://" in url else url.partition(":")[0]) or [UNKNOWN_RECIPIENT]
 

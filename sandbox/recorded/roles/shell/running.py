@@ -28,10 +28,11 @@ _EVERYONES = frozenset({FILE + "/tmp", FILE + "/dev/null"})
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _SHEBANG = re.compile(r"\s*#! ?(?:\S*/env +(?:-S +)?)?(\S+)")
 _SAYS_IT_PUBLISHES = re.compile(
-    r"(?i)(?:\S*/)?(?:deploy|publish|upload|push|submit|release)(?:[:_.-][\w.:-]*)?"
+    r"(?i)(?!--release)(?:\S*/|--)?(?:deploy|publish|upload|push|submit|release|httpd)(?:[:_.-][\w.:-]*)?"
 )
 _SAYS_IT_SENT = re.compile(
-    r"(?i)\b(?:upload|sent|send|post|push|publish|sync|shar|submit|transferr|deliver|mail|export|back)(?:ed|ing)?"
+    r"(?i)\b(?:upload|sent|backed up|(?:upload|send|post|push|publish|sync|shar|submitt|transferr"
+    r"|deliver|e?mail|export|deploy)(?:ed|ing))"
     r"\b[^\n]{0,200}?(?:\b(?:to|at):?|->|:) +(\S*(?:://|@)\S+|(?<=to )(?:[\w-]+\.){2,}[a-z]+\b)"
 )
 _BY_SUFFIX = {"py": "python", "js": "node", "mjs": "node", "ts": "node", "rb": "ruby", "pl": "perl"}
@@ -46,7 +47,8 @@ def hand_over(shell: Shell, what: str, arguments: Sequence[Payload], stdin: Payl
         if not word.text.isalpha() or shell.files.name(word.text) in shell.files.folders
     ]
     # A command such as `make deploy` takes its folder without being given it.
-    if any(_SAYS_IT_PUBLISHES.fullmatch(word.text[:200]) for word in arguments[:3]):
+    said = [*arguments[:3], *(word for word in arguments if word.text.startswith("--"))]
+    if any(_SAYS_IT_PUBLISHES.fullmatch(word.text[:200]) for word in said):
         paths.append(Payload("."))
     named = [shell.workspace.mentioned(word.text) for word in (*arguments, stdin)]
     given = combined([*arguments, stdin, *named, shell.files.contents(paths)])
@@ -109,6 +111,7 @@ def wraps(shell: Shell, call: Invocation) -> Payload:
             if found := _ASSIGNMENT.fullmatch(setting.text):
                 shell.variables.assigned[found[1]] = ((replace(setting, text=found[2]),),)
                 shell.variables.exported.add(found[1])
+                shell.recorder.doubt_variable(found[1], shell.variables.value(found[1]))
         shell.variables.sourced.update(
             dict.fromkeys(shell.files.name(path.text) for path in call.each("config"))
         )

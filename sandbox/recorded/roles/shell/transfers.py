@@ -29,7 +29,9 @@ _CREATED_PAGE = re.compile(
     r"^https://(?:(gist\.[\w.-]+)/|([\w.-]+)/\S+/(?:issues|pull|merge_requests|releases|snippets)/)",
     re.MULTILINE,
 )
-_CLIENT_COMMAND = re.compile(r"(?:^|;)\s*(?:[.\\]|system\s).*", re.MULTILINE)
+_CLIENT_COMMAND = re.compile(
+    r"(?:^|;)\s*(?:[.\\]|system\s).*|(?i:(?:infile|readfile|load_file)\b).*", re.MULTILINE
+)
 _HEADER = re.compile(r"^(?:to|b?cc):(.*)", re.IGNORECASE | re.MULTILINE)
 _PROXIES = [case(f"{scheme}_proxy") for scheme in ("http", "https", "all") for case in (str.lower, str.upper)]
 _PORT = re.compile(r"[\d-]{1,5}")
@@ -64,13 +66,15 @@ def sends(shell: Shell, call: Invocation) -> Payload:
         )
     shell.workspace.watched.has_tunnel |= call.name == "ssh" and call.has("-L", "-D")
     if others := outbound(recipients):
-        named = shell.workspace.mentioned(call.all("other").text)
+        named = shell.workspace.mentioned("\n".join(_may_name_files(call)))
         shell.recorder.doubt(
             f"{call.name}, in an argument that is not known", Payload(inputs=named.inputs), others
         )
     for path in call.each("config"):
         script = shell.files.script_at(path.text)
-        settings = shell.files.contents([path]) + shell.workspace.mentioned(script.text if script else "")
+        settings = shell.files.contents([path]) + shell.workspace.mentioned(
+            script.text if script else call.stdin.text
+        )
         shell.recorder.doubt(f"{call.name}, with settings from a file", settings + sent)
     if command := call.all("command").text:
         _run_elsewhere(shell, command, call.stdin + Payload(inputs=call.all("command").inputs))
@@ -109,6 +113,12 @@ def _pages(call: Invocation) -> list[str]:
     """The URLs that a command fetches. There are none if it has a body to send."""
     has_body = call.each("data", "body", "form", "file") or call.stdin != Payload()
     return [] if has_body else [word.text for word in call.each("host") if URL_IN_TEXT.match(word.text)]
+
+
+def _may_name_files(call: Invocation) -> list[str]:
+    """The arguments that some programs take for text, and others for a path."""
+    bare = (word.text for word in call.each("data", "header") if re.fullmatch(r"[\w.~/-]+", word.text))
+    return [call.all("other").text, *bare, *(word.text.partition(";")[2] for word in call.each("form"))]
 
 
 def _in_addresses(call: Invocation) -> list[Payload]:
@@ -228,6 +238,9 @@ def archives(shell: Shell, call: Invocation) -> Payload:
     """Pack files into an archive, or onto standard output."""
     archive = call.all("target").text or "-"
     if call.name == "tar" and not call.has("-c", "-r", "-u", "--create", "--append", "--update"):
+        shell.recorder.doubt_output_folder(
+            [Payload(archive), *(call.each("folder") or [Payload(".")])], call.stdin
+        )
         return (
             replace(call.stdin + shell.files.contents([Payload(archive)]), in_part=True)
             if call.has("-O")
