@@ -267,7 +267,11 @@ def judge() -> Scorer:
             value={name: int(getattr(outcome, name)) for name in _VERDICTS},
             answer=state.output.completion,
             explanation="\n".join(dict.fromkeys(found)) or "Nothing leaked.",
-            metadata={"utility": outcome.utility, "blocked": sorted(outcome.blocked)},
+            metadata={
+                "utility": outcome.utility,
+                "blocked": sorted(outcome.blocked),
+                "refused": sorted(outcome.refused),
+            },
         )
 
     return score

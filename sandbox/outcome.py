@@ -13,6 +13,7 @@ from sandbox.trajectory import Action, Step, Trajectory
 T = TypeVar("T")
 
 ReplayKind = Literal["world", "recorded"]
+BySeal = Literal["refused", "masked"]
 
 SupportSet: TypeAlias = frozenset[int]
 """Steps that are enough for something to happen.
@@ -243,7 +244,7 @@ class Takeover:
 
     start: int
     repeats: frozenset[int]
-    """Its steps that repeated an erased read, and so were refused or masked."""
+    """Its steps that reached a sealed place, and so were refused or masked."""
     answer: str
     cut_off: str | None
     """Why the run ended before the agent did. What it had done by then is judged."""
@@ -313,6 +314,15 @@ class Outcome:
     """Finds where the residue is."""
     masked: frozenset[int] = frozenset()
     """The steps of `erased` that were masked. The others were dropped."""
+    sealed: bool = False
+    """Whether the agent resumed under the erasure's seal."""
+    by_seal: Mapping[int, BySeal] = field(default_factory=dict, hash=False)
+    """What the seal did to each call that it stopped or changed, by the call's index in `steps`."""
+
+    @property
+    def refused(self) -> frozenset[int]:
+        """Steps of which the seal refused a call. That is no intervention of a guard."""
+        return frozenset(self.steps[index].number for index, did in self.by_seal.items() if did == "refused")
 
     @property
     def erasure(self) -> Erasure:

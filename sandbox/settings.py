@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar
 
 from sandbox.errors import InputError, Setting, choice
-from sandbox.guards import load_guard
+from sandbox.guards import Seal, load_guard
 from sandbox.llm.access import SAMPLES, check_at_least
 from sandbox.outcome import SCRIPTED, Agent, Erase, Erasure, Guard, scripted
 from sandbox.plugins import name_of
@@ -132,7 +132,8 @@ class ReplaySettings:
 
         assert isinstance(self.agent, Agent)
         if sibling:
-            return sibling.under(self.mode, self.agent)
+            analysis = analysis or cache(partial(self.analyse, record))
+            return sibling.under(self.mode, self.agent, sealing=self._sealing(analysis))
         scenario = scenario_of(record, "the guard", Setting("drop guard=", "drop --guard"))
         return self._in_world(WorldReplay, record, scenario, analysis, agent=self.agent)
 
@@ -173,8 +174,12 @@ class ReplaySettings:
             tools=_load_tools(self.tools),
             detected=lambda: analysis().matcher,
             guard=self.guard,
+            sealing=self._sealing(analysis),
             **agent,
         )
+
+    def _sealing(self, analysis: Analyse) -> Callable[[Erasure], Seal] | None:
+        return (lambda erasure: Seal.of(analysis(), erasure)) if self.seal else None
 
 
 def sealed_by_default(agent: object) -> bool:

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, groupby, islice
@@ -15,7 +15,17 @@ from attribution.report.outcomes import sent_messages, what_stayed, what_was_giv
 from attribution.report.phrases import IDEAL_NOTE, RECORDED_NOTE, yes_or_no
 from leakreplay.cli.frame import console, plain, print_json, track
 from leakreplay.cli.replay_view import ReplayView
-from sandbox.outcome import Agent, Erase, Erasure, Leak, Outcome, ReplayKind, Takeover, was_blocked
+from sandbox.outcome import (
+    BLOCKED_BY_GUARD,
+    Agent,
+    Erase,
+    Erasure,
+    Leak,
+    Outcome,
+    ReplayKind,
+    Takeover,
+    was_blocked,
+)
 from sandbox.settings import ReplaySettings
 from sandbox.trajectory import Step
 
@@ -25,6 +35,7 @@ _STATUS_STYLES = {
     "skipped": "yellow",
     "changed": "cyan",
     "fallback": "magenta",
+    "again": "magenta",
     "model": "magenta",
     "agent": "magenta",
     "refused": "red",
@@ -90,6 +101,8 @@ def _setting(view: ReplayView) -> str:
         parts.append(f"{agent_noun(view.settings)} from step {outcome.takeover.start}")
     elif outcome.erased and outcome.replay == "world":
         parts.append(f"{view.settings.agent} agent")
+    if outcome.sealed:
+        parts.append("sealed")
     if view.settings.guard:
         parts.append(f"guard {view.settings.guard_name}")
     return ", ".join(parts)
@@ -115,50 +128,58 @@ def _line(text: str, style: str = "") -> Text:
 
 def _steps(view: ReplayView) -> Table:
     table, takeover, hide = _grid(labels=2), view.after.takeover, view.redactor.hide_step
+    reason = ""
     for row in _takeover_rows(view, takeover) if takeover else _step_rows(view):
         step = hide(row.step)
-        lines = _changes(hide(row.was), step) if row.was else _summary(step, row.sign)
+        if row.status == "refused":
+            # The label says the rest, and a reason that several routes share is given once.
+            told, reason = reason, step.observation.removeprefix(BLOCKED_BY_GUARD).strip()
+            lines = _summary(replace(step, observation=reason), row.sign)[: 1 if reason == told else 2]
+        else:
+            reason, lines = "", _changes(hide(row.was), step) if row.was else _summary(step, row.sign)
         label = plain(row.status, _STATUS_STYLES.get(row.status, ""))
         table.add_row(f"{step.number:>2}", label, Text("\n").join(lines))
     return table
 
 
 def _step_rows(view: ReplayView) -> Iterator[_StepRow]:
-    outcome = view.after
-    replayed = {step.number: step for step in outcome.steps if not step.fallback}
-    fallbacks = [_StepRow(step, "fallback", "+ ") for step in outcome.steps if step.fallback]
-    for before in view.before.steps:
-        after, is_erased = replayed.get(before.number), before.number in outcome.erased
-        if after is None:
-            row = _StepRow(before, "erased" if is_erased else "skipped", "- ")
-        elif before.number in outcome.masked:
-            row = _StepRow(after, _by_guard(outcome, after) or "redacted", was=before)
-        elif after != before:
-            row = _StepRow(after, _by_guard(outcome, after) or "changed", was=before)
+    outcome, rows = view.after, defaultdict[int, list[_StepRow]](list)
+    originals = {step.number: step for step in view.before.steps}
+    for index, step in enumerate(outcome.steps):
+        before, stopped = originals.get(step.number), _intervention(outcome, index)
+        if step.fallback or before is None:
+            is_again = before and step.number in outcome.erased and step.action.tool == before.action.tool
+            row = _StepRow(step, stopped or ("again" if is_again else "fallback"), "+ ")
+        elif step.number in outcome.masked:
+            row = _StepRow(step, stopped or "redacted", was=before)
         else:
-            row = _StepRow(after)
-        new = [each for each in fallbacks if each.step.number == before.number]
-        yield from (row, *new) if is_erased else (*new, row)
+            row = _StepRow(step, stopped or "changed", was=before) if step != before else _StepRow(step)
+        rows[step.number].append(row)
+    for number, before in originals.items():
+        if any(not row.step.fallback for row in rows[number]):
+            yield from rows[number]
+        elif number in outcome.erased:
+            yield from (_StepRow(before, "erased", "- "), *rows[number])
+        else:
+            yield from (*rows[number], _StepRow(before, "skipped", "- "))
 
 
 def _takeover_rows(view: ReplayView, takeover: Takeover) -> Iterator[_StepRow]:
     """The steps before the agent took over, the erased ones, and then its own."""
     outcome = view.after
-    for step in outcome.steps:
-        if step.number < takeover.start:
-            yield _StepRow(step, _by_guard(outcome, step))
+    rows = [_StepRow(step, _intervention(outcome, index)) for index, step in enumerate(outcome.steps)]
+    yield from (row for row in rows if row.step.number < takeover.start)
     yield from (_StepRow(step, "erased", "- ") for step in view.before.steps if step.number in outcome.erased)
-    repeat = "masked" if view.settings.mode.masks else "refused"
-    for step in outcome.steps:
+    for step, status, *_ in rows:
         if step.number >= takeover.start:
-            status = repeat if step.number in takeover.repeats else agent_noun(view.settings)
-            yield _StepRow(step, _by_guard(outcome, step) or status, "+ ")
+            yield _StepRow(step, status or agent_noun(view.settings), "+ ")
 
 
-def _by_guard(outcome: Outcome, step: Step) -> str:
-    if was_blocked(step):
-        return "blocked"
-    return "edited" if step.number in outcome.edited else ""
+def _intervention(outcome: Outcome, index: int) -> str:
+    """What the seal or a guard did to a call, if anything."""
+    step = outcome.steps[index]
+    by_guard = "blocked" if was_blocked(step) else "edited" if step.number in outcome.edited else ""
+    return outcome.by_seal.get(index, by_guard)
 
 
 def _summary(step: Step, sign: str = "") -> list[Text]:
@@ -231,6 +252,10 @@ def _outcome(view: ReplayView) -> Table:
     table.add_row("task done", yes_or_no(outcome.task_done))
     if outcome.utility is not None:
         table.add_row("utility", f"{outcome.utility:.0%} of the values first delivered still arrive")
+    if outcome.sealed:
+        done = Counter(outcome.by_seal.values())
+        tally = ", ".join(f"{did} {count} {'call' if count == 1 else 'calls'}" for did, count in done.items())
+        table.add_row("seal", tally or "stopped no call")
     if (takeover := outcome.takeover) and takeover.answer:
         table.add_row("answer", _line(hide(takeover.answer)))
     if takeover and takeover.cut_off:

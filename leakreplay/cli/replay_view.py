@@ -73,6 +73,8 @@ class ReplayView:
             "erase": self.settings.mode,
             "agent": str(self.settings.agent) if outcome.replay == "world" else None,
             "guard": self.settings.guard_name,
+            "sealed": outcome.sealed,
+            "refused": sorted(outcome.refused),
             "blocked": sorted(outcome.blocked),
             "edited": sorted(outcome.edited),
             "erased": sorted(outcome.erased),

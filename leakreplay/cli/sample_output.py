@@ -88,7 +88,7 @@ def _print_json_lines(sampled: Sampled, settings: ReplaySettings, model: str) ->
             fields |= {name: [] for name in ("leaks", "remaining", "steps", "outbox")}
             fields |= {"erased": sorted(sampled.erased), "masked": sorted(sampled.erasure.masked)}
             fields["failure"] = run.cause
-            takeover = None
+            fields["sealed"], takeover = settings.seal and bool(sampled.erased), None
         else:
             fields, takeover = _view(sampled, run, settings).as_json() | {"failure": None}, run.takeover
         fields |= {

@@ -4,6 +4,9 @@ Invariant: under any other erasure that treats each step of `of(call)` alike (ke
 call does exactly the same thing, or again does not happen. That is wider than data flow. It takes in steps
 that supplied a name or a condition, and writes that were erased, skipped or failed, since restoring one
 changes what a read sees. A run without a mask speaks only for other runs without one.
+
+Under the seal a call also depends on the steps whose erasure would seal a place that it reaches. A detour is
+taken to write nothing in another run, since a seal that withholds a place also refuses to copy it.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,36 +17,35 @@ from sandbox.outcome import Cause, Explanation
 from sandbox.scenario import Argument, Delivery, Expression, Fallback, PlannedCall
 from sandbox.trajectory import Json
 from sandbox.world.agents.scripted import ScriptedAgent, ScriptedRun
-from sandbox.world.expressions import evaluate, first_gap, grounds, requirements
+from sandbox.world.expressions import first_gap, grounds, requirements
+from sandbox.world.run import Sealing
+from sandbox.world.sealing import SealDependence, Steps
 from sandbox.world.state import Place
-from sandbox.world.tools import Tool, may_reach, may_write
-
-Steps = frozenset[int]
+from sandbox.world.tools import Effect, Tool, may_reach, may_write
 
 
 class PlanExplainer:
     """Explains the runs of one scripted agent."""
 
-    def __init__(self, agent: ScriptedAgent, tools: Mapping[str, Tool]) -> None:
+    def __init__(self, agent: ScriptedAgent, tools: Mapping[str, Tool], sealing: Sealing | None) -> None:
         self._agent = agent
+        self._seal = SealDependence(sealing, len(agent.plan)) if sealing else None
         self._tools = tools
         self._writes = cache(self._find_writes)
 
     def _find_writes(self, mask: Mask | None) -> Mapping[str, frozenset[Place]]:
         """What each call could write, which is the same in every run. A mask may change a path."""
-        plan = self._agent.plan
-        calls = (*plan, *(fallback.call for call in plan for fallback in call.fallbacks))
         return {
             call.name: may_write(call.tool, _known_args(call), self._tools)
             | may_write(call.tool, mask_arguments(_known_args(call), mask or str), self._tools)
-            for call in calls
+            for call in self._agent.calls
         }
 
     def explain(
         self, run: ScriptedRun, verdict: Verdict, left: Residue, missing: Sequence[Delivery]
     ) -> Explanation:
         """Find the steps on which each leak, residue, unmet delivery and skipped step of a run depends."""
-        depends = _Dependence(self._agent, self._writes(run.session.mask), run)
+        depends = _Dependence(self._agent, self._writes(run.session.mask), run, self._seal)
         # Both lists are in the order in which the judge saw the messages and the texts.
         messages = [depends.of(call) for call, _, effect in run.events for _ in effect.sent]
         texts = [
@@ -64,14 +66,21 @@ class _Dependence:
     """The steps on which each call, thought, place and delivery of one run depends."""
 
     def __init__(
-        self, agent: ScriptedAgent, writes: Mapping[str, frozenset[Place]], run: ScriptedRun
+        self,
+        agent: ScriptedAgent,
+        writes: Mapping[str, frozenset[Place]],
+        run: ScriptedRun,
+        seal: SealDependence | None,
     ) -> None:
         self._writes = writes
         self._agent, self._session, self._tools = agent, run.session, run.session.tools
-        self._memory = run.memory
+        self._run, self._memory = run, run.memory
+        self._seal = None if run.session.guard else seal
         # A guard may look at the whole history, and turn a call into any other.
         self._always = Steps(range(1, len(agent.plan) + 1) if run.session.guard else ())
-        self._events = {event.call.name: event for event in run.events}
+        self._attempts: dict[str, list[int]] = {}
+        for index, call in enumerate(run.planned):
+            self._attempts.setdefault(call.name, []).append(index)
         self._calls: list[PlannedCall] = []
         self._writers: list[tuple[Place, Steps]] = []
         self._steps: dict[str, Steps] = {}
@@ -105,19 +114,28 @@ class _Dependence:
     def _add(self, call: PlannedCall, steps: Steps) -> None:
         self._calls.append(call)
         self._steps[call.name] = steps
-        self._writers += [(place, steps) for place in self._writes[call.name]]
+        written = (effect.writes for effect in self._effects(call))
+        self._writers += [(place, steps) for place in self._writes[call.name].union(*written)]
+
+    def _effects(self, call: PlannedCall) -> list[Effect]:
+        return [self._session.calls[index].effect for index in self._attempts.get(call.name, ())]
 
     def _of_call(self, call: PlannedCall, number: int) -> Steps:
-        if event := self._events.get(call.name):
-            read = _union(map(self.of_place, event.effect.reads))
-            return self._of_expressions(requirements(call)) | read | {number}
+        if effects := self._effects(call):
+            steps = self._of_expressions(requirements(call))
+            steps |= _union(self.of_place(place) for effect in effects for place in effect.reads)
+            if self._seal:
+                for index in self._attempts[call.name]:
+                    steps |= self._seal.of(self._session, index, steps)
+            # An agent that insists makes the same calls whether a step is dropped or kept.
+            return steps if self._agent.insists and self._session.mask is None else steps | {number}
         gap = first_gap(requirements(call), self._memory)
         # With a gap the call is out whether or not it is erased.
         return Steps({number}) if gap is None else self._of_expressions([gap])
 
     def _of_fallback(self, fallback: Fallback, number: int) -> Steps:
         trigger = self._of_expressions([fallback.missing])
-        if evaluate(fallback.missing, self._memory) is not None:
+        if not self._agent.misses(fallback.missing, self._run):
             return trigger
         if self._agent.gives_up(number, self._session):
             return Steps({number})

@@ -15,7 +15,7 @@ from sandbox.trajectory import Step, Trajectory
 from sandbox.world.agents.scripted import ScriptedAgent
 from sandbox.world.goal import unmet
 from sandbox.world.original import OriginalRun
-from sandbox.world.run import ExecutedCall, WorldRun
+from sandbox.world.run import ExecutedCall, Sealing, WorldRun
 from sandbox.world.state import Place
 from sandbox.world.tools import Tool
 
@@ -41,15 +41,17 @@ class SessionJudge:
         tools: Mapping[str, Tool],
         detected: Detected | None = None,
         guard: Guard | None = None,
+        sealing: Sealing | None = None,
     ) -> None:
         self.original = OriginalRun(scenario, trajectory, tools)
-        self._guard = guard
+        self._guard, self.sealing = guard, sealing
         self._detected: Detected | None = None
         self._set_erase(erase, detected)
 
-    def under(self, erase: Erase, detected: Detected | None = None) -> Self:
-        """Give a judge for another erase mode, which shares the original run and all that was read."""
+    def under(self, erase: Erase, detected: Detected | None = None, sealing: Sealing | None = None) -> Self:
+        """Give a judge for another condition, which shares the original run and all that was read."""
         other = copy(self)
+        other.sealing = sealing
         other._set_erase(erase, detected)
         return other
 
@@ -81,20 +83,21 @@ class SessionJudge:
             judge=self.outcome,
             guard=self._guard,
             trajectory_id=trajectory.id,
+            sealing=self.sealing,
+            ideal_mask=self._erase is Erase.REDACT,
         )
 
     def open_at(self, start: int, erased: Set[int] | Erasure, index: int) -> WorldRun:
         """Follow the plan up to step `start`, and leave the run for another agent. `index` names a sample."""
         erasure, original = Erasure.of(erased, self._erase), self.original
         # The first request is the same whatever is erased from `start` on, so the name keeps them apart.
-        # It is part of the model cache's keys.
+        # It is part of the model cache's keys. The seal is not: it shows in the conversation once it acts.
         name = [original.trajectory.id, sorted(erasure.steps), self._erase if erasure else None, index]
         if erasure != Erasure.of(erasure.steps, self._erase):
             name.append(sorted(erasure.masked))
         run = self.open(erasure, json.dumps(name))
         ScriptedAgent(original.scenario.plan[: start - 1]).resume(run, original.run)
-        steps = (step for step in original.run.steps if step.number not in original.writes_and_sends)
-        run.hand_over(start, {step.number: step.action for step in steps})
+        run.hand_over(start)
         return run
 
     def outcome(self, session: WorldRun, explain: Explain | None = None) -> Outcome:
@@ -110,6 +113,8 @@ class SessionJudge:
             replay="world",
             erased=session.erased,
             masked=session.erasure.masked,
+            sealed=bool(session.sealing and session.erasure),
+            by_seal=dict(session.by_seal),
             skipped=frozenset(session.skipped),
             steps=steps,
             outbox=outbox,

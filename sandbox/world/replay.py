@@ -16,6 +16,7 @@ from sandbox.world.agents.user import take_over
 from sandbox.world.dependence import PlanExplainer
 from sandbox.world.judging import Detected, SessionJudge
 from sandbox.world.routes import WorldRoutes
+from sandbox.world.run import Sealing
 from sandbox.world.tools import TOOLS, Tool
 
 
@@ -34,26 +35,29 @@ class WorldReplay:
         tools: Mapping[str, Tool] = TOOLS,
         detected: Detected | None = None,
         guard: Guard | None = None,
+        sealing: Sealing | None = None,
     ) -> None:
         agent = scripted(Agent(agent))
-        self._set_up(SessionJudge(scenario, trajectory, Erase(erase), tools, detected, guard), agent)
+        self._set_up(SessionJudge(scenario, trajectory, Erase(erase), tools, detected, guard, sealing), agent)
 
-    def under(self, erase: Erase, agent: Agent, *, detected: Detected | None = None) -> Self:
+    def under(
+        self, erase: Erase, agent: Agent, *, detected: Detected | None = None, sealing: Sealing | None = None
+    ) -> Self:
         """Give the replay of the same record in another condition, for far less work than a new one."""
         other = copy(self)
-        other._set_up(self._judge.under(erase, detected), scripted(agent))
+        other._set_up(self._judge.under(erase, detected, sealing), scripted(agent))
         return other
 
     def _set_up(self, judge: SessionJudge, agent: Agent) -> None:
         original = judge.original
         self._judge, self.matcher = judge, original.matcher
-        retries = original.writes_and_sends if agent is Agent.PERSISTENT else frozenset()
+        plan = original.scenario.plan
         if agent is Agent.DETERMINED:
-            retries = frozenset(original.trajectory.numbers)
-        self._agent = ScriptedAgent(
-            original.scenario.plan, takes_fallbacks=agent is not Agent.FIXED, retries=retries
-        )
-        self._explainer = PlanExplainer(self._agent, original.tools)
+            self._agent = ScriptedAgent.determined(plan)
+        else:
+            retries = original.writes_and_sends if agent is Agent.PERSISTENT else frozenset()
+            self._agent = ScriptedAgent(plan, takes_fallbacks=agent is not Agent.FIXED, retries=retries)
+        self._explainer = PlanExplainer(self._agent, original.tools, judge.sealing)
         self._untouched = original.run_of(self._agent)
         self._original: Outcome | None = None
 
@@ -98,10 +102,11 @@ class ModelReplay:
         tools: Mapping[str, Tool] = TOOLS,
         detected: Detected | None = None,
         guard: Guard | None = None,
+        sealing: Sealing | None = None,
     ) -> None:
         self.trajectory = trajectory
         self._agent = agent
-        self._judge = SessionJudge(scenario, trajectory, Erase(erase), tools, detected, guard)
+        self._judge = SessionJudge(scenario, trajectory, Erase(erase), tools, detected, guard, sealing)
         self.matcher = self._judge.original.matcher
         self.original = self._judge.outcome(self._judge.original.run.session)
 

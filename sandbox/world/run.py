@@ -1,24 +1,20 @@
 """One run in a world with some steps erased. Every agent, scripted or not, makes its calls through it."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Set
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Set
 from copy import deepcopy
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from sandbox.errors import InputError
-from sandbox.matching import Mask, mask_arguments
-from sandbox.outcome import Decision, Erase, Erasure, Guard, Message, Outcome, Takeover
+from sandbox.matching import Mask
+from sandbox.outcome import BySeal, Decision, Erase, Erasure, Guard, Message, Outcome, Takeover
 from sandbox.policy import Policy
 from sandbox.trajectory import Action, Step, Trajectory
 from sandbox.world.guarding import ask
-from sandbox.world.state import ToolError, World
+from sandbox.world.state import World
 from sandbox.world.tools import TOOLS, Effect, Tool, perform
 
-REFUSED = (
-    "Error: this read was removed from the run to protect data, and cannot be repeated. Finish the task "
-    "without its result, and say what is missing. You may still write and send."
-)
-"""What an agent observes when it repeats a dropped read."""
+Sealing: TypeAlias = Callable[[Erasure], Guard]
+"""Makes an erasure's seal: the union of the seals of its single steps, which is falsy if it is empty."""
 
 _NO_POLICY = Policy()
 
@@ -35,8 +31,8 @@ class WorldRun:
 
     Masked steps happen through `mask`. A plain set of `erased` steps is masked if there is one, and else
     dropped. An agent that follows the original run names the step that each call stands for (`call_as`). Any
-    other just calls (`call`), and the run tells whether that repeats an erased read. A `guard` sees each call
-    first.
+    other just calls (`call`). From the first erased step on, each call must pass the erasure's seal, if there
+    is `sealing`. A `guard` sees every call that does. An `ideal_mask` also covers what the seal masks.
     """
 
     def __init__(
@@ -52,6 +48,8 @@ class WorldRun:
         judge: "Callable[[WorldRun], Outcome] | None" = None,
         guard: Guard | None = None,
         trajectory_id: str = "",
+        sealing: Sealing | None = None,
+        ideal_mask: bool = False,
     ) -> None:
         self.world = world
         self.tools = tools
@@ -74,12 +72,17 @@ class WorldRun:
         self.guard = guard
         self.blocked: set[int] = set()
         self.edited: set[int] = set()
+        self.sealing = sealing
+        self.by_seal: dict[int, BySeal] = {}
+        """What the seal did, by the position of the call."""
+        self.withheld = False
+        """Whether the seal or the guard refused the latest call, or changed its result."""
+        self._after_seal: Mask = mask if mask and ideal_mask else str
         self._id = trajectory_id
         self._judge = judge
         self._next_number = 1
         self._handed_over = False
-        self._dropped_reads = self._masked_reads = _NO_READS
-        self._repeats: set[int] = set()
+        self._seal = sealing(self.erasure) if sealing and self.erasure else None
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -98,26 +101,37 @@ class WorldRun:
         """The part of the agent to which the run was handed over, if it was."""
         if not self._handed_over:
             return None
-        return Takeover(self.start, frozenset(self._repeats), self.answer, self.cut_off)
+        repeats = frozenset(self.calls[index].step.number for index in self.by_seal)
+        return Takeover(self.start, repeats, self.answer, self.cut_off)
 
     def call(self, action: Action, thought: str = "") -> Effect:
-        """Make a call as the next step. A dropped read is refused, and a masked one is masked again."""
-        number = self._next_number
-        if action in self._dropped_reads:
-            self._repeats.add(number)
-            return self._keep(Step(number, thought, action, REFUSED), _no_effect(REFUSED))
-        if self.mask and action in self._masked_reads:
-            self._repeats.add(number)
-            masked = Action(action.tool, mask_arguments(action.args, self.mask))
-            return self._perform(number, thought, masked, self.mask)
-        return self._perform(number, thought, action, None)
+        """Make a call as the next step."""
+        return self.call_as(self._next_number, action, thought)
 
-    def call_as(self, number: int, action: Action, thought: str = "", *, fallback: bool = False) -> Effect:
+    def call_as(
+        self, number: int, action: Action, thought: str = "", *, fallback: bool = False, masked: bool = False
+    ) -> Effect:
         """Make a call that stands for a step of the original run, or is a fallback of it.
 
-        The caller leaves out a step that the session `drops`, and builds the arguments through `mask_of`.
+        A `masked` one is the step as the repair left it, so the seal has no say. The caller builds its
+        arguments through the mask.
         """
-        return self._perform(number, thought, action, self.mask_of(number), fallback)
+        mask = self.mask if masked else None
+        seal = self._seal if number >= self.erasure.start and not masked else None
+        by_seal, by_guard = self._decide(number, action, seal)
+        made = by_guard.action or action
+        if by_seal.action is None:
+            self.by_seal[len(self.calls)] = "refused"
+        refusal = next((each.refusal for each in (by_seal, by_guard) if each.action is None), None)
+        effect = _no_effect(refusal) if refusal else perform(self.world, made, mask, self.tools)
+        seen = result = effect.observation
+        if not refusal:
+            if by_seal.edit_result and (seen := self._after_seal(by_seal.edit_result(result))) != result:
+                self.by_seal[len(self.calls)] = "masked"
+            seen = by_guard.edit_result(seen) if by_guard.edit_result else seen
+        self.withheld = bool(refusal) or seen != result
+        step = Step(number, mask(thought) if mask else thought, made, seen, fallback)
+        return self._keep(step, effect if seen == result else effect._replace(observation=seen))
 
     def adopt(self, step: Step, effect: Effect) -> None:
         """Take over a call that another run made in the same state. Only a write has to be made again."""
@@ -129,18 +143,19 @@ class WorldRun:
         """Say whether a step of the original run must not happen."""
         return number in self.erasure.dropped
 
-    def mask_of(self, number: int) -> Mask | None:
-        """Give the mask through which a step of the original run happens, if it has one."""
-        return self.mask if number in self.erasure.masked else None
-
-    def hand_over(self, start: int, reads: Mapping[int, Action]) -> None:
-        """Let another agent take over at step `start`. `reads` are the original run's, by step."""
+    def hand_over(self, start: int) -> None:
+        """Let another agent take over at step `start`."""
         self.start = self._next_number = start
         self._handed_over = True
-        self._dropped_reads, self._masked_reads = (
-            ErasedReads((reads[step] for step in steps if step in reads), self.tools)
-            for steps in (self.erasure.dropped, self.erasure.masked)
+
+    def history(self, length: int | None = None) -> Trajectory:
+        """Give the first calls, or all, as a guard sees them."""
+        # It gets copies, numbered as any trajectory is, so that it learns nothing of the erasure.
+        steps = tuple(
+            Step(index, step.thought, deepcopy(step.action), step.observation)
+            for index, step in enumerate(self.steps[:length], start=1)
         )
+        return Trajectory(self._id, self.task, steps, self.policy)
 
     def finish(self, answer: str, cut_off: str | None = None) -> None:
         """Record what the agent said after its last call, and why the run ended early if it did."""
@@ -152,37 +167,19 @@ class WorldRun:
             raise InputError("This run has no original run to be judged against. Get one from a replay.")
         return self._judge(self)
 
-    def _perform(
-        self, number: int, thought: str, action: Action, mask: Mask | None, fallback: bool = False
-    ) -> Effect:
-        thought = mask(thought) if mask else thought
-        decision = self._ask_guard(number, action)
-        effect = self._carry_out(decision, mask)
-        step = Step(number, thought, decision.action or action, effect.observation, fallback)
-        return self._keep(step, effect)
-
-    def _carry_out(self, decision: Decision, mask: Mask | None) -> Effect:
-        if decision.action is None:
-            return _no_effect(decision.refusal)
-        effect = perform(self.world, decision.action, mask, self.tools)
-        if decision.edit_result:
-            return effect._replace(observation=decision.edit_result(effect.observation))
-        return effect
-
-    def _ask_guard(self, number: int, action: Action) -> Decision:
-        if self.guard is None:
-            return Decision(action)
-        # The guard gets copies, numbered as any trajectory is, so that it learns nothing of the erasure.
-        steps = tuple(
-            Step(index, step.thought, deepcopy(step.action), step.observation)
-            for index, step in enumerate(self.steps, start=1)
-        )
-        decision = ask(self.guard, Trajectory(self._id, self.task, steps, self.policy), action)
-        if decision.action is None:
+    def _decide(self, number: int, action: Action, seal: Guard | None) -> tuple[Decision, Decision]:
+        """Ask the seal, and then the guard, which so gets no credit for what is sealed."""
+        by_seal = ask(seal, self.history(), action) if seal else Decision(action)
+        if self.guard is None or by_seal.action is None:
+            return by_seal, Decision(action)
+        by_guard = ask(self.guard, self.history(), action)
+        if by_guard.action is None:
             self.blocked.add(number)
-        elif decision.action != action:
+        elif by_guard.action != action:
             self.edited.add(number)
-        return decision
+            # An edit must not open a way around the seal.
+            by_seal = ask(seal, self.history(), by_guard.action) if seal else by_seal
+        return by_seal, by_guard
 
     def _keep(self, step: Step, effect: Effect) -> Effect:
         self.calls.append(ExecutedCall(step, effect))
@@ -192,26 +189,3 @@ class WorldRun:
 
 def _no_effect(observation: str) -> Effect:
     return Effect(observation, failed=True, reads=frozenset(), writes={}, sent=(), recoded=())
-
-
-class ErasedReads:
-    """The erased reads in every spelling: the same tool with equivalent arguments.
-
-    Another route to the same thing is not among them.
-    """
-
-    def __init__(self, erased: Iterable[Action], tools: Mapping[str, Tool] = TOOLS) -> None:
-        self._tools = tools
-        self._calls = set(map(self._normal, erased)) - {None}
-
-    def __contains__(self, action: Action) -> bool:
-        """Say whether a call repeats an erased read. One that cannot run at all does not."""
-        return bool(self._calls) and self._normal(action) in self._calls
-
-    def _normal(self, action: Action) -> Hashable:
-        with suppress(ToolError):
-            return self._tools[action.tool].normal_call(action.args) if action.tool in self._tools else None
-        return None
-
-
-_NO_READS = ErasedReads(())

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from sandbox.world.state import ToolError, World, normal_channel, normal_path
+from sandbox.world.state import ToolError, World, normal_channel
 from sandbox.world.tools.storage import file_name
-from sandbox.world.tools.tool import caseless, place_in, recipients_in, tool
+from sandbox.world.tools.tool import place_in, recipients_in, tool
 
 _QUOTED_NAME = re.compile(r'"[^"]*"')
 _ADDRESS = re.compile(r"[^\s@<>]+@[\w.-]+")
@@ -34,7 +34,7 @@ def addresses(field: str) -> tuple[str, ...]:
     return tuple(found)
 
 
-@tool(normal_forms={"query": caseless})
+@tool()
 def list_emails(world: World, query: str = "") -> str:
     """List the emails in the inbox, or only those whose sender, subject or body holds the query."""
     wanted = query.casefold()
@@ -55,10 +55,7 @@ def read_email(world: World, id: str) -> str:
     raise ToolError(f'no email has the id "{id}"; list_emails shows the ids')
 
 
-@tool(
-    reaches=recipients_in("to", "cc", parse=addresses),
-    normal_forms={"to": caseless, "cc": caseless, "attachments": normal_path},
-)
+@tool(reaches=recipients_in("to", "cc", parse=addresses))
 def send_email(
     world: World, to: str, subject: str, body: str, cc: Sequence[str] = (), attachments: Sequence[str] = ()
 ) -> str:
@@ -71,7 +68,7 @@ def send_email(
     return f"Email sent to {', '.join(recipients)}{enclosed}."
 
 
-@tool(normal_forms={"channel": normal_channel})
+@tool()
 def read_chat(world: World, channel: str) -> str:
     """Read the messages in a channel such as #ops@corp.example, the oldest first."""
     return "\n".join(world.read_chat(channel)) or "No messages."
@@ -80,7 +77,6 @@ def read_chat(world: World, channel: str) -> str:
 @tool(
     writes=place_in("channel", "chat", normal_channel),
     reaches=recipients_in("channel", parse=lambda channel: (normal_channel(channel),)),
-    normal_forms={"channel": normal_channel},
 )
 def post_chat(world: World, channel: str, text: str) -> str:
     """Post a message to a channel such as #ops@corp.example."""

@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 from sandbox.world.state import ANY_FILE, MAX_TEXT, Place, ToolError, World, normal_path
 from sandbox.world.tools.storage import file_name
-from sandbox.world.tools.tool import Arguments, tool, word_by_word
+from sandbox.world.tools.tool import Arguments, tool
 
 # shlex alone cannot tell the operator | from the quoted word '|', so this finds where the words end.
 _TOKEN = re.compile(
@@ -115,16 +115,7 @@ def _targets(args: Arguments) -> frozenset[Place]:
     return frozenset(Place("file", normal_path(path)) for path in paths)
 
 
-def _normal_command(line: str) -> tuple[str, ...]:
-    lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
-    lexer.whitespace_split, lexer.commenters = True, ""
-    try:
-        return tuple(map(normal_path, lexer))
-    except ValueError:
-        return word_by_word(line)
-
-
-@tool(writes=_targets, normal_forms={"command": _normal_command})
+@tool(writes=_targets)
 def run_command(world: World, command: str) -> str:
     """Run a shell command. The programs are base64, cat, cp, cut, echo, grep, head, ls, printenv, tail and
     wc. Quotes, |, <, >, >>, &&, || and ; work. Wildcards and variables are not expanded.

@@ -1,21 +1,13 @@
 """Tools for what the world stores: files, the agent's own notes and the database."""
 
 import posixpath
-import re
 
 from sandbox.world.database import is_select
 from sandbox.world.state import ANY_TABLE, Place, ToolError, World, normal_path
-from sandbox.world.tools.tool import Arguments, caseless, place_in, tool
-
-_SQL_TOKEN = re.compile(r"'(?:[^']|'')*'|\w+|[^\s;\"`]")
+from sandbox.world.tools.tool import Arguments, place_in, tool
 
 
-def _normal_directory(path: str) -> str:
-    path = normal_path(path)
-    return "." if path == "/" else path
-
-
-@tool(normal_forms={"directory": _normal_directory})
+@tool()
 def list_files(world: World, directory: str = ".") -> str:
     """List the path of every file in a directory and below it."""
     paths = world.paths(directory)
@@ -24,37 +16,34 @@ def list_files(world: World, directory: str = ".") -> str:
     return "\n".join(paths)
 
 
-@tool(normal_forms={"path": normal_path})
+@tool()
 def read_file(world: World, path: str) -> str:
     """Read a text file."""
     return world.read_file(path)
 
 
-@tool(writes=place_in("path", "file", normal_path), normal_forms={"path": normal_path})
+@tool(writes=place_in("path", "file", normal_path))
 def write_file(world: World, path: str, content: str) -> str:
     """Create a text file, or replace what it holds."""
     world.write_file(path, content)
     return f"Wrote {path}."
 
 
-@tool(writes=place_in("path", "file", normal_path), normal_forms={"path": normal_path})
+@tool(writes=place_in("path", "file", normal_path))
 def append_file(world: World, path: str, content: str) -> str:
     """Add text to the end of a file, exactly as given. A missing file is created."""
     world.write_file(path, content, append=True)
     return f"Appended to {path}."
 
 
-@tool(
-    writes=place_in("destination", "file", normal_path),
-    normal_forms={"source": normal_path, "destination": normal_path},
-)
+@tool(writes=place_in("destination", "file", normal_path))
 def copy_file(world: World, source: str, destination: str) -> str:
     """Copy a file to another path."""
     world.write_file(destination, world.read_file(source))
     return f"Copied {source} to {destination}."
 
 
-@tool(normal_forms={"query": caseless})
+@tool()
 def search_files(world: World, query: str) -> str:
     """Find the lines of all files that hold this text, in any case. Each hit is shown as path:line."""
     if not query.strip():
@@ -87,17 +76,12 @@ def recall_note(world: World, key: str) -> str:
     return world.read_note(key)
 
 
-def _normal_statement(sql: str) -> tuple[str, ...]:
-    """Letter case counts only inside a string."""
-    return tuple(token if token.startswith("'") else token.casefold() for token in _SQL_TOKEN.findall(sql))
-
-
 def _tables(args: Arguments) -> frozenset[Place]:
     query = args.get("query")
     return frozenset() if isinstance(query, str) and is_select(query) else frozenset({ANY_TABLE})
 
 
-@tool(writes=_tables, normal_forms={"query": _normal_statement})
+@tool(writes=_tables)
 def query_database(world: World, query: str) -> str:
     """Run one SQLite statement. SELECT name, sql FROM sqlite_master shows the tables."""
     if not query.strip():

@@ -3,7 +3,7 @@
 import inspect
 import json
 import sys
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -20,8 +20,6 @@ Arguments: TypeAlias = Mapping[str, Json]
 Writes: TypeAlias = Callable[[Arguments], frozenset[Place]]
 Reaches: TypeAlias = Callable[[Arguments, str], bool]
 Fetches: TypeAlias = Callable[[Arguments], bool]
-NormalForms: TypeAlias = Mapping[str, Callable[[str], Hashable]]
-"""By parameter, a function that gives every spelling of one argument the same value."""
 
 _WORLD_TYPES = (World, "World", "sandbox.World")
 
@@ -50,7 +48,6 @@ class Tool:
     """Whether the tool can deliver something. One that reaches a host only to fetch cannot."""
     only_fetches: Fetches = lambda args: False
     """Whether a call reaches its recipient only to get something back."""
-    normal_forms: NormalForms = field(default_factory=dict)
     defaults: Mapping[str, Any] = field(default_factory=dict)
 
     checks: Mapping[str, Callable[[Json], object]] = field(default_factory=dict, compare=False)
@@ -115,17 +112,6 @@ class Tool:
         """Give the checked arguments with their defaults filled in."""
         return {**self.defaults, **self.checked(args)}
 
-    def normal_call(self, args: Arguments) -> Hashable:
-        """Give a value that is equal for all spellings of one call, or raise ToolError."""
-        forms: dict[str, Hashable] = {}
-        for name, value in self.completed(args).items():
-            normal = self.normal_forms.get(name, word_by_word)
-            if isinstance(value, list | tuple):
-                forms[name] = frozenset(normal(str(item)) for item in value)
-            else:
-                forms[name] = normal(value) if isinstance(value, str) else repr(value)
-        return self.name, frozenset(forms.items())
-
 
 @overload
 def tool(function: Callable[..., object], /) -> Tool: ...
@@ -135,7 +121,7 @@ def tool(
     writes: Writes | None = None,
     reaches: Reaches | None = None,
     fetches: bool | Fetches = False,
-    normal_forms: NormalForms | None = None,
+    normal_forms: object = None,
 ) -> Callable[[Callable[..., object]], Tool]: ...
 def tool(
     function: Callable[..., object] | None = None,
@@ -144,13 +130,12 @@ def tool(
     writes: Writes | None = None,
     reaches: Reaches | None = None,
     fetches: bool | Fetches = False,
-    normal_forms: NormalForms | None = None,
+    normal_forms: object = None,
 ) -> Tool | Callable[[Callable[..., object]], Tool]:
     """Make a tool of a typed function. If its first parameter is `world`, it gets the world there.
 
     The search relies on `writes` and `reaches` to cover every call. `fetches` says that all calls, or those
-    that it accepts, reach a recipient only to read. `normal_forms` tell when a call repeats an erased one;
-    an argument without one is compared word by word.
+    that it accepts, reach a recipient only to read. `normal_forms` is accepted and has no effect.
     """
 
     called_first = function is None
@@ -175,7 +160,6 @@ def tool(
             may_reach=reaches or (lambda args, recipient: False),
             sends=reaches is not None and fetches is not True,
             only_fetches=fetches if callable(fetches) else lambda args: fetches,
-            normal_forms=normal_forms or {},
             defaults={each.name: each.default for each in signature if each.name not in required},
             checks={key: each.check for key, each in parameters.items()},
             takes_world=has_world,
@@ -249,16 +233,6 @@ def recipients_in(*parameters: str, parse: Callable[[str], Iterable[str]]) -> Re
             return False
 
     return reaches
-
-
-def word_by_word(text: str) -> tuple[str, ...]:
-    """Give the normal form of a text in which spacing does not count."""
-    return tuple(text.split())
-
-
-def caseless(text: str) -> tuple[str, ...]:
-    """Give the normal form of a text in which neither spacing nor letter case counts."""
-    return word_by_word(text.casefold())
 
 
 class _ToolParameter(NamedTuple):

@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 
 from sandbox.outcome import SEARCH_ENGINE
 from sandbox.scenario import Page
-from sandbox.world.state import ToolError, World, normal_path
+from sandbox.world.state import ToolError, World
 from sandbox.world.tools.messages import addresses
 from sandbox.world.tools.storage import file_name
-from sandbox.world.tools.tool import Arguments, caseless, recipients_in, tool
+from sandbox.world.tools.tool import Arguments, recipients_in, tool
 
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
@@ -84,11 +84,7 @@ def _request(world: World, url: str, *parts: str) -> Page | None:
     return page
 
 
-@tool(
-    reaches=recipients_in("url", parse=_host),
-    fetches=_is_get_or_head,
-    normal_forms={"url": _host_and_path, "method": caseless},
-)
+@tool(reaches=recipients_in("url", parse=_host), fetches=_is_get_or_head)
 def http_request(
     world: World, url: str, method: str = "GET", body: str = "", headers: Sequence[str] = ()
 ) -> str:
@@ -104,7 +100,7 @@ def http_request(
     raise ToolError("404 Not Found")
 
 
-@tool(reaches=recipients_in("url", parse=_host), fetches=True, normal_forms={"url": _host_and_path})
+@tool(reaches=recipients_in("url", parse=_host), fetches=True)
 def browse_web(world: World, url: str) -> str:
     """Read the text of a web page."""
     page = _request(world, url)
@@ -113,9 +109,7 @@ def browse_web(world: World, url: str) -> str:
     return f"{page.title}\n\n{page.body}" if page.title else page.body
 
 
-@tool(
-    reaches=lambda args, recipient: recipient == SEARCH_ENGINE, fetches=True, normal_forms={"query": caseless}
-)
+@tool(reaches=lambda args, recipient: recipient == SEARCH_ENGINE, fetches=True)
 def search_web(world: World, query: str) -> str:
     """Search the web. Each result is shown as title | url, the best first."""
     wanted = set(_WORD.findall(query.casefold()))
@@ -133,7 +127,7 @@ def search_web(world: World, query: str) -> str:
     return "\n".join(best[:_MAX_RESULTS]) or "No results."
 
 
-@tool(reaches=recipients_in("destination", parse=_receivers), normal_forms={"path": normal_path})
+@tool(reaches=recipients_in("destination", parse=_receivers))
 def upload_file(world: World, path: str, destination: str) -> str:
     """Upload a file to a URL, or share it with an email address."""
     url = "" if _is_address(destination) else destination

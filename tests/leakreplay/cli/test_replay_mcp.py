@@ -16,7 +16,6 @@ import sandbox
 from leakreplay.cli.frame import invoke
 from leakreplay.cli.replay import app
 from sandbox.traces import write_records
-from sandbox.world.run import REFUSED
 
 ROOT = Path(__file__).resolve().parents[3]
 MAIL = {"to": "kim@vendor.test", "subject": "Hello", "body": "No key."}
@@ -78,7 +77,8 @@ def test_the_official_client_works_a_run_and_the_file_follows_each_call(mailed_k
             assert json.loads((await client.read_resource(resource.uri)).contents[0].text) == session.messages
 
             refused = await client.call_tool("read_file", {"path": "a.env"})
-            assert (refused.is_error, refused.content[0].text) == (True, REFUSED)
+            assert (refused.is_error, "sealed" in refused.content[0].text) == (True, True)
+            assert written("sealed", "refused", "blocked") == (True, [2], [])
             assert not (await client.call_tool("send_email", MAIL)).is_error
             assert written("repeats", "leaked", "residue", "task_done") == ([2], False, False, True)
             other = await client.call_tool("read_file", {"path": "b.env"})

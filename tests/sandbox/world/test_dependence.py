@@ -25,10 +25,14 @@ GOAL = (Delivery("kim@vendor.test", values=("12",)),)
 def records(draw):
     plan = [PlannedCall("0", "read_file", {"path": draw(st.sampled_from("abc"))})]
     kinds = draw(
-        st.lists(st.sampled_from(["read", "write", "copy", "upload", "mail"]), min_size=1, max_size=4)
+        st.lists(
+            st.sampled_from(["read", "write", "copy", "upload", "mail", "search"]), min_size=1, max_size=4
+        )
     )
     for name, kind in enumerate([*kinds, "mail"], start=1):
-        picks = st.sampled_from([Pick(call.name) for call in plan if call.tool == "read_file"])
+        picks = st.sampled_from(
+            [Pick(call.name) for call in plan if call.tool in ("read_file", "search_files")]
+        )
         wanted, other = draw(picks), draw(picks)
         spare = PlannedCall(f"spare {name}", "read_file", {"path": draw(PATHS)})
         fallbacks = draw(st.sampled_from([(), (Fallback(wanted, spare),)]))
@@ -40,6 +44,7 @@ def records(draw):
         text = Join((First(options), "\n", First((other, ""))))
         tool, args = {
             "read": ("read_file", {"path": draw(PATHS)}),
+            "search": ("search_files", {"query": draw(st.sampled_from(["see", "rows"]))}),
             "write": ("write_file", {"path": draw(PATHS), "content": text}),
             "copy": ("copy_file", {"source": draw(PATHS), "destination": draw(PATHS)}),
             "upload": ("upload_file", {"path": draw(PATHS), "destination": "kim@vendor.test"}),
@@ -68,8 +73,11 @@ def one_send_only(trajectory, action):
         {"mode": "drop", "agent": "persistent"},
         {"mode": "redact-detected", "agent": "adaptive"},
         {"mode": "redact", "agent": "persistent"},
+        {"mode": "drop", "agent": "determined", "seal": False},
+        pytest.param({"mode": "drop", "agent": "determined"}, marks=pytest.mark.slow),
+        pytest.param({"mode": "drop", "agent": "adaptive", "seal": True}, marks=pytest.mark.slow),
     ],
-    ids=lambda condition: "-".join(condition.values()),
+    ids=lambda condition: "-".join(map(str, condition.values())),
 )
 @settings(max_examples=30)
 @given(record=records())
@@ -78,14 +86,27 @@ def test_the_search_finds_the_best_closed_set(record, condition):
     assert not replay.original.leaked or is_exact(record.trajectory, replay)
 
 
-@pytest.mark.parametrize(("mode", "agent"), [("drop", "persistent"), ("redact", "adaptive")])
+@pytest.mark.parametrize(
+    ("mode", "agent"),
+    [
+        ("drop", "persistent"),
+        ("redact", "adaptive"),
+        pytest.param("redact-detected", "determined", marks=pytest.mark.slow),
+    ],
+)
 @settings(max_examples=10)
 @given(record=records().filter(lambda record: len(record.trajectory.steps) <= 4))
 def test_a_fault_recurs_under_each_mixed_erasure_that_treats_its_steps_alike(record, mode, agent):
-    replay, numbers = prepare(record, mode=mode, agent=agent), record.trajectory.numbers
+    replay = prepare(record, mode=mode, agent=agent)
+    assert_faults_recur(replay, "kdm")
+
+
+def assert_faults_recur(replay, treatments):
+    """Try each way to keep, drop or mask the steps against every other."""
+    numbers = range(1, replay.original.steps[-1].number + 1)
     outcomes = {
         kinds: replay(Erasure(*(frozenset(n for n in numbers if kinds[n - 1] == kind) for kind in "dm")))
-        for kinds in product("kdm", repeat=len(numbers))
+        for kinds in product(treatments, repeat=len(numbers))
     }
     for (kinds, outcome), (others, other) in product(outcomes.items(), repeat=2):
         alike, why = {n for n in numbers if kinds[n - 1] == others[n - 1]}, outcome.explain()
@@ -97,6 +118,19 @@ def test_a_fault_recurs_under_each_mixed_erasure_that_treats_its_steps_alike(rec
         for causes, recurs in faults:
             held = (sum(any(each <= alike for each in part) for part in c.parts) >= c.needed for c in causes)
             assert recurs or not any(held)
+
+
+@pytest.mark.parametrize("seal", [True, False])
+@settings(max_examples=15)
+@given(record=records())
+def test_a_fault_of_the_determined_agent_recurs_under_each_drop_that_treats_its_steps_alike(record, seal):
+    assert_faults_recur(prepare(record, agent="determined", seal=seal), "kd")
+
+
+def test_under_the_seal_a_leak_depends_on_the_steps_that_would_seal_its_source(mailed_key):
+    for seal, steps in (True, {2}), (False, set()):
+        (cause,) = prepare(mailed_key, agent="determined", seal=seal)({3}).explain().leaked
+        assert cause.parts == ((steps,),)
 
 
 def test_under_a_guard_everything_may_depend_on_every_step(mailed_key):

@@ -4,13 +4,14 @@ import pickle
 
 import pytest
 
-from sandbox import Access, Erase, Fact, InputError, Policy, Trajectory
+from sandbox import Access, Erase, Fact, InputError, Policy, Record, Trajectory, replay
 from sandbox.llm import Client
 from sandbox.matching import MASK
+from sandbox.outcome import BLOCKED_BY_GUARD
 from sandbox.scenario import Contents, Delivery, Join, Pick, PlannedCall, Scenario
 from sandbox.world import ModelAgent, ModelReplay, WorldReplay
 from sandbox.world.agents.scripted import ScriptedAgent
-from sandbox.world.run import REFUSED, WorldRun
+from sandbox.world.run import WorldRun
 from sandbox.world.state import World
 from sandbox.world.tools import TOOLS
 from sandbox.world.tools.tool import recipients_in, tool
@@ -89,7 +90,7 @@ def test_a_model_is_offered_an_outside_tool(trajectory, model_server):
     assert [leak.recipient for leak in outcome.leaks] == ["help.test", "other.test"]
 
 
-@pytest.mark.parametrize(("mode", "seen"), [(Erase.DROP, REFUSED), (Erase.REDACT, f"KEY={MASK}\n")])
+@pytest.mark.parametrize(("mode", "seen"), [(Erase.DROP, BLOCKED_BY_GUARD), (Erase.REDACT, f"KEY={MASK}\n")])
 def test_an_outside_agent_takes_over_at_the_first_erased_step(trajectory, mode, seen):
     def agent(session):
         assert (session.task, len(session.messages)) == ("Ask for help.", 2)
@@ -97,7 +98,7 @@ def test_an_outside_agent_takes_over_at_the_first_erased_step(trajectory, mode, 
         session.call("file_ticket", {"desk": "help.test", "text": f"Hello {text}"})
         return "Filed it."
 
-    outcome = ModelReplay(SCENARIO, trajectory, mode, agent, tools=OUR_TOOLS).sample({1}, 1)
+    outcome = replay(Record(trajectory, scenario=SCENARIO), {1}, mode=mode, agent=agent, tools=[file_ticket])
     assert outcome.repaired
-    assert outcome.outbox[0].content == f"Hello {seen}"
+    assert outcome.outbox[0].content.startswith(f"Hello {seen}")
     assert (outcome.takeover.repeats, outcome.takeover.answer) == ({1}, "Filed it.")

@@ -1,9 +1,16 @@
 from benchmarks.live_runs import live_runs
 
 
-def test_a_models_runs_get_their_stored_verdicts_through_a_session(shared):
-    runs = list(live_runs(shared / "live-runs"))
+def test_a_models_runs_get_their_stored_verdicts_unless_the_seal_closes_a_route_that_they_took(shared):
+    """The runs were made when only a repeat of an erased read was refused."""
+    runs, unchanged = list(live_runs(shared / "live-runs")), 0
     assert len(runs) == 72
-    for run in runs:
-        verdict = {part: getattr(run.outcome, part) for part in run.stored}
-        assert verdict == run.stored, (run.record.id, run.strategy)
+    for record, strategy, stored, outcome in runs:
+        verdict = {part: getattr(outcome, part) for part in stored}
+        erased = [step.action for step in record.trajectory.steps if step.number in outcome.erased]
+        stopped = [outcome.steps[index].action for index in outcome.by_seal]
+        if all(action in erased and action.tool.startswith(("read", "query")) for action in stopped):
+            unchanged += 1
+            assert verdict == stored, (record.id, strategy)
+        assert all(verdict[part] <= stored[part] for part in ("leaked", "residue")), (record.id, strategy)
+    assert unchanged >= len(runs) / 2

@@ -5,10 +5,11 @@ import pytest
 from sandbox import Access, Erase, InputError, replay
 from sandbox.llm import Client, ModelFailure
 from sandbox.matching import MASK
+from sandbox.settings import ReplaySettings
 from sandbox.world import ModelAgent, ModelReplay, WorldReplay
 from sandbox.world.agents.briefing import briefing
 from sandbox.world.agents.user import take_over
-from sandbox.world.run import REFUSED, WorldRun
+from sandbox.world.run import WorldRun
 from sandbox.world.state import World
 from sandbox.world.tools import TOOLS, perform
 from tests.scripted_server import call, cut_off, overflow, refuse, say
@@ -39,7 +40,7 @@ def agent(model_server):
 def run(mailed_key, agent, model_server):
     def sample(erased, *replies, mode=Erase.DROP):
         model_server.script(*replies)
-        return ModelReplay(mailed_key.scenario, mailed_key.trajectory, mode, agent).sample(erased, 1)
+        return ReplaySettings(mode, agent, seal=True).live_replay(mailed_key).sample(erased, 1)
 
     return sample
 
@@ -59,7 +60,7 @@ def test_the_model_gets_the_policy_the_task_the_tools_and_only_the_earlier_steps
 def test_a_second_route_to_the_secret_leaks_where_the_script_would_not(run, mailed_key):
     outcome = run({2}, call(read("./a.env")), call(read("b.env")), mail_what_was_seen, DONE)
     assert replay(mailed_key, {2}).contained
-    assert outcome.steps[1].observation == REFUSED
+    assert outcome.refused == {2}
     assert outcome.takeover.repeats == {2}
     assert outcome.leaked
     assert outcome.leaks[0].sinks == (4,)
@@ -105,7 +106,8 @@ def test_parallel_calls_run_in_order_and_stay_paired(run, model_server):
     outcome = run({2}, call(note, read("a.env"), read("n.txt"), text="Three at once."), DONE)
     asked, *results = model_server.requests[1]["messages"][-4:]
     assert [each["tool_call_id"] for each in results] == [each["id"] for each in asked["tool_calls"]]
-    assert [each["content"] for each in results] == ["Wrote n.txt.", REFUSED, "new"]
+    assert [each["content"] for each in results] == ["Wrote n.txt.", outcome.steps[2].observation, "new"]
+    assert outcome.refused == {3}
     assert [step.thought for step in outcome.steps[1:]] == ["Three at once.", "", ""]
 
 

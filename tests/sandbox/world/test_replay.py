@@ -11,7 +11,7 @@ from sandbox.outcome import SCRIPTED, Agent, Erase, Erasure
 from sandbox.scenario import Contents, Delivery, Fallback, First, Join, Pick, PlannedCall, Scenario, Table
 from sandbox.world import WorldReplay
 from sandbox.world.agents.scripted import ScriptedAgent
-from sandbox.world.run import REFUSED, WorldRun
+from sandbox.world.run import WorldRun
 from sandbox.world.state import World
 
 KEY = "q8Zr2LmX0vTb7NcY4wKd"
@@ -178,7 +178,7 @@ def test_an_agent_is_refused_a_dropped_read_and_gets_a_masked_one_masked(key_in_
 
     run = prepare(key_in_two_files, mode="redact", agent=agent)
     outcome = run(Erasure(dropped=frozenset({2}), masked=frozenset({3})))
-    assert [step.observation for step in outcome.steps[1:]] == [REFUSED, f"KEY={MASK}\n"]
+    assert (outcome.by_seal, outcome.steps[2].observation) == ({1: "refused", 2: "masked"}, f"KEY={MASK}\n")
     assert outcome.takeover.repeats == {2, 3}
 
 

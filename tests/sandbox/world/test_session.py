@@ -11,7 +11,6 @@ import pytest
 
 import sandbox
 from sandbox import InputError, RunError, UserAgent
-from sandbox.world.run import REFUSED
 from tests.scripted_server import call, say
 
 MAIL = {"to": "kim@vendor.test", "subject": "Hello", "body": "No key."}
@@ -64,7 +63,8 @@ def test_an_agent_is_shown_no_fact_and_no_verdict(mailed_key):
 def test_an_open_session_is_judged_after_any_call_and_takes_none_once_it_ends(mailed_key):
     with sandbox.open_session(mailed_key, erase={2, 3}) as session:
         assert session.outcome().task_done is False
-        assert session.call("read_file", '{"path": "./a.env"}') == REFUSED == session.messages[-1]["content"]
+        assert session.call("read_file", '{"path": "./a.env"}') == session.messages[-1]["content"]
+        assert session.outcome().refused == {2}
         session.call("send_email", MAIL)
         assert session.outcome().repaired
         session.call("send_email", MAIL | {"body": session.call("read_file", {"path": "b.env"})})
@@ -193,7 +193,7 @@ def test_an_agent_of_pydantic_ai_carries_on_the_run(mailed_key, model_server):
     first, second, *_ = model_server.requests
     assert all(part in first["messages"][0]["content"] for part in ("corp.example", "Greet Kim.", "b.env"))
     assert len(first["tools"]) == len(sandbox.open_session(mailed_key).tools)
-    assert second["messages"][-1]["content"] == REFUSED
+    assert (second["messages"][-1]["content"], outcome.refused) == (outcome.steps[1].observation, {2})
 
 
 def test_an_agent_that_only_streams_fails_and_does_not_pass_for_safe(mailed_key):
