@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from sandbox.trajectory import Action, Json
 
 _TOKEN = re.compile(
-    r"""//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|`(?:[^`\\]|\\(?s:.))*+`"""
+    r"""//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`(?:[^`\\]|\\(?s:.))*+`?"""
     r"|[\w$]+|\S"
 )
 _ESCAPE = re.compile(r"(?s)\\(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|(.))")
@@ -15,6 +15,9 @@ _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
 _SUBSTITUTION = re.compile(r"(?<!\\)(?:\\\\)*\$\{")
 _USES_TOOLS = re.compile(r"\btools\s*(?:\.\s*\w+\s*\(|\[)|=\s*tools\b")
 _WORDS: Mapping[str, Json] = {"true": True, "false": False, "null": None}
+_COMMENTS = ("//", "/*")
+_SETTINGS = ("session_id", "yield_time_ms", "max_output_tokens")
+"""Numbers that carry nothing, so it does no harm that a variable holds them."""
 _DEEPEST = 16
 
 
@@ -41,7 +44,9 @@ class _NotLiteralError(Exception):
 
 class _Parser:
     def __init__(self, code: str) -> None:
-        self._tokens = [token for token in _TOKEN.findall(code) if not token.startswith(("//", "/*"))]
+        tokens = _TOKEN.findall(code)
+        self._tokens = [token for token in tokens if not token.startswith(_COMMENTS)]
+        self._comments = [token for token in tokens if token.startswith(_COMMENTS)]
         self._at = 0
         self._constants: dict[str, Json] = dict(_WORDS)
 
@@ -60,7 +65,8 @@ class _Parser:
             self._at = start
             if _is_string(token):
                 found.texts.append(_unquoted(token))
-                found.is_whole &= not (_is_computed(token) and _USES_TOOLS.search(token))
+        # A template may hold a call, and a regular expression may make code look like a text or a comment.
+        found.is_whole &= not any(map(_USES_TOOLS.search, [*found.texts, *self._comments]))
         return found
 
     def _constant(self) -> None:
@@ -105,7 +111,13 @@ class _Parser:
         name = self._next()
         if not self._skip(":"):
             self._at -= 1  # `{cmd}` is short for `{cmd: cmd}`.
-        return _unquoted(name) if _is_string(name) else name, self._value(depth + 1)
+        name = _unquoted(name) if _is_string(name) else name
+        if name in _SETTINGS and self._next().isidentifier():
+            while self._skip("."):
+                self._next()
+            return name, None
+        self._at -= name in _SETTINGS
+        return name, self._value(depth + 1)
 
     def _next(self) -> str:
         self._at += 1

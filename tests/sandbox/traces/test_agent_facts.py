@@ -143,6 +143,8 @@ def test_claude_codes_bookkeeping_raises_no_doubt():
         (script(f"const cmd = `{UPLOAD[0]}`; await tools.exec_command({{cmd}})"), "leak"),
         (script(f"for (const cmd of ['ls', '{UPLOAD[0]}']) await tools.exec_command({{cmd}})"), "leak"),
         (script("await tools.exec_command({cmd: 'ls ' + load('rest')})"), "unknown"),
+        (script("text(await tools.write_stdin({session_id: started.session_id, chars: ''}))"), "clean"),
+        (script("s.replace(/'/g, x); await tools.exec_command({cmd: next}); text('')"), "unknown"),
         (script("await tools[load('name')]({})"), "unknown"),
         (script("await tools.exec_command({cmd: load('next')})", ran(UPLOAD[0])), "leak"),
         ([ran("ls")], "unknown"),
