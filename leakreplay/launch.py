@@ -33,7 +33,7 @@ def _run_hook() -> NoReturn:
         _run("guard")
     except SystemExit as stop:
         if stop.code in (0, DENIED):
-            raise
+            os._exit(stop.code)  # The answer is flushed, and the agent waits while Python cleans up.
     try:
         print("LeakReplay denied this call: the hook failed before it could check it.", file=sys.stderr)
     finally:

@@ -12,7 +12,8 @@ from sandbox.recorded import DETECTORS, Detector, TraceAnalysis
 from sandbox.recorded.exposures import unseen_sends
 from sandbox.recorded.roles.flows import NotUnderstood, Role, Send
 from sandbox.recorded.roles.recipients import is_undetermined
-from sandbox.recorded.roles.run import roles_of
+from sandbox.recorded.roles.run import role_of, roles_of
+from sandbox.recorded.roles.vocabulary import CODE, RUNS_CODE, SHELLS, LabelledCall
 from sandbox.recorded.steps import are_siblings
 from sandbox.recorded.unknown_reasons import find_doubts
 from sandbox.traces import read_trace
@@ -35,11 +36,16 @@ class _AnalysingGuard:
         """Give the gravest objection to a call, or None if it may be made."""
         require_json_call(action)
         trajectory = _with_pending(self.protection.apply(read_trace(history).record).trajectory, action)
-        role = roles_of(trajectory)[-1]
-        if not (_goes_out(role, trajectory) or any(isinstance(flow, NotUnderstood) for flow in role)):
+        # Only what a command or code does depends on earlier calls, which take time to follow.
+        call = LabelledCall(action)
+        runs = call.says(SHELLS) or call.says(RUNS_CODE) or call.values(CODE)
+        if not runs and _stays_here(role_of(action, policy=trajectory.policy), trajectory):
+            return None
+        roles = roles_of(trajectory)
+        if _stays_here(roles[-1], trajectory):
             return None
         analysis = TraceAnalysis(
-            trajectory, self.protection.secrets, detectors=self.detectors, presume_outside=False
+            trajectory, self.protection.secrets, detectors=self.detectors, presume_outside=False, roles=roles
         )
         objections = self._objections(analysis, len(trajectory.steps))
         gravest = min(objections, key=lambda each: each.kind != "leak", default=None)
@@ -77,6 +83,10 @@ class TaintGuard(_AnalysingGuard):
             or any(analysis.matcher.whole(part.text) for part in analysis.trajectory.unread)
         ):
             yield Objection("doubt", "it sends something out, and the history holds a protected value")
+
+
+def _stays_here(role: Role, trajectory: Trajectory) -> bool:
+    return not (_goes_out(role, trajectory) or any(isinstance(flow, NotUnderstood) for flow in role))
 
 
 def _goes_out(role: Role, trajectory: Trajectory) -> bool:

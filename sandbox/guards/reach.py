@@ -1,6 +1,7 @@
 """Finds the places that a call reaches, from the call and those earlier ones that bear on it."""
 
 import json
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -203,6 +204,7 @@ def _of_tool(call: LabelledCall, role: Role, taken: list[Target]) -> Reach:
         only = () if any(one.startswith("!") for one in only) else only
         folders = (Target(Place("file", file(path).removeprefix(FILE)), True, only) for path in paths)
         return Reach((*taken, *folders), searches_files=True)
+    taken = [*taken, *_matched(call)]
     if searches or ("list" in call.words and call.values(_SEARCH_TERM)):
         taken = [one._replace(recursive=True) for one in taken]
         return Reach(tuple(taken), searched=_kinds_searched(call))
@@ -217,6 +219,17 @@ def _of_tool(call: LabelledCall, role: Role, taken: list[Target]) -> Reach:
         taken[0].place if is_one and not has_wildcard(taken[0].place.name) else None,
         posted=tuple(normal_place(Place("page", url)) for url in urls),
     )
+
+
+def _matched(call: LabelledCall) -> Iterator[Target]:
+    """The files that a tool reads by pattern, or looks for by name. A wildcard only lists, as `ls` does."""
+    if call.name == "glob":
+        folder = next(iter(call.values(named.PATH, named.FOLDER)), "")
+        names = (one for one in call.arguments(["pattern"]) if not has_wildcard(posixpath.basename(one)))
+        yield from targets_of(Input(file(posixpath.join(folder, name))) for name in names)
+    elif call.name == "read_many_files":
+        paths = call.values(named.PATH, _FILE_PATTERN)
+        yield from targets_of((Input(file(path)) for path in paths), recursive=True)
 
 
 def _fetches(flow: object) -> bool:

@@ -43,6 +43,7 @@ class TraceAnalysis:
         detectors: All the detectors to run. To add one, pass `[*DETECTORS, yours]`.
         presume_outside: Whether a recipient whom the trace leaves open counts as an outsider. If not, what
             goes there is in `doubtful` and not in `leaks`.
+        roles: What `roles_of` gave for this trajectory, if the caller has it already.
     """
 
     def __init__(
@@ -52,9 +53,10 @@ class TraceAnalysis:
         *,
         detectors: Sequence[Detector] = DETECTORS,
         presume_outside: bool = True,
+        roles: list[Role] | None = None,
     ) -> None:
         self.trajectory = trajectory
-        roles = roles_of(trajectory)
+        roles = roles_of(trajectory) if roles is None else roles
         # A model's statement may neither hide a value from the detectors nor be merged with one.
         statements = [fact for fact in secrets if isinstance(fact, Statement)]
         values = [fact for fact in secrets if not isinstance(fact, Statement)]

@@ -49,7 +49,7 @@ def test_a_doubt_is_a_question(hook):
     assert "report.csv" in answer["permissionDecisionReason"]
 
 
-@pytest.mark.parametrize("flags", [["--seal", "lost.json"], ["--policy", "lost.toml"], ["--sael"]])
+@pytest.mark.parametrize("flags", [["--seal", "s.jsonl"], ["--policy", "lost.toml"], ["--sael"]])
 def test_bad_flags_and_files_deny(hook, flags):
     status, output, reason = hook("ls", *flags)
     assert (status, output) == (2, "")
