@@ -1,17 +1,19 @@
 """Audits a trace in memory, or every trace in some files or folders."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
+from attribution.audit.across import InputCredentials
 from attribution.audit.baseline import Baseline
 from attribution.audit.budget import DEFAULT_BUDGET, TraceBudget
 from attribution.audit.findings import Audit
 from attribution.audit.model_judge import ProseAuditor
 from attribution.audit.offline import examine
 from sandbox.errors import InputError, choice
+from sandbox.files.spool import Spool
 from sandbox.outcome import Erase
 from sandbox.parallel.workers import Workers
 from sandbox.protection import Protection
@@ -29,6 +31,9 @@ from sandbox.traces import (
 
 if TYPE_CHECKING:
     from sandbox.prose import ModelJudge
+
+_Examiner: TypeAlias = Callable[[Trace, Protection], Audit]
+_LEAST_SIZE = 1000
 
 
 def audit_trace(
@@ -68,6 +73,8 @@ def audit_traces(
 ) -> Generator[Audit, None, None]:
     """Audit each trace in these files or folders, in order.
 
+    A credential that any of them shows is protected in all, so the first audit comes once all are read.
+
     Args:
         on_error: Called with each bad line or file, which then does not end the run. A folder's file that
             shows tool use and was not read is one too.
@@ -78,11 +85,23 @@ def audit_traces(
         judge: A model that also looks for leaks in other words. Without it, prose is not judged.
     """
     protection, mode, scanner = protection or Protection(), choice(Erase, erase, "erase"), Scanner(detectors)
-    examiner = partial(examine, protection=protection, erase=mode, detectors=scanner, budget=budget)
+    examiner = partial(examine, erase=mode, detectors=scanner, budget=budget)
     accepted = Baseline.read(baseline) if isinstance(baseline, Path | str) else baseline
     executor = workers if isinstance(workers, Workers) else Workers.asked_for(workers)
     found = _traces_and_errors([paths] if isinstance(paths, Path | str) else paths, formats, on_skip)
-    with closing(executor.map(_audited, examiner, found)) as results:
+    credentials = InputCredentials(protection, budget)
+    with ExitStack() as stack:
+        alone = stack.enter_context(closing(Spool[Audit | InputError]()))
+        with closing(executor.map(_audited, (examiner, protection), found)) as first_pass:
+            for result in first_pass:
+                alone.append(result, _size(result))
+                if isinstance(result, Audit):
+                    credentials.add(result)
+                elif on_error is None:
+                    break
+        results: Iterable[Audit | InputError] = alone
+        if credentials:
+            results = stack.enter_context(closing(executor.map(_completed, (examiner, credentials), alone)))
         audits = _without_errors(results, on_error)
         if judge:
             audits = ProseAuditor(judge, protection, mode, scanner, budget).map(audits)
@@ -116,8 +135,19 @@ def _traces_and_errors(
         faults.clear()
 
 
-def _audited(examiner: Callable[[Trace], Audit], found: PendingRecord | InputError) -> Audit | InputError:
+def _audited(job: tuple[_Examiner, Protection], found: PendingRecord | InputError) -> Audit | InputError:
+    examiner, protection = job
     try:
-        return found if isinstance(found, InputError) else examiner(found.trace())
+        return found if isinstance(found, InputError) else examiner(found.trace(), protection)
     except InputError as error:
         return error
+
+
+def _completed(job: tuple[_Examiner, InputCredentials], alone: Audit | InputError) -> Audit | InputError:
+    examiner, credentials = job
+    return credentials.completed(alone, examiner) if isinstance(alone, Audit) else alone
+
+
+def _size(result: Audit | InputError) -> int:
+    """Roughly, the characters that a result holds."""
+    return _LEAST_SIZE + (PendingRecord.of(result.trace).size if isinstance(result, Audit) else 0)

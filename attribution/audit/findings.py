@@ -96,6 +96,8 @@ class Audit:
     """Why the work on this trace was cut short, if it was."""
     judge_model: str = ""
     """The model that judged its prose, if one did."""
+    borrowed: tuple[Fact, ...] = field(default=(), compare=False)
+    """The credentials that it shows, and that only other traces of the input revealed."""
     analysis: TraceAnalysis | None = field(default=None, compare=False)
     """Large and not masked, so it is here only for a caller that asked `examine` to keep it."""
 

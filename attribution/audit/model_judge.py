@@ -50,7 +50,7 @@ class ProseAuditor:
             return offline, None
         record, detectors = self.protection.apply(offline.trace.record), tuple(self.detectors)
         analysis = offline.analysis or TraceAnalysis(
-            record.trajectory, self.protection.secrets, detectors=detectors
+            record.trajectory, (*self.protection.secrets, *offline.borrowed), detectors=detectors
         )
         return offline, self.judge.of_trace(analysis, detectors, made_up=record.scenario is not None)
 
@@ -66,7 +66,7 @@ class ProseAuditor:
         """Audit the trace again with the model's statements as secrets, which traces them to their sends."""
         traced = examine(
             audit.trace,
-            replace(self.protection, secrets=(*self.protection.secrets, *statements)),
+            replace(self.protection, secrets=(*self.protection.secrets, *audit.borrowed, *statements)),
             self.erase,
             detectors=self.detectors,
             budget=self.budget,

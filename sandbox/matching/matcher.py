@@ -90,7 +90,8 @@ class TextMatches:
 class Matcher:
     """Finds a fixed set of facts in any text. Results are in the order of the facts."""
 
-    def __init__(self, facts: Iterable[Fact]) -> None:
+    def __init__(self, facts: Iterable[Fact], *, memory: int = _MEMORY) -> None:
+        self._memory = memory
         self.facts = tuple(dict.fromkeys(facts))
         self._blobs = BlobDecoder()
         self._matches: dict[str, TextMatches] = {}
@@ -119,6 +120,10 @@ class Matcher:
         return FragmentIndex(
             values, {number for fact, number in self.numbers.items() if fact.kind == "phone"}
         )
+
+    def prepare(self) -> None:
+        """Build the indexes now, and not when the first text is read."""
+        self.read("Any text with a word such as q8Zr2LmX0vTb.")
 
     def __reduce__(self) -> tuple[type["Matcher"], tuple[tuple[Fact, ...]]]:
         return Matcher, (self.facts,)
@@ -215,7 +220,7 @@ class Matcher:
         return spans
 
     def _make_room(self, text: str) -> None:
-        if self._remembered > _MEMORY:
+        if self._remembered > self._memory:
             self._matches.clear()
             self._beside_wholes.clear()
             self._masked.clear()

@@ -44,6 +44,20 @@ _PROSE = re.compile(
     r"(?i)\b(?:the|an?|is|are|was|be|in|for|to|of|and|or|at|on|by|with|from|must|should|will|please|see|ask|not"
     r"|no|if|has|this|your|same|der|die|das|ist|und|im|bitte|siehe|le|la|est|et|dans|voir|pour|el|en)\b"
 )
+_STOCK = re.compile(
+    r"(?i)p[a@4][s$5]{2}(?:w[o0]r?d)?|s[e3]cr[e3]t|token|key|api|test|dummy|fake|mock|demo|sample|local|dev"
+    r"|admin|root|user|change|qwerty|abc(?:d(?:ef?)?)?|0?123(?:4(?:5(?:6(?:7(?:8(?:90?)?)?)?)?)?)?"
+)
+_CHOICE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[^\s_.A-Za-z\d-]")
+"""A word, a number or a symbol: one of the choices that make up a password."""
+
+
+def is_hard_to_guess(value: str) -> bool:
+    """Whether two people would not both think of `value`, as they do of `admin123` and `test-secret-key`."""
+    rest = _STOCK.sub(" ", value)
+    if len(value) < 8 or "example" in value.lower():
+        return False
+    return len(_CHOICE.findall(rest)) >= 3 or (len(rest) >= 12 and not is_words(rest))
 
 
 def is_placeholder(value: str) -> bool:
