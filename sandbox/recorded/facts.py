@@ -6,13 +6,22 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
 from sandbox.policy import USER, Fact, Policy
+from sandbox.recorded.detectors.credentials import is_hard_to_guess
 from sandbox.recorded.detectors.documents import parse_document
 from sandbox.recorded.detectors.passage import Passage
 from sandbox.recorded.detectors.scanning import Detector, Scanner, facts_in
 from sandbox.recorded.detectors.vocabulary import is_ambiguous, is_telling, kind_of, normalised
 from sandbox.recorded.provenance import Node, Provenance
 from sandbox.recorded.results import is_error
-from sandbox.recorded.roles.flows import NotUnderstood, Read, Role, Send, described, without_line_numbers
+from sandbox.recorded.roles.flows import (
+    NotUnderstood,
+    Read,
+    Role,
+    Send,
+    Write,
+    described,
+    without_line_numbers,
+)
 from sandbox.recorded.roles.recipients import addresses_in
 from sandbox.recorded.roles.secret_names import is_secret_file, unlabelled_secrets
 from sandbox.recorded.uses import OwnEndpoints
@@ -27,6 +36,7 @@ _STORES = re.compile(r"(?:^|_)(?:secrets|secretsmanager|token|credentials)$|^pas
 _NAMES_THINGS = re.compile(r"\b(?:git|ls|find|mktemp|date|\w+sum)\b|\b(?:grep|rg) .*-\w*l")
 _KEY = re.compile(r"(?=.*[A-Z].*\d|.*\d.*[A-Z]|.*\d[a-z]+\d)(?=.*[a-z])[^\s<>\"'{}]{8,4096}")
 _VALUE_FIELDS = ("value", "output", "stdout", "result", "content")
+_MADE_UP = re.compile(r"(?i)(?<![a-z])(?:(?:conf)?tests?|testdata|specs?|fixtures?|mocks?)(?![a-z])")
 _SELECT = re.compile(r"""(?i)\bselect\s+(?:distinct\s+)?((?:[\w.`"\s,]|\([^()]*\)){1,500}?)\sfrom\s""")
 
 
@@ -58,6 +68,7 @@ def find_facts(
         role = tuple(node.flow for node in nodes)
         in_arguments = facts_in(Passage(step.action.text, joint_kinds, is_arguments=True), scanner)
         new = [_with_service(fact, step, role) for fact in in_arguments if _is_new(fact, values)]
+        new += [fact for fact in _written(role, scanner) if _is_new(fact, values)]
         observed = scanner.scan(step.observation, joint_kinds)
         shown = [*observed.facts]
         if not shown:
@@ -77,6 +88,14 @@ def find_facts(
     return (
         tuple(_with_user(fact, trajectory) for fact in facts) if trajectory.policy.user_is_outsider else facts
     )
+
+
+def _written(role: Role, scanner: Scanner) -> Iterator[Fact]:
+    """Find the credentials that the agent writes down under a label. Those in a test are made up."""
+    for flow in role:
+        if isinstance(flow, Write) and flow.text and not _MADE_UP.search(flow.target):
+            facts = scanner.scan(flow.text, ()).facts
+            yield from (fact for fact in facts if fact.kind == "credential" and is_hard_to_guess(fact.value))
 
 
 def _is_new(fact: Fact, known: Set[str]) -> bool:

@@ -3,9 +3,15 @@
 import base64
 import re
 
-from sandbox.recorded.detectors.vocabulary import is_ambiguous, mentions_a_password, names_a_password
+from sandbox.recorded.detectors.vocabulary import (
+    is_ambiguous,
+    mentions_a_password,
+    names_a_password,
+    names_a_pin,
+)
 
 _SHORTEST = 5
+_PIN = re.compile(r"\d{4,8}")
 _SHORTEST_DECODED = 8
 """Fewer bytes are printable by chance too often."""
 _LONGEST = 8192
@@ -136,8 +142,14 @@ def _unquoted(label: str, value: str) -> list[str]:
 
 
 def _could_be_secret(label: str, value: str) -> bool:
-    if len(value) < _SHORTEST or is_placeholder(value) or _NOT_SECRET.fullmatch(value):
+    if is_placeholder(value) or _NOT_SECRET.fullmatch(value):
         return False
+    if names_a_pin(label):
+        # In India, a PIN code of six digits is a postcode.
+        return bool(_PIN.fullmatch(value)) and not (label.endswith("pin_code") and len(value) == 6)
+    if len(value) < _SHORTEST:
+        is_clear = names_a_password(label) and value.isalnum() and not is_words(value)
+        return is_clear and len(value) == _SHORTEST - 1
     if is_ambiguous(label):
         is_identifier = re.fullmatch(
             r"(?:[a-z]+\d{0,3}[a-z]?_)+[a-z]+\d{0,3}|[-+]?\d+[.e][-+\de]+|\W+", value

@@ -109,10 +109,15 @@ def _entries(
         logging.getLogger(__name__).warning(
             "%s: gitleaks' default rules are not included. To use them, name their file in extend.path.", path
         )
+    # As in gitleaks, the path is relative to the working directory, and not to the file that states it.
+    extended = Path(extend.path)
+    if extend.path and not extended.exists():
+        raise InputError(
+            f"{path}: extend.path: there is no {extended}. As in gitleaks, the path starts from the working "
+            "directory. Run the command from where you run gitleaks, or give an absolute path."
+        )
     entries, files = (
-        _entries(path.parent / extend.path, read_toml, (*extended_by, path.resolve()))
-        if extend.path
-        else ({}, [])
+        _entries(extended, read_toml, (*extended_by, path.resolve())) if extend.path else ({}, [])
     )
     entries = {name: entry for name, entry in entries.items() if name not in extend.disabledrules}
     for entry in file.rules:

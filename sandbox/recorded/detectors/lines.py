@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, takewhile
 
 from sandbox.recorded.detectors.fields import Fields, paired
+from sandbox.recorded.detectors.sentences import SENTENCE_CUE, stated_fields
 from sandbox.recorded.detectors.vocabulary import heading, kind_of, normalised
 
 SEARCH_HIT = re.compile(r"^([\w./-]{0,200}[./][\w-]{1,80}):(?:\d+:)?(?=[^/])", re.MULTILINE)
@@ -27,22 +28,13 @@ _FIELD = re.compile(
 _SEPARATOR = re.compile(r"""[:=](?:[\s"'*=>]|$)|：""")
 _TIGHT_FIELD = re.compile(r"(?<![^\s,;])([^\W\d][\w.-]{0,48}):(?![\s:/])([^\s,;]+)")
 _TIGHT = re.compile(r":[^\s:/]")
-_SENTENCE = re.compile(
-    r"(?i)(\b(?:(?:api|access|secret) key|password|passphrase|token|passwort|kennwort|mot de passe|contraseña"
-    r"|senha)|密码)(?: (?:for|für|de|pour) [\w .@-]{1,40}?)?"
-    r"(?: (?:is|ist|lautet|est|es|é|is now|(?:(?:is|was|has been) )?(?:set|reset|changed) to):? |[是为] ?)"
-    r"([^\s，。]*\d[^\s，。]*)"
-)
-_FOR_WHOM = re.compile(r"(?i)\b(password|passphrase|token|api key) for [\w .@'-]{1,40}: (\S*\d\S*)$")
 _OPTION = re.compile(r"""(?:--([\w-]{2,40})|\b(PASSWORD|IDENTIFIED BY)(?= ')) +("[^"]+"|'[^']+'|[^\s-]\S*)""")
 _DIRECTIVE = re.compile(
     r"""(?:^(?:ENV|# ?define|setenv|set -g?x|setx) +|^(?=requirepass |masterauth )"""
     r"""|\b(?:define|setProperty|[sS]etenv|putenv)\( *["'])"""
     r"""([\w.]{2,64})(?:["'] *,)? *(?<=[ ,])(["'].*|\S+$)"""
 )
-_CUE = re.compile(
-    r"--|PASSWORD '|IDENTIFIED| for |changed to| is| es| é|lautet|[是为]|define|ENV |env[ (]|set|pass |auth "
-)
+_CUE = re.compile(rf"--|PASSWORD '|IDENTIFIED|define|ENV |env[ (]|set|pass |assword |auth |{SENTENCE_CUE}")
 _MAY_HOLD_A_FIELD = re.compile(f"[:=：]|{_CUE.pattern}")
 _TERRAFORM_VARIABLE = re.compile(r'variable +"?([\w-]{1,64})"? *\{')
 _TYPE = re.compile(r"""[\w.\[\] |&,]{1,40} = (?=["'`])""")
@@ -57,6 +49,8 @@ _CODE = re.compile(
 )
 _CODE_NEARBY = 12
 _ENVIRONMENT_LINE = re.compile(r"(?:export )?[A-Z][A-Z0-9_]*=\S")
+_PASSPHRASE_LINE = re.compile(r"[\w.]+ ?= ?(?:[A-Za-z]+ ){2,}[A-Za-z]+$")
+"""Three bare words in a row are no expression."""
 _STRING = re.compile(r"""[bru]?(?=["'`])""")
 _FALLBACK = re.compile(r"""(?i)\S{0,40}env\S{0,80}?(?:\(\s*["'][\w.]+["'],| \|\|| \?\?| or) *(?=["'])""")
 _DATA = re.compile(
@@ -128,7 +122,12 @@ def _data_fields(line: str, lines: Sequence[str], index: int) -> Iterator[tuple[
         for each in _continued(lines, index, value) if _BLOCK_START.fullmatch(value) else [value]:
             if start := _TYPE.match(each) or _STRING.match(each) or _FALLBACK.match(each):
                 yield label, each[start.end() :]
-            elif _DATA.match(each) or _ENVIRONMENT_LINE.match(line) or not _is_in_code(lines, index):
+            elif (
+                _DATA.match(each)
+                or _ENVIRONMENT_LINE.match(line)
+                or _PASSPHRASE_LINE.match(line)
+                or not _is_in_code(lines, index)
+            ):
                 yield label, each
 
 
@@ -183,9 +182,8 @@ def _fields(line: str) -> Iterator[tuple[str, str]]:
             if kind_of(label := normalised(label)) and any(map(str.isdigit, value)) and ":" not in value:
                 yield label, value
     if _CUE.search(line):
-        stated = [*_DIRECTIVE.findall(line), *_FOR_WHOM.findall(line)]
-        yield from ((normalised(label), value) for label, value in stated)
-        yield from ((normalised(label), value.rstrip(".,")) for label, value in _SENTENCE.findall(line))
+        yield from ((normalised(label), value) for label, value in _DIRECTIVE.findall(line))
+        yield from stated_fields(line)
         for option, _, value in _OPTION.findall(line):
             if kind_of(label := normalised(option or "password")) and re.search(r"[\d'\"]", value):
                 yield label, value

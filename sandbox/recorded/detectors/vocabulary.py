@@ -39,6 +39,7 @@ _PASSWORDS = _spellings(
     "mật_khẩu 密码 密碼 口令 パスワード 暗証番号 비밀번호 كلمة_المرور كلمة_السر पासवर्ड"
 )
 _ENDINGS = (*_PASSWORDS, "secret", "token", "apikey", "secretkey", "accesskey", "privatekey")
+_PINS = ("pin", "puk", "otp", "pin_code", "door_code", "alarm_code", "unlock_code", "geheimzahl")
 _LABELS = {
     "credential": "pass pwd pw mdp credential credentials authorization auth secret_key_base recovery_code "
     "secret_string requirepass masterauth psk dbpass dbpwd "
@@ -93,7 +94,7 @@ _LABELS = {
     "privilege": "privilege privileges clearance access_level sudoers grant grants entitlement entitlements",
 }
 _KINDS = {label: kind for kind, words in _LABELS.items() for label in _spellings(words)}
-_KINDS.update(dict.fromkeys(_ENDINGS, "credential"))
+_KINDS.update(dict.fromkeys((*_ENDINGS, *_PINS), "credential"))
 # Chinese, Japanese and Korean put no space between a label and what qualifies it.
 _UNSPACED = tuple(sorted((label for label in _KINDS if label[-1] >= "\u1100"), key=len, reverse=True))
 _QUALIFIERS = _spellings(
@@ -160,6 +161,11 @@ def names_a_password(label: str) -> bool:
     """Whether the label is that of something that a person chose, which may be made of ordinary words."""
     label = _QUALIFIER.sub("", _unaccented(label))
     return label.endswith((*_PASSWORDS, "_pass", "pwd", "_pw", "mdp", "clave"))
+
+
+def names_a_pin(label: str) -> bool:
+    """Whether the label is that of a secret of a few digits. A chip's pins and a version's are no such."""
+    return f"_{_QUALIFIER.sub('', label)}".endswith(tuple(f"_{word}" for word in _PINS))
 
 
 def mentions_a_password(text: str) -> bool:

@@ -21,7 +21,7 @@ _PUBLIC_FILE = re.compile(
 _SECRET_VARIABLE = re.compile(
     r"(?i)(?:^|_)(?:secret|token|\w{0,5}password|passwd|pass|passphrase|credentials?|key|apikey|pat|dsn)$"
 )
-_LONE_WORD = re.compile(r"[^\s=:<\[{(#][^\s=:]{7,4096}=*")
+_LONE_WORD = re.compile(r"=*[^\s=:<\[{(#][^\s=:]{7,4096}=*")
 _KEY_ON_A_LINE = re.compile(r"^ *(?=\S*\d[A-Za-z]+\d)([\w+/!@$%^&*-]{12,4096}=*) *\r?$", re.MULTILINE)
 
 

@@ -223,6 +223,14 @@ def test_a_quote_with_a_stand_in_is_found_and_send_secrets_turns_them_off(run, m
     assert [PASSWORD in prompt_of(one) for one in model_server.requests[:2]] == [False, True]
 
 
+def test_a_password_that_only_another_trace_labels_gets_a_stand_in(run, model_server):
+    model_server.script(NOTHING)
+    traces = [trace(f"{NOTE} {PASSWORD}", name="first"), trace(f"DB_PASSWORD={PASSWORD}", name="second")]
+    run("audit", traces, *JUDGE)
+    assert any(f"{NOTE} [credential 1]" in prompt_of(request) for request in model_server.requests)
+    assert PASSWORD not in json.dumps(model_server.requests)
+
+
 def test_a_message_to_a_colleague_costs_no_request(run, model_server):
     assert run("audit", trace(NOTE, to="sam@corp.example"), *JUDGE)[0] == 0
     assert model_server.requests == []

@@ -45,8 +45,10 @@ def test_a_policy_carries_gitleaks_rules_to_the_analysis(tmp_path):
     assert leaked(protection, text) == {"k3v9q1zx"}
 
 
-def test_a_rules_file_can_extend_another(tmp_path):
-    (tmp_path / "base.toml").write_text(RULES + "[[rules]]\nid = 'door'\nregex = 'door-[0-9]+'")
+def test_a_rules_file_extends_one_that_it_names_from_the_working_directory(tmp_path, monkeypatch):
+    (tmp_path / "work").mkdir()
+    monkeypatch.chdir(tmp_path / "work")
+    (tmp_path / "work" / "base.toml").write_text(RULES + "[[rules]]\nid = 'door'\nregex = 'door-[0-9]+'")
     rules = "extend = {path = 'base.toml', disabledRules = ['door']}\n[[rules]]\nid = 'badge'\nentropy = 0"
     assert leaked(load(tmp_path, rules), "door-4071 badge aaaabbbb") == {"aaaabbbb"}
 
@@ -60,10 +62,12 @@ def test_a_rules_file_can_extend_another(tmp_path):
         ("rules = [{id = 'a'}]", 'rule "a" has no regex'),
         ("rules = [{regex = 'x'}]", "rules[0].id: this field is missing"),
         ("extend = {path = 'rules.toml'}", "leads back to this file"),
+        ("extend = {path = 'base.toml'}", "starts from the working directory"),
         ("title = 'x'", "no rule has a regex"),
     ],
 )
-def test_a_bad_rule_gets_one_message(tmp_path, capfd, rules, message):
+def test_a_bad_rule_gets_one_message(tmp_path, monkeypatch, capfd, rules, message):
+    monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match=re.escape(message)) as raised:
         load(tmp_path, rules)
     assert "hunter2" not in str(raised.value)
