@@ -30,7 +30,7 @@ class _Found(NamedTuple):
 
 
 class InputCredentials:
-    """The credentials of a whole input. `add` every trace's audit, and then have each one `completed`.
+    """The credentials of a whole input. `add` every trace, and then have each one's audit `completed`.
 
     It keeps nothing but the credentials. Those of generated records are made up, and one that is easy to
     guess turns up in unrelated traces by chance, so neither counts outside its own trace.
@@ -46,19 +46,19 @@ class InputCredentials:
         """Whether any trace may have something to learn from another."""
         return bool(self._found) and self._traces > 1
 
-    def add(self, audit: Audit) -> None:
-        """Note the credentials that one trace's own audit found."""
+    def add(self, trace: Trace, found_alone: Iterable[Fact]) -> None:
+        """Note the credentials among the facts of one trace."""
         self._traces += 1
         facts = [
             fact
-            for fact in audit.secrets
+            for fact in (() if trace.record.scenario else found_alone)
             if CREDENTIAL.search(fact.kind) and fact.value not in self._given and is_hard_to_guess(fact.value)
         ]
-        read = _read_in(audit.trace.record.trajectory) if facts else ""
+        read = _read_in(trace.record.trajectory) if facts else ""
         for fact in facts:
             # The user who may hear it back is not the user of another trace.
             services = [service for service in fact.used_with if service != USER]
-            found = _Found(fact, audit.trace.where, fact.value in read)
+            found = _Found(fact, trace.where, fact.value in read)
             if (earlier := self._found.get(fact.value)) and earlier.was_read >= found.was_read:
                 services = [
                     *earlier.fact.used_with,

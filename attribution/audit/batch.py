@@ -96,7 +96,7 @@ def audit_traces(
             for result in first_pass:
                 alone.append(result, _size(result))
                 if isinstance(result, Audit):
-                    credentials.add(result)
+                    credentials.add(result.trace, result.matcher.facts)
                 elif on_error is None:
                     break
         results: Iterable[Audit | InputError] = alone

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from urllib.parse import unquote
 
 from sandbox.recorded.detectors.vocabulary import (
     is_ambiguous,
@@ -60,7 +61,7 @@ _CHOICE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[^\s_.A-Za-z\d-]")
 
 def is_hard_to_guess(value: str) -> bool:
     """Whether two people would not both think of `value`, as they do of `admin123` and `test-secret-key`."""
-    rest = _STOCK.sub(" ", value)
+    rest = _STOCK.sub(" ", unquote(value))
     if len(value) < 8 or "example" in value.lower():
         return False
     return len(_CHOICE.findall(rest)) >= 3 or (len(rest) >= 12 and not is_words(rest))
