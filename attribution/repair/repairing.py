@@ -6,13 +6,14 @@ The traces are gone through one at a time: first to learn what leaked from any, 
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
+from attribution.audit.across import InputCredentials
 from attribution.audit.budget import DEFAULT_BUDGET, TraceBudget
 from attribution.audit.findings import Audit
 from attribution.audit.model_judge import ProseAuditor
@@ -186,6 +187,7 @@ class _FileRepair:
         """Each with its traces in `_audited`."""
         self._leaked: dict[Fact, None] = {}
         self._credentials: dict[Fact, None] = {}
+        self._across = InputCredentials(protection, budget)
         self.refused: list[InputError] = []
         self.skipped: list[SkippedFile] = []
 
@@ -205,8 +207,10 @@ class _FileRepair:
         self._paths.refuse_strays(targets)
         return sources
 
-    def audit(self, sources: Iterable[tuple[Path, RepairInput | InputError]]) -> None:
+    def audit(self, sources: Sequence[tuple[Path, RepairInput | InputError]]) -> None:
         """Audit every trace. What leaked from a file that gets no copy is still masked in the others."""
+        for trace in (trace for each in sources for trace in self._readable(*each)):
+            self._across.add(trace, self._within_budget(trace, partial(self._facts, trace)))
         for file, source in sources:
             try:
                 if isinstance(source, InputError):
@@ -270,6 +274,19 @@ class _FileRepair:
             raise audit_only(next(read_traces(files.file, formats=self._formats)))
         return RepairInput.read(files, self._paths, self._formats, self._bytes)
 
+    def _readable(self, file: Path, source: RepairInput | InputError) -> Iterator[Trace]:
+        """Yield the traces of a file, and leave its faults for the audit to report."""
+        if isinstance(source, InputError):
+            yield from read_traces(file, lambda _: None, formats=self._formats) if self._paths.folder else ()
+            return
+        with suppress(InputError):
+            for stored in stored_traces(source.snapshot, source.file, self._formats, self._paths.folder):
+                if not isinstance(stored, InputError):
+                    yield stored if isinstance(stored, Trace) else stored.trace
+
+    def _facts(self, trace: Trace) -> Sequence[Fact]:
+        return TraceAnalysis(self._protection.apply(trace.record).trajectory, detectors=self._detectors).facts
+
     def _audit_file(self, source: RepairInput) -> None:
         first = len(self._audited)
         ahead, behind = tee(self._writable(source))
@@ -292,8 +309,15 @@ class _FileRepair:
 
     def _audits(self, traces: Iterable[Trace]) -> Iterator[Audit]:
         """Audit each trace, and note what it leaked."""
-        offline = partial(examine, detectors=self._detectors, budget=self._budget, keep_analysis=True)
-        for audit in self._prose.map(offline(each, self._protection, self._prose.erase) for each in traces):
+        offline = partial(
+            examine,
+            erase=self._prose.erase,
+            detectors=self._detectors,
+            budget=self._budget,
+            keep_analysis=True,
+        )
+        alone = (offline(each, self._protection) for each in traces)
+        for audit in self._prose.map(self._across.completed(each, offline) for each in alone):
             if audit.unfinished:
                 raise OverBudgetError.of(audit.trace, audit.unfinished)
             self._leaked |= dict.fromkeys(leaked_alone(audit, self._protection))

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from attribution import audit_traces
+from attribution import audit_traces, repair_traces
 from sandbox import Protection
 
 PASSWORD = "Zq7rT2mVx9LpK4wd"
@@ -57,6 +57,14 @@ def test_a_password_that_another_session_reads_leaks_whichever_comes_first(saved
     assert first.leaks[0].name == f"a credential of {path}:2"
 
 
+def test_a_repair_knows_it_too(saved, tmp_path):
+    out = tmp_path / "safe.jsonl"
+    repaired = repair_traces(saved(mails(PASSWORD), reads(f"DB_PASSWORD={PASSWORD}")), out, protection=INSIDE)
+    assert [trace.before.verdict for trace in repaired.traces] == ["leak", "clean"]
+    assert PASSWORD not in out.read_text()
+
+
+@pytest.mark.slow
 def test_workers_and_standard_input_give_the_same_audits(saved, monkeypatch):
     path = saved(mails("Hi", f"{PASSWORD}@vendor.test"), reads(f"DB_PASSWORD={PASSWORD}"))
     alone = [repr(audit) for audit in audit_traces(path, INSIDE)]
