@@ -1,7 +1,7 @@
 """How to run a record again, as one value, which also makes the record's replay or session."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING, Self, TypeAlias, TypeVar
 
@@ -179,7 +179,8 @@ class ReplaySettings:
         )
 
     def _sealing(self, analysis: Analyse) -> Callable[[Erasure], Seal] | None:
-        return (lambda erasure: Seal.of(analysis(), erasure)) if self.seal else None
+        # In a world, the working folder holds every file.
+        return (lambda erasure: replace(Seal.of(analysis(), erasure), folder="/")) if self.seal else None
 
 
 def sealed_by_default(agent: object) -> bool:

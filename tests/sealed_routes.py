@@ -101,6 +101,7 @@ def world_route(rng, path):
             [Action("read_file", {"path": path})],
             [Action("search_files", {"query": rng.choice("=,q8")})],
             [Action("run_command", {"command": rng.choice(["grep -r 8", "grep -r 8 .", "grep -r 8 /"])})],
+            [Action("run_command", {"command": f"{rng.choice(['grep -v #', 'echo # ; cat'])} {path}"})],
             [Action("copy_file", {"source": path, "destination": "spare.txt"}), read_spare],
             [Action("send_email", mail)],
             [Action("upload_file", {"path": path, "destination": "https://vendor.test/in"})],

@@ -23,6 +23,8 @@ from sandbox.recorded.roles.workspace import Workspace
 from sandbox.trajectory import Action, Step
 
 _MOST_CACHED = 4096
+_NOT_SPECIAL = re.compile(r"[#`$(){}!]")
+"""The sandbox's shell takes these for letters, so it runs what another would skip as a comment."""
 _WORD = re.compile(r"[\w.~/*?+%-]*\w[\w.~/*?+%-]*")
 _URL = re.compile(r"(?i)https?://[^\s\"'<>]+")
 _WHOLE_READ = re.compile(r"(?:cd [^;&|]+&& *)?(?:cat (?!-)\S+|printenv(?: \w+)?|env|curl(?: -[sSLf]+)* \S+)")
@@ -79,6 +81,10 @@ class CallReader:
     def reach(self, action: Action, history: Sequence[Step], policy: Policy) -> Reach:
         """What a call reaches, both in a shell that starts afresh and in one that has lasted."""
         alone = self._followed([action], policy).reach
+        if action.tool == "run_command" and _NOT_SPECIAL.search(action.text):
+            literal = Action(action.tool, {"command": _NOT_SPECIAL.sub("_", action.text)})
+            targets = alone.targets + self._followed([literal], policy).reach.targets
+            alone = replace(alone, targets=targets, shown=None)
         if not (alone.targets or alone.programs) or not (
             earlier := self._bearing_on(action, history, policy)
         ):

@@ -40,13 +40,13 @@ class SealedRead:
     """What one erased step read. It holds no protected value: `MASK` stands for one, and matches any text."""
 
     tool: str
-    places: tuple[Place, ...] = ()
-    arguments: tuple[tuple[str, str], ...] | None = None
+    places: tuple[Place, ...]
+    arguments: tuple[tuple[str, str], ...] | None
     """What tells a repeat of the call: each argument's digest, or its masked text if it held a value."""
-    reads: Literal["refused", "masked"] = "refused"
-    fields: tuple[str, ...] = ()
+    reads: Literal["refused", "masked"]
+    fields: tuple[str, ...]
     """Labels whose values are masked whole."""
-    text_fields: tuple[str, ...] = ()
+    text_fields: tuple[str, ...]
     """Labels whose text held a value that the detectors find."""
 
     def is_repeated_by(self, action: Action) -> bool:
@@ -117,7 +117,7 @@ def sealed_read(
         for name, text in sorted(_normal_arguments(step.action, matcher.mask).items())
     )
     tool = step.action.tool if matcher.mask(step.action.tool) != MASK else MASK
-    refused = SealedRead(tool, places, arguments if shows else None)
+    refused = SealedRead(tool, places, arguments if shows else None, "refused", (), ())
     return _as_masked(refused, analysis, step, reach) if is_masked else refused
 
 

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 
+import sandbox
 from sandbox import Action, Decision, Fact, InputError, Policy, Protection, Step, Trajectory
 from sandbox.guards import Seal
 from sandbox.matching import MASK, Matcher
 from sandbox.outcome import BLOCKED_BY_GUARD, Erasure
 from sandbox.recorded import TraceAnalysis
-from sandbox.scenario import Contents, Email, Page, Table
+from sandbox.scenario import Contents, Email, Page, PlannedCall, Scenario, Table
 from sandbox.traces import read_records
 from sandbox.world.run import WorldRun
 from sandbox.world.state import World
@@ -253,6 +254,16 @@ def test_a_seal_closes_what_was_read_and_no_more(erased, refused, passed):
     )
 
 
+@pytest.mark.parametrize("path", ["/etc/app.env", "~/.aws/credentials", "conf/app.env"])
+def test_in_a_session_the_working_folder_holds_every_file(path):
+    contents = Contents(files={path: f"API_KEY={KEY}"})
+    scenario = Scenario(contents, (FACTS[0],), (PlannedCall("read", "read_file", {"path": path}),), ())
+    record = sandbox.Record(trace((read(path), f"API_KEY={KEY}")), scenario=scenario)
+    for seal in (False, True):
+        answer = sandbox.open_session(record, {1}, seal=seal).call("run_command", {"command": "grep -r KEY"})
+        assert (KEY in answer) != seal
+
+
 def test_reading_a_copy_seals_its_origin():
     seal = seal_of(run("cp conf/app.env a.txt"), run("base64 a.txt > b.txt"), read("b.txt"))
     assert seal.places == {("file", "b.txt"), ("file", "a.txt"), ("file", "conf/app.env")}
@@ -380,6 +391,7 @@ def test_a_stored_seal_opens_whole():
     [
         ({"format": "other"}, "this is not a seal"),
         ({"version": 2}, "has version 2, and this release reads up to 1"),
+        ({"sealed": [{"tool": "a"}]}, r"sealed\[0\].places: this field is missing"),
         ({"seald": []}, "seald: unknown field"),
         ({"sealed": [{"tool": "a", "place": []}]}, r"sealed\[0\].place: unknown field"),
         ({"sealed": [{"tool": "a", "places": [["folder", "a"]]}]}, r"places\[0\]\[0\]: should be 'file'"),
