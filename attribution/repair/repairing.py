@@ -27,6 +27,7 @@ from sandbox.errors import InputError, Setting, choice
 from sandbox.files.outputs import Outputs
 from sandbox.files.spool import Spool
 from sandbox.guards import Seal
+from sandbox.guards.sealed_read import SealedRead
 from sandbox.outcome import Erase
 from sandbox.policy import Fact
 from sandbox.protection import Protection
@@ -147,8 +148,12 @@ class _EditedTraces(Sequence[RepairedTrace]):
     """The places in the output that still hold a fact."""
     elsewhere: Counter[str] = field(default_factory=Counter)
     """For each value, its masked copies in traces that did not leak it."""
-    seal: Seal = field(default_factory=Seal)
-    """The seals of all the traces, as one."""
+    sealed: dict[SealedRead, None] = field(default_factory=dict)
+    """The erased reads of all the traces."""
+
+    @property
+    def seal(self) -> Seal:
+        return Seal(tuple(self.sealed))
 
     def __len__(self) -> int:
         return len(self.results)
@@ -182,7 +187,9 @@ class _FileRepair:
         self._prose = ProseAuditor(judge, protection, erase or Erase.REDACT, detectors, budget)
         self._budget = budget
         self._bytes: Spool[bytes] = self._new_spool()
-        self._audited: Spool[tuple[StoredTrace, Audit, RepairPlan, Seal]] = self._new_spool()
+        self._audited: Spool[tuple[StoredTrace, Audit, RepairPlan, tuple[SealedRead, ...]]] = (
+            self._new_spool()
+        )
         self._inputs: list[tuple[RepairInput, range]] = []
         """Each with its traces in `_audited`."""
         self._leaked: dict[Fact, None] = {}
@@ -292,8 +299,8 @@ class _FileRepair:
         ahead, behind = tee(self._writable(source))
         for audit, stored in zip(self._audits(one.trace for one in ahead), behind, strict=True):
             plan = self._within_budget(stored.trace, partial(first_plan, audit, self._erase, self._detectors))
-            seal = Seal.of(audit.analysis, plan.erasure) if audit.analysis and plan.erasure else Seal()
-            self._audited.append((stored, replace(audit, analysis=None), plan, seal), len(stored.text))
+            sealed = Seal.of(audit.analysis, plan.erasure).sealed if audit.analysis else ()
+            self._audited.append((stored, replace(audit, analysis=None), plan, sealed), len(stored.text))
         self._inputs.append((source, range(first, len(self._audited))))
 
     def _writable(self, source: RepairInput) -> Iterator[StoredTrace]:
@@ -336,12 +343,12 @@ class _FileRepair:
 
     def _edit_file(self, out: Path, indexes: range, editor: TraceEditor, edits: _EditedTraces) -> None:
         first, added_lines = len(edits.replacements), 0
-        for stored, before, initial, seal in map(self._audited.__getitem__, indexes):
+        for stored, before, initial, sealed in map(self._audited.__getitem__, indexes):
             contain = partial(editor.contain, stored, before, initial, out)
             plan, text, after, held = self._within_budget(stored.trace, contain)
             if plan.erasure != initial.erasure:
-                seal = Seal.of(self._analysis(before), plan.erasure)
-            edits.seal |= seal
+                sealed = Seal.of(self._analysis(before), plan.erasure).sealed
+            edits.sealed |= dict.fromkeys(sealed)
             where = _place_in(out, stored.trace.where, added_lines)
             added_lines += text.count("\n") - stored.text.count("\n")
             for fact in held:
