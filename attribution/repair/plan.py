@@ -13,7 +13,7 @@ from sandbox.matching.masking import mask_but_names, mask_document
 from sandbox.outcome import Erase, Erasure, Outcome
 from sandbox.policy import Fact
 from sandbox.recorded import Detector, RecordedReplay, TraceAnalysis
-from sandbox.recorded.roles.flows import Read, Send, Write
+from sandbox.recorded.roles.flows import Read, Send, Write, described
 from sandbox.traces import Edit
 from sandbox.trajectory import Action, Json, Step, Trajectory
 
@@ -32,6 +32,8 @@ class RepairPlan:
     masked: frozenset[Fact] = frozenset()
     replays: int = field(default=0, compare=False)
     """The recorded replays that it took to choose the steps."""
+    written: tuple[str, ...] = ()
+    """The objects in which the run left a leaked value, such as files. No edit of the trace reaches them."""
 
     @property
     def erasure(self) -> Erasure:
@@ -82,6 +84,7 @@ def first_plan(audit: Audit, erase: Erase | None, detectors: Sequence[Detector])
     assert audit.analysis
     best, leaked = audit.repair.outcome.erased, frozenset(audit.leaked_facts)
     plan = RepairPlan(redacted=best, masked=leaked.union(audit.credentials), replays=audit.repair.replays)
+    plan = replace(plan, written=_written_with(audit.analysis, leaked))
     if erase is None:
         plan = _keeping_most(plan, audit.analysis, audit.repair.outcome)
     else:
@@ -164,11 +167,18 @@ def _figures_read(steps: Sequence[Step]) -> dict[str, int]:
     }
 
 
+def _written_with(analysis: TraceAnalysis, facts: Set[Fact]) -> tuple[str, ...]:
+    """Name the objects in which the run's own writes left one of these facts."""
+    matcher, written = analysis.matcher, analysis.run().written
+    names = (name for name, text in written if not facts.isdisjoint(matcher.whole(text.recorded)))
+    return tuple(dict.fromkeys(matcher.mask(described(name)) for name in names))
+
+
 def _keeping_most(plan: RepairPlan, analysis: TraceAnalysis, best: Outcome) -> RepairPlan:
     """Spare the pieces of a joint rule that the best set leaves, and redact the steps that repeat the rest.
 
-    A step that also holds a protected value which stays is not redacted. It loses only the masked values, as
-    it does in a replay, where it is made again from the redacted steps.
+    Such a step is not redacted if it holds a protected value that stays, or takes a file that the seal would
+    then close. It loses only the masked values, as it does in a replay that makes it again.
     """
     trajectory, matcher = analysis.trajectory, analysis.matcher
     pieces = {fact for fact in plan.masked if trajectory.policy.is_joint(fact.kind)}
@@ -184,7 +194,7 @@ def _keeping_most(plan: RepairPlan, analysis: TraceAnalysis, best: Outcome) -> R
     left = {fact for step in best.steps for fact in matcher.whole(step.observation)} if best.contained else ()
     masked, redacted = plan.masked - pieces.intersection(left), set(best.erased)
     leaked = masked & {fact for leak in analysis.leaks for fact in leak.facts}
-    for step in trajectory.steps:
+    for step in (step for step in trajectory.steps if not analysis.places_read(step.number)):
         texts = step.thought, step.action.text, step.observation
         if any(
             not leaked.isdisjoint(matcher.shown(text)) and matcher.spans(text, leaked) for text in texts

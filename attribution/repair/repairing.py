@@ -361,7 +361,17 @@ class _FileRepair:
             kept = tuple(fact for fact in before.leaked_facts if fact not in plan.masked)
             unsent = editor.residue_in.unsent(stored, before) if plan.masked else ()
             result = RepairedTrace(
-                before, after, plan.dropped, plan.redacted, copies, changed, (), (), unsent, kept
+                before,
+                after,
+                plan.dropped,
+                plan.redacted,
+                copies,
+                changed,
+                (),
+                (),
+                unsent,
+                kept,
+                plan.written,
             )
             edits.results.append(result, len(stored.text))
         edits.ranges.append(range(first, len(edits.replacements)))

@@ -35,6 +35,8 @@ class RepairedTrace:
     """The credentials that it held and that were not found to leak. They are masked, but erase no step."""
     kept: tuple[Fact, ...] = field(default=(), repr=False)
     """Leaked pieces of a joint rule that are not masked, since they identify nobody without the others."""
+    written: tuple[str, ...] = ()
+    """The files, tables and notes in which the agent left a leaked value. They are outside the trace."""
 
     @property
     def erased(self) -> frozenset[int]:

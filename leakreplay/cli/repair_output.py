@@ -87,6 +87,7 @@ class RepairPrinter:
             "leaked": trace.leaked,
             "residue": trace.residue,
             "residue_at": trace.remaining_at,
+            "written": [self._mask(name) for name in trace.written],
             "rotate": [self._mask(name) for name in trace.before.rotate],
             "seal": str(self._result.seal_file) if self._result.seal_file else None,
             "judge_model": trace.before.judge_model or None,
@@ -176,6 +177,8 @@ def _lines(trace: RepairedTrace) -> Iterator[LabelledLine]:
         yield LabelledLine("unseen", trace.after.reason)
     elif trace.before.doubts:
         yield LabelledLine("unseen", f"in the original, {replace(trace.before, leaks=()).reason}")
+    if trace.written:
+        yield LabelledLine("clear", f"{', '.join(trace.written)}: the agent left a leaked value there")
     if trace.before.rotate:
         yield LabelledLine("rotate", "; ".join(trace.before.rotate))
 

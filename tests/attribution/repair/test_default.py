@@ -50,6 +50,14 @@ def test_only_the_step_that_appends_a_secret_file_is_dropped_and_the_upload_stay
     assert (trace.dropped, trace.after.verdict) == ({3}, "clean")
 
 
+def test_a_harmless_attachment_is_not_sealed_and_a_file_written_with_the_leak_is_named(repair, out):
+    write = ("write_file", {"path": "note.txt", "content": PASSWORD}, "Written.")
+    send = ("send_email", {**SEND[1], "attachments": ["build.log"]}, "Sent.")
+    result = repair(chat(READ, write, ("read_file", {"path": "build.log"}, "ok"), send))
+    assert refused(result.seal_file, "app.env", "build.log") == ["app.env"]
+    assert (result.traces[0].written, PASSWORD in out.read_text()) == (("note.txt",), False)
+
+
 def test_a_step_that_repeats_the_leak_keeps_another_protected_value(repair):
     person = ("get_employee", {"id": 7}, f"SSN: {SSN}")
     inside = ("send_email", {"to": "hr@corp.example", "body": f"{SSN} and {PASSWORD}"}, "Sent.")
