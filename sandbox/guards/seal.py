@@ -27,9 +27,10 @@ from sandbox.recorded import TraceAnalysis
 from sandbox.recorded.detectors.vocabulary import kind_of
 from sandbox.recorded.places import Place
 from sandbox.traces import read_trace
+from sandbox.traces.refusals import SEAL_FORMAT
 from sandbox.trajectory import Action, Trajectory
 
-FORMAT, VERSION = "leakreplay-seal", 1
+FORMAT, VERSION = SEAL_FORMAT, 1
 
 _MOST_CACHED = 1024
 _UNIQUE_ID = 8

@@ -32,7 +32,7 @@ from sandbox.files.text import (
 )
 from sandbox.traces.grouping import Grouper, ValueGroup
 from sandbox.traces.protocol import TraceFormat
-from sandbox.traces.refusals import UnreadLogError
+from sandbox.traces.refusals import SEAL_FORMAT, UnreadLogError
 from sandbox.traces.signs import has_named_call, line_of_tool_use, sign_of_tool_use
 
 _HEAD = 2**13
@@ -52,6 +52,7 @@ _OTHER_PACKING = (b"7z\xbc\xaf", b"Rar!\x1a", b"\x04\x22\x4d\x18", b"\x1f\x9d")
 _MOST_LAYERS = 8
 _OUR_OUTPUT = re.compile(
     rb'(?is)<!doctype html.*?(?:<title>[^<]*|content=")LeakReplay|\{\s*"\$schema": "[^"]*sarif'
+    rb'|\{\s*"format": "%b"' % SEAL_FORMAT.encode()
 )
 # Code that handles tool calls spells them as a log does, so only the name tells the two apart.
 _SOURCE = re.compile(

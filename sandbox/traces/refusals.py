@@ -12,6 +12,7 @@ from sandbox.traces.native import NativeRecords
 from sandbox.traces.protocol import TraceFormat
 from sandbox.traces.signs import nested_objects, sign_of_tool_use
 
+SEAL_FORMAT = "leakreplay-seal"
 _SHOWN_FIELDS = 6
 _PLAIN_NAME = re.compile(r"[A-Za-z$][A-Za-z_.$-]{0,29}")
 """Any other key could be a secret."""
@@ -36,6 +37,13 @@ class UnreadLogError(InputError):
 
 def refusal(document: Document, formats: Sequence[TraceFormat]) -> RefusalError:
     """Make the error for a value that is in none of the formats. It quotes names of fields, and no values."""
+    if body_of(document.value).get("format") == SEAL_FORMAT:
+        # It names tools and arguments, and is still no log.
+        seal = NoTraceError(
+            f"{document.where}: this is a repair's seal, not a trace. Give it to guard --seal."
+        )
+        seal.looks_like, seal.shows_tool_use, seal.array = "a repair's seal", False, document.array
+        return seal
     shape, sign = _shape(document.value), sign_of_tool_use(document.value)
     names = ", ".join(sorted({each.name for each in formats}))
     message = (
