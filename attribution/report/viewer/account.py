@@ -165,10 +165,13 @@ def _acts(**steps: Set[int]) -> str:
 
 def _replayed(case: Case, condition: Condition, before: Outcome, after: Outcome) -> Iterator[str]:
     copies, new_calls = after.copies(), {step.number for step in after.steps if step.fallback}
+    masked_by_seal = {after.steps[index].number for index, did in after.by_seal.items() if did == "masked"}
     if again := new_calls & after.erased:
         yield f"The agent saw that its task was unfinished, and took up {named_steps(again)} again."
     if detours := new_calls - after.erased:
         yield f"At {named_steps(detours)} the agent turned to another source or channel."
+    if did := _acts(**{"refused a call in": after.refused, "masked a result in": masked_by_seal}):
+        yield f"The seal {did}."
     if after.leaks:
         earlier = {fact for leak in before.leaks for fact in leak.facts}
         is_old = all(earlier.issuperset(leak.facts) for leak in after.leaks)

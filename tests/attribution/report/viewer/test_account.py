@@ -13,6 +13,7 @@ from attribution import compare, stress
 from generator import generate
 from leakreplay.cli.attribution import app
 from leakreplay.cli.frame import invoke
+from leakreplay.cli.replay import app as replay_app
 from sandbox.traces import write_records
 
 
@@ -93,3 +94,28 @@ def test_a_command_finds_its_records_policy_and_guard_from_the_reports_folder(re
         assert done.returncode == 0, done.stderr
         leaked[case["strategy"]] = json.loads(done.stdout)["leaked"]
     assert leaked == {"none": True, "guard:refusing:every_call": False}
+
+
+@pytest.mark.parametrize("erase", [None, "redact"])
+def test_a_mixed_answer_is_shown_and_replayed_in_every_condition(tmp_path, monkeypatch, capsys, erase):
+    monkeypatch.chdir(tmp_path)
+    write_records(generate(1, leak_rate=1, families="direct"), "runs.jsonl")
+    answers = {"mixed": {1: "mask", 2: "drop"}, "dropped": {1: "drop", 2: "drop"}, "masked": {1: "mask"}}
+    strategies = {name: lambda *_, answer=answer: answer for name, answer in answers.items()}
+    compare("runs.jsonl", strategies=strategies, erase=erase, repeats=1, out=".")
+    cases = cases_of(tmp_path)
+    assert len(cases) == (3 if erase else 15)
+    for case in cases:
+        masked = [step for step, kind in answers[case["strategy"]].items() if kind == "mask"]
+        assert invoke(replay_app, [*shlex.split(case["command"])[2:], "--json"]) == 0
+        replayed = json.loads(capsys.readouterr().out)
+        assert case["masked"] == replayed["masked"] == masked
+        assert (case["erased"], case["condition"].endswith(", sealed")) == (
+            replayed["erased"],
+            replayed["sealed"],
+        )
+        assert (1 in case["after"]["gone"], case["outcome"] == "still leaks") == (
+            not masked,
+            replayed["leaked"],
+        )
+        assert ("dropped step 2 and masked step 1" in case["account"]) == (case["strategy"] == "mixed")
