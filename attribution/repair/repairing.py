@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
-from itertools import tee
+from itertools import chain, islice, tee
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
@@ -216,7 +216,9 @@ class _FileRepair:
 
     def audit(self, sources: Sequence[tuple[Path, RepairInput | InputError]]) -> None:
         """Audit every trace. What leaked from a file that gets no copy is still masked in the others."""
-        for trace in (trace for each in sources for trace in self._readable(*each)):
+        traces = (trace for each in sources for trace in self._readable(*each))
+        first = list(islice(traces, 2))
+        for trace in chain(first, traces) if len(first) > 1 else ():
             self._across.add(trace, self._within_budget(trace, partial(self._facts, trace)))
         for file, source in sources:
             try:
