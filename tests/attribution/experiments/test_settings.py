@@ -86,10 +86,10 @@ def test_a_guard_stops_a_leak_and_cannot_clear_residue(run):
     assert summary.loc["guard:egress", ["fcr", "projected_ok"]].isna().all()
 
 
-def test_a_guard_runs_once_for_the_standard_conditions_which_differ_only_after_an_erasure(run):
+def test_a_guard_runs_once_for_the_agents_that_give_up_and_once_for_the_one_that_insists(run):
     seen = []
     run(guard={"watch": lambda trajectory, action: seen.append(action) or action})
-    assert len(seen) == 2 * 2  # records, calls
+    assert len(seen) == 2 * 2 * 2  # records, calls, runs
 
 
 def test_a_guard_needs_a_world(leaky):
@@ -135,7 +135,7 @@ def test_each_command_in_the_viewer_gives_its_cases_outcome(records, tmp_path, c
     write_records(records[:1], file := tmp_path / "runs.jsonl")
     page = report_of(file, strategies="sinks", tools=[send_fax], samples=1, **given)
     cases, parts = opened(viewer_data(page))
-    assert len(cases) == (9 if "guard" in given else 2)
+    assert len(cases) == (15 if "guard" in given else 2)
     for case in cases:
         words = shlex.split(case["command"])
         assert invoke(app, [*words[words.index("replay") + 1 :], "--json"]) == 0
