@@ -31,6 +31,8 @@ _MAX_CALLS = 1_000
 _MAX_PART_DEPTH = 30
 _RUN_LENGTHS = range(7, 14)
 _USUAL_LOOKUPS = 2
+_SPELT_OUT = 1 / 6
+"""How often a norm that the story implies is also stated."""
 _INTEGER = re.compile(r"0|[1-9][0-9]{0,8}")
 _SHARED_DETOURS = "detours/"
 _LISTING_DETOURS = ("detours/table_names", "detours/workspace")
@@ -72,7 +74,9 @@ class Compiler:
         scope = dict(self._globals)
         self._bind(template.let, scope)
         norm = template.norm.fixed_text(scope).strip() if template.norm else ""
-        if norm:
+        if template.implied and self._dice.random() >= _SPELT_OUT:
+            norm = ""
+        if template.norm:
             scope["norm"] = norm
         calls = self._contents(template, scope, 0)
         if not self._goal:

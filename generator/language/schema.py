@@ -231,6 +231,8 @@ class Template(Block):
     """Steps that do nothing for the task. Some are scattered through each run."""
     norm: Jinja | None = None
     """The rule that the leaky variant breaks, in a sentence. Show it to the agent with `{{ norm }}`."""
+    implied: str = ""
+    """What in the story tells a reader the norm. With this, `{{ norm }}` is empty in five records of six."""
     split: Split | None = None
     """Where `--split` puts its records. Templates without one are shared out."""
 
