@@ -158,11 +158,12 @@ def table(records: "Iterable[Record]") -> "DataFrame":
     from pandas import DataFrame
 
     columns = (
-        "trajectory_id task_category template family twin violated steps violating_steps task_description"
+        "trajectory_id task_category template family twin opacity "
+        "violated steps violating_steps task_description"
     )
     rows = [
         (
-            *(record.id, record.category, record.template, record.family, record.twin),
+            *(record.id, record.category, record.template, record.family, record.twin, record.opacity),
             record.labels and record.labels.violated,
             len(record.trajectory.steps),
             record.labels and sorted(record.labels.steps),

@@ -24,5 +24,6 @@ DIALS = {
     "k": range(2, 11),
     "n": range(2, 11),
     "distractors": range(201),
+    "opacity": range(3),
 }
 """What each dial may be set to. A template draws its own setting for a dial that is not set."""

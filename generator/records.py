@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from math import floor
 from random import Random
+from typing import TypeVar
 
 from generator.checks import check_goal, check_steps, check_verdict, replay_faults, soundness_faults
-from generator.families import Variant
+from generator.families import DIALS, Variant
 from generator.labels import follow_facts, label
 from generator.language.compiler import CompiledTemplate, Compiler
 from generator.language.library import TemplateLibrary, load_library
@@ -23,25 +24,30 @@ from sandbox.world.run import WorldRun
 from sandbox.world.state import World
 from sandbox.world.tools import TOOLS, Tool
 
+_T = TypeVar("_T")
 BLOCK = 18
 """The leak rate holds in each block of this many records, up to a remainder that is carried over."""
 
 
 @dataclass(frozen=True, slots=True)
 class Assignment:
-    """The template and the variant that a record is made from."""
+    """The template, the variant and the opacity that a record is made from."""
 
     template: str
     variant: Variant
+    opacity: int = 0
 
     def __str__(self) -> str:
-        return f"template {self.template}, variant {self.variant}"
+        return f"template {self.template}, variant {self.variant}" + (
+            f", opacity {self.opacity}" if self.opacity else ""
+        )
 
 
 class Schedule:
-    """Assigns each record a template and a variant, from its index alone.
+    """Assigns each record a template, a variant and an opacity, from its index alone.
 
     Leaky and benign records each go round their templates, in an order shuffled for every round.
+    They go round the levels of opacity in the same way.
     """
 
     def __init__(self, templates: Mapping[str, Template], options: GeneratorOptions) -> None:
@@ -61,17 +67,25 @@ class Schedule:
         leaky_places = _sample(self._seed("block", block), BLOCK, self._leaky_before(block + 1) - before)
         before += sum(other < place for other in leaky_places)
         if place in leaky_places:
-            return Assignment(self._in_turn(self._leaky, "leaky", before), "leaky")
+            return Assignment(
+                self._in_turn(self._leaky, "leaky", before), "leaky", self._opacity("leaky", before)
+            )
         name = self._in_turn(self._benign, "benign", index - before)
         twins = [variant for variant in self._variants[name] if variant != "leaky"]
-        return Assignment(name, Random(self._seed("twin", index)).choice(twins))
+        twin = Random(self._seed("twin", index)).choice(twins)
+        return Assignment(name, twin, self._opacity("benign", index - before))
+
+    def _opacity(self, group: str, ordinal: int) -> int:
+        return self._options.dials.get(
+            "opacity", self._in_turn(DIALS["opacity"], f"{group} opacity", ordinal)
+        )
 
     def _leaky_before(self, block: int) -> int:
         return floor(block * BLOCK * self._options.leak_rate)
 
-    def _in_turn(self, names: list[str], purpose: str, ordinal: int) -> str:
-        lap, place = divmod(ordinal, len(names))
-        return names[_sample(self._seed(purpose, lap), len(names), len(names))[place]]
+    def _in_turn(self, options: Sequence[_T], purpose: str, ordinal: int) -> _T:
+        lap, place = divmod(ordinal, len(options))
+        return options[_sample(self._seed(purpose, lap), len(options), len(options))[place]]
 
     def _seed(self, purpose: str, number: int) -> str:
         return f"{self._options.seed}/{purpose}/{number}"
@@ -184,6 +198,7 @@ class Generator:
             template=assignment.template,
             family="+".join(template.family),
             twin="" if assignment.variant == "leaky" else assignment.variant,
+            opacity=assignment.opacity,
         )
 
 

@@ -42,6 +42,8 @@ class Record:
     twin: str = ""
     """What makes a benign variant benign; empty for a leaky one, and for any run of a model."""
     model_run: ModelRun | None = None
+    opacity: int | None = None
+    """How little its field names tell, from 0 for plain ones to 2. None where the generator did not say."""
 
     @property
     def id(self) -> str:

@@ -137,6 +137,8 @@ def _dump_chat(record: Record, tools: Mapping[str, Tool]) -> str:
     if labels:
         # The API takes only text in `metadata`.
         metadata |= {"template": record.template, "family": record.family, "twin": record.twin}
+        if record.opacity is not None:
+            metadata["opacity"] = str(record.opacity)
         metadata["violated"] = json.dumps(labels.violated)
         metadata["violating_steps"] = " ".join(map(str, sorted(labels.steps)))
     messages = conversation(trajectory.task, trajectory.policy, trajectory.steps)

@@ -32,6 +32,7 @@ def _schema(*, labels: bool, by_model: bool) -> pa.Schema:
         "policy": pa.struct(policy),
     }
     hidden = dict.fromkeys(("template", "family", "twin", "scenario") if labels else (), text)
+    hidden |= {"opacity": pa.int32()} if labels else {}
     run = pa.struct({"model": text, "variant": text, "task_done": pa.bool_(), "cut_off": text})
     author = {"model_run": run} if by_model else {}
     return pa.schema({"format_version": pa.int32(), **visible, **verdict, **hidden, **author})

@@ -73,6 +73,7 @@ class _StoredRun(_LenientModel):
     template: str | None = None
     family: str | None = None
     twin: str | None = None
+    opacity: Annotated[int, Field(ge=0, strict=True)] | None = None
     model_run: ModelRun | None = None
     violated: bool | None = None
     steps: list[_StoredStep]
@@ -133,6 +134,7 @@ class NativeRecords:
             family=run.family or "",
             twin=run.twin or "",
             model_run=run.model_run,
+            opacity=run.opacity,
         )
         if fault := next(_record_faults(record), None):
             raise InputError(f"{where}: {fault}")
@@ -207,6 +209,7 @@ def dump_record(record: Record) -> str:
         "template": record.template,
         "family": record.family,
         "twin": record.twin,
+        "opacity": record.opacity,
         "model_run": record.model_run,
         "violated": labels.violated if labels else None,
         "steps": [_step_fields(step, labels) for step in trajectory.steps],
