@@ -8,6 +8,7 @@ from threading import local
 from faker import Faker
 
 from generator.families import DIALS, Variant
+from generator.values.bulk import Bulk
 from generator.values.dice import Dice
 from generator.values.locales import LOCALES
 from generator.values.people import Party, Person, new_party
@@ -72,7 +73,9 @@ class Cast:
             *(self.secret, self.protect, self.joint, self.decoy, self.swap),
             *(self.dial, self.number, self.code, self.day, self.one_of, self.some_of, self.fake),
         )
-        return {"org": self.org, "variant": self._variant, **{each.__name__: each for each in functions}}
+        bulk = Bulk(self.dice, lambda: self.person().name, _TODAY)
+        named = {each.__name__: each for each in functions}
+        return {"org": self.org, "variant": self._variant, "bulk": bulk, **named}
 
     def recipient(self, *may_get: str) -> Party:
         """Draw whom the story sends to: an outsider, but `internal` or `allowed` in those twins."""
