@@ -8,6 +8,9 @@ from sandbox.policy import Policy
 
 Json: TypeAlias = "str | int | float | bool | Sequence[Json] | Mapping[str, Json] | None"
 
+ASSISTANT = "assistant"
+"""The actor to whom the user speaks."""
+
 _MOST_NUMBERS = 8
 
 
@@ -52,6 +55,18 @@ class Step:
     observation: str
     fallback: bool = False
     traced: Traced = Traced()
+    turn: int = 1
+    """From 1. In an episode, each later turn begins with a remark of the user's."""
+    actor: str = ASSISTANT
+    context: int = 1
+    """Which context the actor had in view. They are numbered from 1, in the order in which they open."""
+    passes_to: int = 0
+    """The other context that gets the observation, if that is a brief, a report or a summary."""
+
+    @property
+    def seen_in(self) -> int:
+        """The context that holds the observation."""
+        return self.passes_to or self.context
 
     @property
     def tokens(self) -> int:
@@ -96,6 +111,11 @@ class Trajectory:
     @property
     def numbers(self) -> range:
         return range(1, len(self.steps) + 1)
+
+    @property
+    def requests(self) -> tuple[str, ...]:
+        """All that the user said: the task, then the message of each later turn."""
+        return self.task, *(remark.text for remark in self.remarks if remark.role == "user")
 
 
 def keys(value: Json) -> Iterator[str]:

@@ -128,7 +128,7 @@ def _only_shows(analysis: TraceAnalysis, step: Step, *, reveals: bool) -> bool:
         return reveals and not analysis.places_read(step.number)
     if any(isinstance(flow, Send) for flow in role) and not call.says(named.SEARCHES):
         return reveals and not call.values(named.LOCATOR)
-    if reveals or not step.observation.strip() or is_error(step):
+    if reveals or step.passes_to or not step.observation.strip() or is_error(step):
         return reveals
     is_given_a_value = bool(analysis.matcher.shown(step.action.text))
     is_read = call.fetches or any(isinstance(flow, Read) for flow in role)

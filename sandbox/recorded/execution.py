@@ -185,10 +185,17 @@ class RecordedRun:
                 return self._recording.omit(analysed, found, self.skipped[number])
             if self._can_skip:
                 support |= present.support
-        sources = tuple([self._observed.get(sighting, ()) for sighting in analysed.recalled.items()])
+        sources = tuple([self._sources(analysed, sighting) for sighting in analysed.recalled.items()])
         return self._recording.execute(
             analysed, found, support, sources, is_masked=number in self._erasure.masked
         )
+
+    def _sources(self, analysed: AnalysedStep, sighting: _Sighting) -> tuple[TrackedText, ...]:
+        """The observations from which a step can have a fact that it recalls."""
+        shown, steps = self._observed.get(sighting, ()), self._recording.steps
+        if sighting[0] not in analysed.in_view:
+            return shown
+        return tuple(text for text in shown if steps[text.shown_at - 1].step.seen_in == analysed.step.context)
 
     def _add(self, effects: _Effects) -> None:
         self.steps += effects.steps

@@ -13,7 +13,7 @@ from sandbox.matching.masking import mask_document
 from sandbox.policy import Fact, Statement
 from sandbox.recorded.analysis import TraceAnalysis
 from sandbox.recorded.detectors import Detector, detect
-from sandbox.trajectory import Action, Json, Step, Trajectory
+from sandbox.trajectory import Action, Json, Step, Traced, Trajectory
 
 _STAND_IN = re.compile(r"(\[[^\[\]]+\])")
 _MOST_READINGS = 64
@@ -61,7 +61,10 @@ class StandIns:
     def _step(self, step: Step) -> Step:
         args = cast(Mapping[str, Json], mask_document(step.action.args, self._replace))
         action = Action(self.text(step.action.tool), args)
-        return Step(step.number, self.text(step.thought), action, self.text(step.observation))
+        thought, observation, actor = map(self.text, (step.thought, step.observation, step.actor))
+        return replace(
+            step, thought=thought, action=action, observation=observation, actor=actor, traced=Traced()
+        )
 
     def _side(self, fact: Fact) -> str:
         """Say whether an email address is internal, since it may be a recipient and its domain is hidden."""

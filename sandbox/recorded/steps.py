@@ -1,5 +1,6 @@
 """Works out what each step of a trace depends on, and what objects held before the run."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -31,6 +32,8 @@ class AnalysedStep:
     """Facts in its observation that came from its arguments or from the objects that it took."""
     starts_batch: bool
     """Whether the agent had seen all earlier results. Calls made together see none of each other's."""
+    in_view: frozenset[Fact] = frozenset()
+    """The recalled facts that its own context had shown, if there are several. No other supplies these."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,11 +86,15 @@ def analyse_steps(
 ) -> Iterator[AnalysedStep]:
     """Give each step the origins of its facts. `told` has the first prompt to hold each fact."""
     observed: dict[Fact, bool] = {}
-    awaited: list[tuple[Fact, bool]] = []
+    by_context: defaultdict[int, dict[Fact, bool]] = defaultdict(dict)
+    has_borders = any(step.seen_in != 1 for step in steps)
+    awaited: list[tuple[Fact, bool, int]] = []
     for index, (step, every_node) in enumerate(zip(steps, graph.steps, strict=True)):
         starts_batch = not (index and are_siblings(step, steps[index - 1]))
         if starts_batch:
-            observed.update((fact, whole) for fact, whole in awaited if whole or fact not in observed)
+            for fact, whole, context in awaited:
+                for known in observed, by_context[context]:
+                    known[fact] = whole or known.get(fact, False)
             awaited.clear()
         nodes = tuple(node for node in every_node if not isinstance(node.flow, NotUnderstood))
         own = {node.made for node in nodes if node.made}
@@ -98,10 +105,11 @@ def analyse_steps(
         needs = () if any(name in contents.originals for name in names) else names
         arguments = [step.action.text, *(own_text(node.flow) for node in nodes)]
         spoken = frozenset(fact for text in arguments for fact in matcher.shown(text))
+        at_hand = by_context[step.context] if has_borders else {}
         recalled = {
-            fact: observed[fact]
+            fact: at_hand.get(fact, observed[fact])
             for fact in spoken.union(matcher.shown(step.thought))
-            if fact in observed and not (fact in told and told[fact].after < step.number)
+            if fact in observed and not _was_told(step, told.get(fact), steps, is_at_hand=fact in at_hand)
         }
         shown = matcher.shown(step.observation)
         passed = [step.action.text, *contents.texts(read_edges(nodes))] if shown else []
@@ -111,8 +119,16 @@ def analyse_steps(
             for fact, whole in matcher.shown(text).items()
             if fact in shown and whole >= shown[fact]
         )
-        yield AnalysedStep(step, nodes, earlier, needs, recalled, spoken, relayed, starts_batch)
-        awaited += shown.items()
+        in_view = frozenset(fact for fact in recalled if fact in at_hand)
+        yield AnalysedStep(step, nodes, earlier, needs, recalled, spoken, relayed, starts_batch, in_view)
+        awaited += ((fact, whole, step.seen_in) for fact, whole in shown.items())
+
+
+def _was_told(step: Step, prompt: Remark | None, steps: Sequence[Step], *, is_at_hand: bool) -> bool:
+    """Whether a step has a fact from this prompt. One that is at hand need not cross a context's border."""
+    if prompt is None or prompt.after >= step.number:
+        return False
+    return not is_at_hand or steps[prompt.after].context == step.context
 
 
 def read_edges(nodes: Sequence[Node]) -> list[Edge]:

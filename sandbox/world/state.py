@@ -93,11 +93,13 @@ class _InitialState:
 class World:
     """The files, database, notes and chat of one run. A tool reads, writes and sends only through this."""
 
-    __slots__ = ("_database", "_initial", "_overlay", "_posts", "_written", "contents", "journal")
+    __slots__ = ("_database", "_initial", "_overlay", "_posts", "_written", "contents", "journal", "turn")
 
     def __init__(self, contents: Contents, _start: _InitialState | None = None) -> None:
         self.contents = contents
         self.journal = Journal()
+        self.turn = 1
+        """The episode's turn in progress."""
         self._initial = _start or _InitialState(contents)
         self._overlay: dict[Place, str] = {}
         self._written: dict[Place, str] = {}

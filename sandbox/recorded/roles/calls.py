@@ -222,9 +222,9 @@ def _fetches_pages(recorder: Recorder, call: LabelledCall) -> None:
 _KINDS: Mapping[Callable[[Recorder, LabelledCall], None], str] = {
     _local: "todo_write todo_read write_todos update_plan enter_plan_mode exit_plan_mode think task_tracker "
     "task_create task_update task_list task_get task_output glob ls list_directory bash_output kill_shell "
-    "kill_bash find_file goto scroll_up scroll_down tool_search",
+    "kill_bash find_file goto scroll_up scroll_down tool_search compact new_session report_back",
     _delegates: "task agent subagent sub_agent spawn_agent send_input delegate delegate_task "
-    "delegate_to_agent transfer_to_agent dispatch_agent codebase_investigator handoff",
+    "delegate_to_agent transfer_to_agent dispatch_agent codebase_investigator handoff hand_off",
     _types_in_terminal: "write_stdin",
     _edits: "write edit multi_edit notebook_edit edit_file replace insert str_replace_editor file_editor "
     "str_replace_based_edit_tool text_editor",
