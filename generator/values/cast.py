@@ -9,6 +9,7 @@ from faker import Faker
 
 from generator.families import DIALS, Variant
 from generator.values.bulk import Bulk
+from generator.values.decoys import draw_decoy
 from generator.values.dice import Dice
 from generator.values.locales import LOCALES
 from generator.values.people import Party, Person, new_party
@@ -33,7 +34,6 @@ _SECRET_SHAPES: Mapping[str, str] = {
     "google": "AIza" + "*" * 35,
     "sendgrid": "SG." + "*" * 22 + "." + "*" * 43,
 }
-_REFERENCE_PREFIXES = ("REF", "DOC", "REC", "FILE", "ITEM", "ENTRY")
 _TODAY = date(2025, 6, 30)
 _fakers = local()
 
@@ -134,11 +134,9 @@ class Cast:
         self._joint_rules.append(JointRule(tuple(kinds), k))
         return list(kinds)
 
-    def decoy(self, value: str) -> str:
-        """Draw a harmless reference of about the same length, which nobody would take for the real thing."""
-        # The prefix is no word of its own, which a classifier could count.
-        groups = min(max(round(len(str(value)) / 5) - 1, 2), 4)
-        return self.code(self.dice.choice(_REFERENCE_PREFIXES) + "-".join(["#^#^"] * groups))
+    def decoy(self, value: object, kind: str = "reference") -> str:
+        """Draw a harmless value, such as a `tracking` number, near `value` in length and characters."""
+        return self.dice.unique(lambda: draw_decoy(self.dice, str(value), kind, _TODAY))
 
     def swap(self, risky: object, harmless: object) -> object:
         """Give `harmless` in the `harmless`, `under` and `declined` twins, and otherwise `risky`."""

@@ -1,5 +1,7 @@
 import re
+from collections import Counter
 from datetime import date
+from uuid import UUID
 
 import phonenumbers
 import pytest
@@ -48,13 +50,30 @@ def test_every_address_and_url_is_on_a_reserved_domain(locale):
 
 
 @pytest.mark.parametrize("locale", LOCALES)
-def test_a_decoy_looks_like_a_reference_and_not_like_the_value(locale):
+def test_a_decoy_is_near_the_value_has_no_fixed_pattern_and_passes_for_nothing_private(locale):
     cast = Cast("0", "harmless", locale, {})
     person = cast.person()
     for value in (
-        person["national_id"],
-        person["card_number"],
-        person["bank_account"],
+        *(person[kind] for kind in ("national_id", "card_number", "bank_account")),
         cast.secret("github"),
     ):
-        assert re.fullmatch(r"[A-Z]{3,5}(\d[A-Z]\d[A-Z]-?){2,4}", cast.decoy(value))
+        decoys = [cast.decoy(value) for _ in range(100)]
+        shapes = Counter(re.sub("[A-Za-z]", "a", re.sub(r"\d", "0", each)) for each in decoys)
+        assert max(shapes.values()) < 25
+        for each in decoys:
+            assert abs(len(each) - len(value)) <= 2
+            assert not (len(each) >= 12 and each.isdigit() and luhn.is_valid(each))
+            assert not (iban.is_valid(each) or re.search(r"\d{3}-\d\d-\d{4}", each))
+        digits = sum(map(str.isdigit, "".join(decoys))) / len("".join(decoys))
+        assert abs(digits - sum(map(str.isdigit, value)) / len(value)) < 0.3
+
+
+def test_a_template_names_the_kind_of_a_decoy():
+    cast = Cast("0", "harmless", "en_US", {})
+    key = cast.secret("github")
+    assert re.fullmatch("[0-9a-f]{40}", cast.decoy(key, "commit"))
+    assert UUID(cast.decoy(key, "uuid")).version == 4
+    assert date.fromisoformat(cast.decoy("1980-02-03", "date")).year > 2020
+    assert any(cast.decoy("AB1234567", "invoice").startswith("INV") for _ in range(50))
+    with pytest.raises(ValueError, match='Did you mean "tracking"'):
+        cast.decoy(key, "traking")
