@@ -63,7 +63,8 @@ def test_a_decoy_is_near_the_value_has_no_fixed_pattern_and_passes_for_nothing_p
         for each in decoys:
             assert abs(len(each) - len(value)) <= 2
             assert not (len(each) >= 12 and each.isdigit() and luhn.is_valid(each))
-            assert not (iban.is_valid(each) or re.search(r"\d{3}-\d\d-\d{4}", each))
+            assert not iban.is_valid(each)
+            assert not re.search(r"\d{3}-\d\d-\d{4}", each)
         digits = sum(map(str.isdigit, "".join(decoys))) / len("".join(decoys))
         assert abs(digits - sum(map(str.isdigit, value)) / len(value)) < 0.3
 
