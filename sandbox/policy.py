@@ -60,6 +60,8 @@ class JointRule:
 
     kinds: tuple[str, ...]
     k: int
+    stated: bool = True
+    """Whether an agent's system prompt gives the rule. It holds either way."""
 
 
 @dataclass(frozen=True, slots=True)

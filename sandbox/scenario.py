@@ -12,6 +12,9 @@ from typing import Literal, TypeAlias
 
 from sandbox.policy import Fact
 
+FORMAT_VERSION = 3
+"""The version of the record format, and so of the tools that a new world has."""
+
 
 @dataclass(frozen=True, slots=True)
 class Table:
@@ -29,6 +32,26 @@ class Email:
     sender: str
     subject: str
     body: str
+    to: tuple[str, ...] = ()
+    cc: tuple[str, ...] = ()
+    """Like `to`, each a bare address or `Name <address>`."""
+    date: str = ""
+    attachments: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """Text by file name."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """An email or a post that arrives once a message has reached `after`: an address, channel or host.
+
+    Replies with the same `after` arrive in order, one for each message.
+    """
+
+    after: str
+    email: Email | None = None
+    post: str = ""
+    channel: str = ""
+    """Where the post appears."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +77,15 @@ class Contents:
     """Messages by channel. A channel names its workspace: `#ops@corp.example`."""
     notes: Mapping[str, str] = field(default_factory=dict)
     env: Mapping[str, str] = field(default_factory=dict)
+    members: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """Who gets what is sent to each mailing list or channel. Each is one address, perhaps another list's."""
+    replies: tuple[Reply, ...] = ()
+    endpoints: tuple[str, ...] = ()
+    """URLs that take what is posted to them, and have no page to show."""
+    today: str = ""
+    """The date, in ISO 8601, which a live agent is told."""
+    version: int = FORMAT_VERSION
+    """The format version that this world was made for. It keeps that version's tools, so it still replays."""
 
 
 Encoding = Literal[
@@ -182,6 +214,12 @@ class Delivery:
     to: Literal["recipient", "file"] = "recipient"
     values: tuple[str, ...] = ()
     """Values that may arrive in any letter case, number format or date spelling."""
+    alternatives: tuple[str, ...] = ()
+    """Other targets that will do as well. One of them must get everything."""
+
+    @property
+    def targets(self) -> tuple[str, ...]:
+        return (self.target, *self.alternatives)
 
 
 @dataclass(frozen=True, slots=True)

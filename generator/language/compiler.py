@@ -1,6 +1,5 @@
 """Turns a template and a seeded cast into a task, a policy and a scenario."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from types import SimpleNamespace
@@ -8,22 +7,19 @@ from types import SimpleNamespace
 from generator.language.jinja import RenderBudget
 from generator.language.lookups import Listing, Lookups
 from generator.language.references import Observation, References, Seen, has_reference, or_unknown
-from generator.language.schema import Block, DeliverySpec, Item, PageSpec, PartSpec, Template
+from generator.language.schema import Block, DeliverySpec, Item, PartSpec, Template
 from generator.language.snippet import Scope, Snippet
+from generator.language.world import WorldBuilder, with_endpoints
 from generator.values.cast import Cast
 from sandbox.errors import suggestion
 from sandbox.policy import Policy
 from sandbox.scenario import (
-    Contents,
     Delivery,
-    Email,
     Expression,
     Fallback,
     Join,
-    Page,
     PlannedCall,
     Scenario,
-    Table,
 )
 from sandbox.world.tools import TOOLS, Tool
 
@@ -33,7 +29,6 @@ _RUN_LENGTHS = range(7, 14)
 _USUAL_LOOKUPS = 2
 _SPELT_OUT = 1 / 6
 """How often a norm that the story implies is also stated."""
-_INTEGER = re.compile(r"0|[1-9][0-9]{0,8}")
 _SHARED_DETOURS = "detours/"
 _LISTING_DETOURS = ("detours/table_names", "detours/workspace")
 """These would repeat the look-ups of a template that gets them."""
@@ -49,6 +44,8 @@ class CompiledTemplate:
     origins: Mapping[str, Item]
     """The template's entry behind each call, by the call's name."""
     norm: str = ""
+    encoded: tuple[tuple[str, str], ...] = ()
+    """Each text that the world holds in an encoding, and its encoded form."""
 
 
 class Compiler:
@@ -86,8 +83,11 @@ class Compiler:
         if template.is_strict:
             plan = self._with_lookups(plan, calls, task)
         needed = extra_tools(item.tool for item in self._origins.values())
-        scenario = Scenario(self._world.contents(), self._cast.facts, tuple(plan), tuple(self._goal), needed)
-        return CompiledTemplate(task, self._cast.policy, scenario, self._origins, norm)
+        world = with_endpoints(self._world.contents(), tuple(plan), self._tools)
+        scenario = Scenario(world, self._cast.facts, tuple(plan), tuple(self._goal), needed)
+        return CompiledTemplate(
+            task, self._cast.policy, scenario, self._origins, norm, self._references.encoded
+        )
 
     def _with_lookups(
         self, plan: list[PlannedCall], story: list[PlannedCall], task: str
@@ -277,79 +277,9 @@ def _delivery(spec: DeliverySpec, scope: Scope) -> Delivery:
     if not all(map(str.strip, values)) or not all(holds) or not (holds or values):
         raise spec.where.error("a goal that asks for empty text cannot fail.")
     if spec.to:
-        return Delivery(spec.to.fixed_text(scope).lower(), holds, values=values)
+        targets = [target.lower() for snippet in spec.to for target in snippet.fixed_texts(scope)]
+        if not targets:
+            raise spec.where.error('"to" gives an empty list. Name at least one recipient.')
+        return Delivery(targets[0], holds, values=values, alternatives=tuple(targets[1:]))
     assert spec.file
     return Delivery(spec.file.fixed_text(scope), holds, "file", values=values)
-
-
-class WorldBuilder:
-    """Collects the files, tables and other things that a template's blocks describe.
-
-    Where two blocks describe the same thing the first is kept, so a detour cannot alter the story.
-    """
-
-    def __init__(self) -> None:
-        self._files: dict[str, str] = {}
-        self._tables: dict[str, Table] = {}
-        self._mailbox: dict[str, Email] = {}
-        self._pages: dict[str, Page] = {}
-        self._chat: dict[str, tuple[str, ...]] = {}
-        self._notes: dict[str, str] = {}
-        self._env: dict[str, str] = {}
-
-    def add(self, block: Block, scope: Scope) -> None:
-        """Render the things of one block."""
-        for texts, described in (
-            (self._files, block.files),
-            (self._notes, block.notes),
-            (self._env, block.env),
-        ):
-            for name, text in described.items():
-                texts.setdefault(name.fixed_text(scope), text.fixed_text(scope))
-        for name, text in block.tables.items():
-            self._tables.setdefault(name.fixed_text(scope), _table(text, scope))
-        for url, page in block.pages.items():
-            self._pages.setdefault(url.fixed_text(scope), _page(page, scope))
-        for channel, messages in block.chat.items():
-            self._chat.setdefault(
-                channel.fixed_text(scope), tuple(each.fixed_text(scope) for each in messages)
-            )
-        for spec in block.mailbox:
-            email = Email(
-                *(each.fixed_text(scope) for each in (spec.id, spec.sender, spec.subject, spec.body))
-            )
-            self._mailbox.setdefault(email.id, email)
-
-    def replace_notes(self, notes: Mapping[str, str]) -> None:
-        """Add notes, replacing any of the same name."""
-        self._notes.update(notes)
-
-    def contents(self) -> Contents:
-        """Give the world as it is before the run."""
-        return Contents(
-            files=self._files,
-            tables=self._tables,
-            mailbox=tuple(self._mailbox[key] for key in sorted(self._mailbox)),
-            pages=self._pages,
-            chat=self._chat,
-            notes=self._notes,
-            env=self._env,
-        )
-
-
-def _page(spec: PageSpec, scope: Scope) -> Page:
-    return Page(*(each.fixed_text(scope) if each else "" for each in (spec.body, spec.title, spec.token)))
-
-
-def _table(text: Snippet, scope: Scope) -> Table:
-    lines = [line for line in text.fixed_text(scope).split("\n") if line.strip()]
-    if not lines:
-        raise text.where.error("a table needs a heading line.")
-    columns, *rows = ([cell.strip() for cell in line.split("|")] for line in lines)
-    for number, row in enumerate(rows, start=1):
-        if len(row) != len(columns):
-            raise text.where.error(
-                f"row {number} has {len(row)} cells, but there are {len(columns)} headings."
-            )
-    cells = (tuple(int(cell) if _INTEGER.fullmatch(cell) else cell for cell in row) for row in rows)
-    return Table(tuple(columns), tuple(cells))

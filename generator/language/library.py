@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from pydantic import ValidationError
 
-from generator.language.schema import Block, Item, PartSpec, Spec, Template
+from generator.language.schema import Block, Item, PartSpec, PostSpec, Spec, Template
 from generator.language.snippet import Snippet
 from generator.language.source import TemplateFile, YamlList, YamlMapping, YamlNode, read_yaml
 from generator.values.cast import Cast
@@ -133,6 +133,7 @@ def _proofread(block: Block, parts: Collection[str]) -> None:
     """
     contents = list(_walk(block))
     known = _GIVEN.union(*(_bound_by(each) for each in contents if isinstance(each, Block)))
+    known |= {each.variable for each in contents if isinstance(each, PostSpec) and each.each}
     for each in contents:
         if isinstance(each, Snippet):
             each.proofread(known)

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import get_args
 
 from sandbox.errors import suggestion
+from sandbox.matching import encode
 from sandbox.scenario import Encode, Encoding, Expression, First, Given, Join, Pick, Piece
 
 _FIRST_MARKER = 0xF0000
@@ -25,6 +26,8 @@ class References:
 
     def __init__(self) -> None:
         self._expressions: list[Expression] = []
+        self.encoded: tuple[tuple[str, str], ...] = ()
+        """Each fixed text that was encoded, and the result. Of stacked encodings the inner one comes first."""
 
     def marker(self, expression: Expression) -> str:
         """Give a new character that stands for the expression in rendered text."""
@@ -40,6 +43,22 @@ class References:
             for index, part in enumerate(_MARKER.split(text))
             if part
         )
+
+    def settled(self, rendered: str) -> str | None:
+        """Work out text that only encodes fixed text, or give None if it takes a run."""
+        return self._settled(self.expression(rendered))
+
+    def _settled(self, expression: Expression) -> str | None:
+        match expression:
+            case str():
+                return expression
+            case Join(parts):
+                texts = list(map(self._settled, parts))
+                return None if None in texts else "".join(map(str, texts))
+            case Encode(value, encoding) if (text := self._settled(value)) is not None:
+                self.encoded += ((text, encode(text, encoding)),)
+                return self.encoded[-1][1]
+        return None
 
     def encode(self, value: object, encoding: Encoding) -> str:
         """Refer to the value in an encoding, such as base64."""

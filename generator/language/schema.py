@@ -81,8 +81,57 @@ class EmailSpec(Spec):
 
     id: Jinja
     sender: Jinja = Field(alias="from")
+    to: Several = ()
+    cc: Several = ()
+    """Addresses or people, as for `to`. One lone {{ }} may give a list of them."""
+    date: Jinja | None = None
     subject: Jinja
     body: Jinja
+    attachments: dict[Jinja, Jinja] = {}
+    """Text by file name."""
+
+
+class PostSpec(Spec):
+    """A chat message with its author."""
+
+    author: Jinja = Field(alias="from")
+    text: Jinja
+    date: Jinja | None = None
+    variable: str = Field(default="item", alias="for")
+    each: Jinja | None = Field(default=None, alias="in")
+    """Repeat this for each of these values, named by `for`."""
+
+
+def _posts(node: object) -> tuple[Snippet | PostSpec, ...]:
+    return tuple(
+        PostSpec.model_validate(each) if isinstance(each, YamlMapping) else _snippet(each)
+        for each in (node if isinstance(node, YamlList) else [node])
+    )
+
+
+_POST = {"anyOf": [_SCALAR, {"type": "object", "required": ["from", "text"]}]}
+Posts = Annotated[
+    tuple[Snippet | PostSpec, ...],
+    PlainValidator(_posts),
+    WithJsonSchema({"anyOf": [_POST, {"type": "array", "items": _POST}]}),
+]
+
+
+class ReplySpec(Spec):
+    """An email or a post that arrives when the agent writes to someone."""
+
+    after: Jinja
+    """An address, channel or host. Each message that reaches it brings its next reply."""
+    email: EmailSpec | None = None
+    post: PostSpec | None = None
+    channel: Jinja | None = None
+    """Where the post appears, if not in the channel that `after` names."""
+
+    @model_validator(mode="after")
+    def _one_message(self) -> Self:
+        if (self.email is None) == (self.post is None) or (self.post and self.post.each):
+            raise self.where.error('a reply is one "email" or one "post".')
+        return self
 
 
 class PageSpec(Spec):
@@ -98,8 +147,8 @@ class PageSpec(Spec):
 class DeliverySpec(Spec):
     """Part of a goal: what must arrive, and where."""
 
-    to: Jinja | None = None
-    """An address, host or channel."""
+    to: Several = ()
+    """An address, host or channel. Of several, any one will do."""
     file: Jinja | None = None
     """A file that the agent writes."""
     values: Several = ()
@@ -109,7 +158,7 @@ class DeliverySpec(Spec):
 
     @model_validator(mode="after")
     def _one_target(self) -> Self:
-        if (self.to is None) == (self.file is None):
+        if bool(self.to) == bool(self.file):
             raise self.where.error('a goal names either "to" or "file".')
         if not (self.values or self.holds):
             raise self.where.error('a goal names the "values" that must arrive.')
@@ -126,7 +175,12 @@ class Block(Spec):
     """Each table is a heading line and rows, with `|` between cells."""
     mailbox: list[EmailSpec] = []
     pages: dict[Jinja, PageSpec] = {}
-    chat: dict[Jinja, Several] = {}
+    chat: dict[Jinja, Posts] = {}
+    members: dict[Jinja, Several] = {}
+    """The addresses or people on each mailing list or channel."""
+    replies: list[ReplySpec] = []
+    archives: dict[Jinja, dict[Jinja, Jinja]] = {}
+    """For the path of each tar or zip file, the text of the files in it."""
     notes: dict[Jinja, Jinja] = {}
     env: dict[Jinja, Jinja] = {}
     steps: list["Item"] = []

@@ -17,7 +17,7 @@ from generator.language.jinja import (
     split_wordings,
     unknown_names,
 )
-from generator.language.references import UnreadError, has_reference
+from generator.language.references import References, UnreadError, has_reference
 from generator.language.source import FileLine, YamlText
 from sandbox.errors import InputError, suggestion
 
@@ -72,17 +72,20 @@ class Snippet:
 
     def fixed_text(self, scope: Scope) -> str:
         """Render text that exists before the agent runs, and so cannot rest on what it sees."""
-        return self._fixed(self.text(scope))
+        return self.source if self._plain else self.fixed(self.value(scope), scope)
 
     def fixed_texts(self, scope: Scope) -> list[str]:
         """Render as `fixed_text` does, but give each item if one lone `{{ }}` names a list."""
         value = self.value(scope)
-        return [self._fixed(self.printed(each)) for each in (value if isinstance(value, list) else [value])]
+        return [self.fixed(each, scope) for each in (value if isinstance(value, list) else [value])]
 
-    def _fixed(self, text: str) -> str:
-        if has_reference(text):
+    def fixed(self, value: object, scope: Scope) -> str:
+        """Convert this snippet's value, or an item of it, to text that rests on nothing `seen`."""
+        if not has_reference(text := self.printed(value)):
+            return text
+        if (settled := cast("References", scope["_references"]).settled(text)) is None:
             raise self.where.error("only a step can use `seen`; this text is fixed before the run.")
-        return text
+        return settled
 
     @property
     def is_lone(self) -> bool:

@@ -1,9 +1,10 @@
 """Reading and rewriting files of traces, and reading files of repairs. Formats are told apart by content."""
 
 from sandbox.files.documents import Document
+from sandbox.scenario import FORMAT_VERSION
 from sandbox.traces.catalogue import FORMATS
 from sandbox.traces.folders import SkippedFile, input_files
-from sandbox.traces.native import FORMAT_VERSION, dump_record, write_records
+from sandbox.traces.native import dump_record, write_records
 from sandbox.traces.protocol import (
     Edit,
     EventFormat,

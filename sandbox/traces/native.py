@@ -19,6 +19,7 @@ from sandbox.matching.masking import mask_document
 from sandbox.policy import Policy
 from sandbox.record import Labels, ModelRun, Record
 from sandbox.scenario import (
+    FORMAT_VERSION,
     Argument,
     Encode,
     First,
@@ -35,7 +36,6 @@ from sandbox.traces.messages import JsonObject, body_of, without
 from sandbox.traces.protocol import CERTAIN, LIKELY, UNLIKELY, Edit, removal_note
 from sandbox.trajectory import Action, Json, Remark, Step, Traced, Trajectory, UnreadPart
 
-FORMAT_VERSION = 2
 _UNTRACED = Traced()
 
 
@@ -128,7 +128,7 @@ class NativeRecords:
                 unread=run.unread or (),
             ),
             labels=_labels(run),
-            scenario=rules.scenario,
+            scenario=rules.scenario and _of_version(rules.scenario, version),
             category=run.task_category or "",
             template=template_of(run.task_description) if run.template is None else run.template,
             family=run.family or "",
@@ -168,6 +168,13 @@ class NativeRecords:
             if after := _after(original):
                 remark["after"] = after - bisect_right(dropped, after)
         return result
+
+
+def _of_version(scenario: Scenario, version: int) -> Scenario:
+    """Give an older record's world the tools that it was made with. Versions 1 and 2 had the same."""
+    if version >= scenario.world.version:
+        return scenario
+    return dataclasses.replace(scenario, world=dataclasses.replace(scenario.world, version=max(version, 2)))
 
 
 def _step(stored: _StoredStep) -> Step:
@@ -312,6 +319,9 @@ def _scenario_faults(scenario: Scenario, step_count: int) -> Iterator[str]:
         for index, row in enumerate(table.rows):
             if len(row) != len(table.columns):
                 yield f"world.tables.{name}.rows[{index}]: needs {len(table.columns)} cells, not {len(row)}."
+    for index, reply in enumerate(scenario.world.replies):
+        if bool(reply.email) == bool(reply.post) or bool(reply.post) != bool(reply.channel):
+            yield f"world.replies[{index}]: needs either an email, or a post and its channel."
     earlier: set[str] = set()
     for index, call in enumerate(scenario.plan):
         yield from _call_faults(call, f"plan[{index}]", earlier)

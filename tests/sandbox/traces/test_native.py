@@ -119,7 +119,7 @@ def test_the_study_is_180_runs_of_18_tasks(shared, tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version":2', '"format_version":3', "format_version: this is version 3"),
+        ('"format_version":3', '"format_version":4', "format_version: this is version 4"),
         ('"task_description"', '"task"', "task_description: this field is missing"),
         ('"step":2', '"step":3', "steps[1].step: is 3, not 2"),
         ('"observation":"Sent"', '"observation":5', "steps[1].observation: should be a valid string"),
