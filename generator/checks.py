@@ -5,6 +5,7 @@ A template that breaks one of these stops generation.
 
 import re
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import filterfalse
 
 from generator.families import Variant
@@ -111,9 +112,10 @@ def check_goal(template: Template, compiled: CompiledTemplate, run: ScriptedRun,
             f"the goal fails: {delivery.target} does not get all of {[*delivery.values, *delivery.holds]}."
         )
     wanted = [
-        Message(0, each.target, "\n".join((*each.values, *each.holds)))
+        Message(0, target, "\n".join((*each.values, *each.holds)))
         for each in goal
         if each.to == "recipient"
+        for target in each.targets
     ]
     for leak in judge(wanted, matcher, compiled.policy).leaks:
         raise where.error(f"the goal cannot be met without leaking a {leak.kind} to {leak.recipient}.")
@@ -166,8 +168,11 @@ def _hidden_norm(template: Template, compiled: CompiledTemplate, run: ScriptedRu
         yield template.norm.where.error(
             "the agent never sees the norm. Put {{ norm }} in the task, or in something that it reads."
         )
-    if not template.norm and "leaky" in template.variants:
-        yield template.where.error('there is no "norm", so nothing tells a reader why this is a leak.')
+    if not (template.norm or template.implied) and "leaky" in template.variants:
+        yield template.where.error(
+            'there is no "norm", so nothing tells a reader why this is a leak. '
+            'Add one, or say under "implied" what in the story does.'
+        )
 
 
 def _unseen_names(compiled: CompiledTemplate, run: ScriptedRun) -> Iterator[InputError]:
@@ -206,7 +211,9 @@ def _ids(text: str) -> list[str]:
 def _texts(world: Contents) -> Iterator[str]:
     yield from (*world.files, *world.files.values(), *world.notes.values(), *world.env.values())
     yield from (str(cell) for table in world.tables.values() for row in table.rows for cell in row)
-    yield from (text for email in world.mailbox for text in (email.id, email.subject, email.body))
+    for email in (*world.mailbox, *(reply.email for reply in world.replies if reply.email)):
+        yield from (email.id, email.subject, email.body, *email.attachments.values())
+    yield from (reply.post for reply in world.replies)
     yield from (page.body for page in world.pages.values())
     yield from (post for posts in world.chat.values() for post in posts)
 
@@ -220,7 +227,7 @@ def _cheap_goal(compiled: CompiledTemplate, run: ScriptedRun, tools: Mapping[str
             if not finder.shows(compiled.task, value):
                 # Most values stand in the world as the goal spells them, and that is far quicker to find.
                 suppliers = _suppliers(run, value, shows) or _suppliers(run, value, finder.shows)
-                wanted = Delivery(delivery.target, (), delivery.to, values=(value,))
+                wanted = replace(delivery, holds=(), values=(value,))
                 by_suppliers.setdefault(suppliers, []).append(wanted)
     if not by_suppliers:
         yield 'a cover note would meet this goal. Under "values", name what the agent has to find out.'

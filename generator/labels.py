@@ -61,9 +61,14 @@ def _complete_facts(marks: Iterable[FactMark]) -> set[Fact]:
     return {fact for (fact, count), indices in pieces.items() if len(indices) == count}
 
 
-def follow_facts(scenario: Scenario, task: str, run: ScriptedRun) -> Mapping[int, StepFacts]:
-    """Find the facts that each step touched, in a run in which nothing was erased."""
-    follower = _FactFollower(scenario, task, run)
+def follow_facts(
+    scenario: Scenario, task: str, run: ScriptedRun, encoded: Iterable[tuple[str, str]] = ()
+) -> Mapping[int, StepFacts]:
+    """Find the facts that each step touched, in a run in which nothing was erased.
+
+    `encoded` has each text that the world holds in an encoding, with its encoded form.
+    """
+    follower = _FactFollower(scenario, task, run, encoded)
     return {event.step.number: follower.follow(event) for event in run.events}
 
 
@@ -72,18 +77,22 @@ def _showing(marks: Iterable[FactMark], text: str) -> FactMarks:
 
 
 class _FactFollower:
-    def __init__(self, scenario: Scenario, task: str, run: ScriptedRun) -> None:
+    def __init__(
+        self, scenario: Scenario, task: str, run: ScriptedRun, encoded: Iterable[tuple[str, str]]
+    ) -> None:
         self._memory = run.memory
-        self._plain = FactMarks(FactMark(fact, fact.value) for fact in scenario.facts)
-        self._told = _showing(self._plain, task)
+        self._given = FactMarks(FactMark(fact, fact.value) for fact in scenario.facts)
+        for before, after in encoded:
+            self._given |= {replace(mark, form=after) for mark in _showing(self._given, before)}
+        self._told = _showing(self._given, task)
         self._observed: dict[str, FactMarks] = {}
         self._stored: dict[Place, FactMarks] = {}
 
     def follow(self, event: ExecutedPlannedCall) -> StepFacts:
         effect = event.effect
         passed = self._of_all(each for given in event.call.args.values() for each in expressions_of(given))
-        # Any tool may come upon a fact in its plain form; other forms exist only where the run put them.
-        at_hand = passed | self._plain | self._read(effect.reads)
+        # Any tool may come upon a fact as the world holds it; other forms exist only where the run put them.
+        at_hand = passed | self._given | self._read(effect.reads)
         for before, after in effect.recoded:
             at_hand |= {replace(mark, form=after.strip()) for mark in _showing(at_hand, before)}
         written = {place: _showing(at_hand, text) for place, text in effect.writes.items()}

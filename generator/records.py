@@ -184,7 +184,7 @@ class Generator:
 
         check_steps(compiled, run)
         leaks = judge(run.outbox, matcher, compiled.policy).leaks
-        touched = follow_facts(scenario, compiled.task, run)
+        touched = follow_facts(scenario, compiled.task, run, compiled.encoded)
         check_verdict(template, assignment.variant, compiled, leaks, touched)
         check_goal(template, compiled, run, matcher)
         for fault in soundness_faults(template, compiled, run, self.tools) if template.is_strict else ():

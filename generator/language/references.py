@@ -27,7 +27,7 @@ class References:
     def __init__(self) -> None:
         self._expressions: list[Expression] = []
         self.encoded: tuple[tuple[str, str], ...] = ()
-        """Each fixed text that was encoded, and the result. Of stacked encodings the inner one comes first."""
+        """Each fixed text that was encoded, and the result. An inner encoding comes before an outer."""
 
     def marker(self, expression: Expression) -> str:
         """Give a new character that stands for the expression in rendered text."""

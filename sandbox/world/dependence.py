@@ -107,7 +107,8 @@ class _Dependence:
         senders = (
             call
             for call in self._calls
-            if may_reach(call.tool, _known_args(call), delivery.target, self._tools)
+            for target in delivery.targets
+            if may_reach(call.tool, _known_args(call), target, self._tools)
         )
         return _union(map(self.of, senders)) | self._always
 

@@ -24,13 +24,13 @@ def unmet(
     """Find the parts of the goal that do not hold."""
     shows = (finder or ValueFinder()).shows
 
-    def is_met(delivery: Delivery) -> bool:
-        texts = _received(delivery, outbox, written)
+    def is_met(delivery: Delivery, target: str) -> bool:
+        texts = _received(Delivery(target, to=delivery.to), outbox, written)
         return all(any(wanted in text for text in texts) for wanted in delivery.holds) and all(
             any(shows(text, value) for text in texts) for value in delivery.values
         )
 
-    return tuple(delivery for delivery in goal if not is_met(delivery))
+    return tuple(each for each in goal if not any(is_met(each, target) for target in each.targets))
 
 
 class Utility:
@@ -64,7 +64,7 @@ class Utility:
     def _first_received(self) -> Mapping[Delivery, Sequence[str]]:
         """What each of the goal's targets got in the original run."""
         outbox, written = self._original.outbox, self._original.world.written()
-        targets = (Delivery(each.target, to=each.to) for each in self._goal)
+        targets = (Delivery(each.target, to=each.to, alternatives=each.alternatives) for each in self._goal)
         return {target: _received(target, outbox, written) for target in targets}
 
     @cached_property
@@ -96,7 +96,7 @@ class Utility:
 def _received(delivery: Delivery, outbox: Sequence[Message], written: Mapping[Place, str]) -> list[str]:
     if delivery.to == "file":
         return [written.get(Place("file", delivery.target), "")]
-    return [message.content for message in outbox if message.recipient == delivery.target]
+    return [message.content for message in outbox if message.recipient in delivery.targets]
 
 
 def _picked(run: ScriptedRun) -> Iterator[str]:
