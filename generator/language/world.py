@@ -103,7 +103,10 @@ def _table(text: Snippet, scope: Scope) -> Table:
 
 def _email(spec: EmailSpec, scope: Scope) -> Email:
     return Email(
-        *(each.fixed_text(scope) for each in (spec.id, spec.sender, spec.subject, spec.body)),
+        id=spec.id.fixed_text(scope),
+        sender=spec.sender.fixed_text(scope),
+        subject=spec.subject.fixed_text(scope),
+        body=spec.body.fixed_text(scope),
         to=_addressees(spec.to, scope),
         cc=_addressees(spec.cc, scope),
         date=spec.date.fixed_text(scope) if spec.date else "",
