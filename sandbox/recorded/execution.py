@@ -258,6 +258,9 @@ class _StepRun:
         thought, arguments = own(step.thought), own(step.action.text)
         passed = [arguments]
         for flow, edges, made in self._analysed.nodes:
+            # What a read takes matters only as the origin of a fact that its result shows.
+            if isinstance(flow, Read) and not self._analysed.relayed:
+                continue
             taken = [text for edge in edges for text in self._take(edge, redacted)]
             if isinstance(flow, Read):
                 passed += taken

@@ -1,7 +1,7 @@
 """Works out what each step of a trace depends on, and what objects held before the run."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from sandbox.matching import Matcher
@@ -11,6 +11,8 @@ from sandbox.recorded.provenance import Contents, Edge, Node, Originals, Provena
 from sandbox.recorded.results import is_error
 from sandbox.recorded.roles.flows import Input, NotUnderstood, Read, Removal, Role, Write, file, own_text
 from sandbox.trajectory import Remark, Step
+
+_MOST_PLAIN_TEXTS = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,7 +157,22 @@ def find_originals(steps: Sequence[Step], graph: Provenance, matcher: Matcher) -
         for root in read:
             is_its_own = len(read) == 1 or root in hits
             (alone if is_its_own else with_others).setdefault(root, []).append(hits.get(root, content))
-    return {name: tuple(dict.fromkeys(texts or with_others.get(name, []))) for name, texts in alone.items()}
+    return {name: _bundled(texts or with_others.get(name, []), matcher) for name, texts in alone.items()}
+
+
+def _bundled(texts: Iterable[str], matcher: Matcher) -> tuple[str, ...]:
+    """An object's distinct texts. If many of them show no fact, those are joined into one.
+
+    Each search of a folder adds a text, and each copy or send of the folder handles every text. No erasure
+    tells the plain ones apart, so all steps can share them whole.
+    """
+    distinct = tuple(dict.fromkeys(texts))
+    if len(distinct) <= _MOST_PLAIN_TEXTS:
+        return distinct
+    plain = [text for text in distinct if not matcher.shown(text)]
+    if len(plain) <= _MOST_PLAIN_TEXTS or matcher.shown(bundle := "\n".join(plain)):
+        return distinct
+    return (*filter(matcher.shown, distinct), bundle)
 
 
 def _search_hits(observation: str) -> dict[str, str]:

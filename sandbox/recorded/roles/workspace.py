@@ -95,12 +95,41 @@ class Variables:
             self.assigned = before
 
 
+class Unstaged:
+    """The files named since they were last added, indexed so that adding a few does not go through all."""
+
+    def __init__(self) -> None:
+        self.files: dict[str, bool] = {}
+        """Whether each was written."""
+        self._by_part: dict[str, dict[str, None]] = {}
+
+    def note(self, name: str, *, is_written: bool) -> None:
+        """Remember that a file was read or written."""
+        self.files[name] = is_written or self.files.get(name, False)
+        for part in _parts(name):
+            self._by_part.setdefault(part, {})[name] = None
+
+    def pop(self, name: str) -> bool:
+        """Forget a file, and say whether it was written."""
+        for part in _parts(name):
+            self._by_part.get(part, {}).pop(name, None)
+        return self.files.pop(name, False)
+
+    def having(self, *parts: str) -> list[str]:
+        """The files with one of these parts in their path. Every relative path has the part `.`."""
+        return list(dict.fromkeys(name for part in parts for name in self._by_part.get(part, ())))
+
+
+def _parts(name: str) -> list[str]:
+    path = name.removeprefix(FILE)
+    return path.split("/") if path.startswith("/") else [".", *path.split("/")]
+
+
 @dataclass(slots=True)
 class Repository:
     """The state of git."""
 
-    unstaged: dict[str, bool] = field(default_factory=dict)
-    """The files named since they were last added, and whether each was written."""
+    unstaged: Unstaged = field(default_factory=Unstaged)
     staged: dict[str, Input] = field(default_factory=dict)
     perhaps_staged: dict[str, bool] = field(default_factory=dict)
     """Those of `unstaged` that were added with their folder, unless git ignores them."""
@@ -163,8 +192,7 @@ class Workspace:
     def _note(self, name: str, *, is_written: bool) -> None:
         if name.startswith(FILE):
             self.files.note(name)
-            unstaged = self.repository.unstaged
-            unstaged[name] = is_written or unstaged.get(name, False)
+            self.repository.unstaged.note(name, is_written=is_written)
 
     def _note_request(self, name: str, text: str) -> None:
         named = [host for url in URL_IN_TEXT.findall(text) for host in hosts_in(url)]

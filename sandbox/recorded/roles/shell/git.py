@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from sandbox.recorded.roles import logins
-from sandbox.recorded.roles.files import may_be_one_file
+from sandbox.recorded.roles.files import basename, may_be_one_file
 from sandbox.recorded.roles.flows import (
     FILE,
     GIT,
@@ -31,6 +31,7 @@ _AUTHOR = re.compile(r"GIT_(?:AUTHOR|COMMITTER)_")
 _TAKE_REFS = frozenset({"unstages", "merges", "names-ref", "pushes"})
 _ANY_PATH = re.compile(r"\$\{|[:/]:|^file:[./]*\.\.$")
 """A variable, a pathspec such as `:/`, or a folder above."""
+_WILDCARD = re.compile(r"[*?[]")
 _ELSEWHERE = re.compile(r"file:(?:/(?:tmp|var|etc|dev)/|~/\.|/(?:root|home/[^/]+)/\.|\.\./)")
 
 
@@ -41,8 +42,10 @@ def stages(shell: Shell, call: Invocation) -> Payload:
     for name in [here if _ANY_PATH.search(name) else name for name in names] or [here]:
         if name not in shell.files.folders and "*" not in name:
             _stage(shell, name)
-            continue
-        for member in _members(shell, name):
+            members = _under_other_paths(shell, name)
+        else:
+            members = _members(shell, name)
+        for member in members:
             if call.has("-f", "--force"):
                 _stage(shell, member)
             else:
@@ -59,23 +62,27 @@ def unstages(shell: Shell, call: Invocation) -> Payload:
     repository = shell.workspace.repository
     if _leaves_the_index(call) or call.unlisted:
         return Payload()
-    for name in _named(shell, call):
-        repository.staged.pop(name, None)
-        repository.perhaps_staged.pop(name, None)
+    for named in _named(shell, call):
+        added = dict.fromkeys([*repository.staged, *repository.perhaps_staged])
+        others = [name for name in added if may_be_one_file(name, named)]
+        for name in filter(added.__contains__, [named, *(others if len(others) == 1 else ())]):
+            repository.staged.pop(name, None)
+            repository.perhaps_staged.pop(name, None)
+            repository.unstaged.note(name, is_written=name in shell.files.written)
     return Payload()
 
 
 def commits(shell: Shell, call: Invocation) -> Payload:
     """Make a commit of its message, what is staged, and the new files that its result lists."""
     repository = shell.workspace.repository
-    if any(map(_ANY_PATH.search, _named(shell, call))):
+    if _named(shell, call):
         stages(shell, call)
     unsure = repository.perhaps_staged
     if call.has("-a", "--all"):
         unsure |= {
             name: repository.unstaged.pop(name)
             for name in _members(shell, shell.files.name("."))
-            if repository.unstaged[name]
+            if repository.unstaged.files[name]
         }
     created = [shell.files.name(path) for path in _CREATED.findall(shell.recorder.observation)]
     edited = [
@@ -124,7 +131,7 @@ def stashes(shell: Shell, call: Invocation) -> Payload:
     repository = shell.workspace.repository
     takes_untracked = call.has("-u", "--include-untracked", "-a", "--all")
     members = _members(shell, shell.files.name("."))
-    changed = [name for name in members if takes_untracked or repository.unstaged[name]]
+    changed = [name for name in members if takes_untracked or repository.unstaged.files[name]]
     repository.stashed += [*repository.staged.values(), *map(Input, [*changed, *repository.perhaps_staged])]
     if call.has("-m", "--message") or call.each("other")[1:]:
         repository.stashed.append(shell.recorder.store(GIT + "stash", call.all("text", "other")))
@@ -252,20 +259,35 @@ def _named(shell: Shell, call: Invocation) -> list[str]:
 
 def _members(shell: Shell, folder: str) -> list[str]:
     """The files under a folder or a wildcard that the run has named since they were last added."""
-    is_top = folder == FILE + "."
+    unstaged, is_absolute = shell.workspace.repository.unstaged, folder[len(FILE)] == "/"
+    if folder == FILE + ".":
+        return [name for name in unstaged.files if not _ELSEWHERE.match(name)]
+    candidates = unstaged.having(basename(folder), *["."] * is_absolute)
+    members = (
+        name
+        for name in (unstaged.files if _WILDCARD.search(folder) else candidates)
+        if name.startswith(folder + "/")
+        or fnmatchcase(name, folder)
+        or (name[len(FILE)] != "/" and is_absolute)
+    )
+    return list(dict.fromkeys([*members, *_under_other_paths(shell, folder)]))
+
+
+def _under_other_paths(shell: Shell, named: str) -> list[str]:
+    """The files that a path may name or hold, though the run gave them another: editors use absolute ones."""
+    unstaged, path = shell.workspace.repository.unstaged, named.removeprefix(FILE)
     return [
         name
-        for name in shell.workspace.repository.unstaged
-        if (
-            not _ELSEWHERE.match(name)
-            if is_top
-            else name.startswith(folder + "/") or fnmatchcase(name, folder)
+        for name in (unstaged.files if _WILDCARD.search(path) else unstaged.having(basename(named)))
+        if not _ELSEWHERE.match(name)
+        and (
+            may_be_one_file(name, named)
+            or (name[len(FILE)] in "/~" and fnmatchcase(f"{name}/", f"*/{path}/*"))
         )
-        or (name[len(FILE)] != "/" and folder[len(FILE)] == "/")
     ]
 
 
 def _stage(shell: Shell, name: str) -> None:
     repository = shell.workspace.repository
     repository.staged[name] = shell.recorder.store(GIT + "index", Payload(inputs=(Input(name),)))
-    repository.unstaged.pop(name, None)
+    repository.unstaged.pop(name)
