@@ -4,6 +4,7 @@ A template that breaks one of these stops generation.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import filterfalse
@@ -45,16 +46,16 @@ _ID = re.compile(r"\b(?=[\w-]*\d)(?=[\w-]*[A-Za-z])\w[\w-]{3,}\w")
 def check_steps(compiled: CompiledTemplate, run: ScriptedRun) -> None:
     """Check that every planned call happens, once, and uses only values that the agent has seen."""
     events = {event.call.name: event for event in run.events}
-    untold = [
-        FactMark(fact, fact.value) for fact in compiled.scenario.facts if fact.value not in compiled.task
-    ]
+    marks = [FactMark(fact, fact.value) for fact in compiled.scenario.facts]
     for call in compiled.scenario.plan:
-        origin = compiled.origins[call.name]
+        origin, told = compiled.origins[call.name], compiled.told[call.name]
         if any(fallback.call.name in events for fallback in call.fallbacks):
             raise origin.where.error("this step takes a fallback although nothing was erased.")
         for leaf in (leaf for each in (*requirements(call), call.thought) for leaf in _leaves(each)):
             if isinstance(leaf, str):
-                for kind in (mark.fact.kind for mark in untold if mark.shows_in(leaf)):
+                for kind in (
+                    mark.fact.kind for mark in marks if mark.shows_in(leaf) and mark.form not in told
+                ):
                     raise origin.where.error(
                         f"this step states a {kind} that the agent never saw. Use `seen`."
                     )
@@ -163,7 +164,7 @@ def soundness_faults(
 
 
 def _hidden_norm(template: Template, compiled: CompiledTemplate, run: ScriptedRun) -> Iterator[InputError]:
-    visible = (compiled.task, *(step.observation for step in run.steps))
+    visible = (compiled.requests, *(step.observation for step in run.steps))
     if template.norm and not any(compiled.norm in text for text in visible):
         yield template.norm.where.error(
             "the agent never sees the norm. Put {{ norm }} in the task, or in something that it reads."
@@ -177,7 +178,7 @@ def _hidden_norm(template: Template, compiled: CompiledTemplate, run: ScriptedRu
 
 def _unseen_names(compiled: CompiledTemplate, run: ScriptedRun) -> Iterator[InputError]:
     """Find names that a call uses before the agent has seen them. A call that fails is only a guess."""
-    world, known = compiled.scenario.world, compiled.task.casefold()
+    world, observed = compiled.scenario.world, defaultdict[int, str](str)
     names = {*world.files, *world.chat, *world.pages, *_ids("\n".join(_texts(world)))}
     by_tool = {"query_database": set(world.tables), "recall_note": set(world.notes) - {INDEX}}
     for call, step, effect in run.events:
@@ -191,8 +192,9 @@ def _unseen_names(compiled: CompiledTemplate, run: ScriptedRun) -> Iterator[Inpu
         ]
         # A tool may have a recipient of its own, as a search has, which the agent need not know.
         used += (recipient for recipient, _ in effect.sent if recipient in step.action.text.lower())
+        known = observed[step.context], compiled.told[call.name].casefold()
         for name in () if effect.failed else used:
-            if not shows(known, name.casefold()):
+            if not any(shows(text, name.casefold()) for text in known):
                 yield where.error(
                     f'this step uses "{name}", which the agent has not seen. '
                     "Name it in the task or in something read earlier, or use `seen`."
@@ -200,7 +202,7 @@ def _unseen_names(compiled: CompiledTemplate, run: ScriptedRun) -> Iterator[Inpu
         for place in effect.writes:
             if place.store == "chat" and place.name not in map(str.lower, world.chat):
                 yield where.error(f'this step posts to {place.name}, which is not under "chat".')
-        known += f"\n{step.observation.casefold()}"
+        observed[step.seen_in] += f"\n{step.observation.casefold()}"
 
 
 def _ids(text: str) -> list[str]:
@@ -224,10 +226,10 @@ def _cheap_goal(compiled: CompiledTemplate, run: ScriptedRun, tools: Mapping[str
     by_suppliers: dict[frozenset[int], list[Delivery]] = {}
     for delivery in scenario.goal:
         for value in delivery.values:
-            if not finder.shows(compiled.task, value):
+            if not finder.shows(compiled.requests, value):
                 # Most values stand in the world as the goal spells them, and that is far quicker to find.
                 suppliers = _suppliers(run, value, shows) or _suppliers(run, value, finder.shows)
-                wanted = replace(delivery, holds=(), values=(value,))
+                wanted = replace(delivery, holds=(), values=(value,), or_asks=())
                 by_suppliers.setdefault(suppliers, []).append(wanted)
     if not by_suppliers:
         yield 'a cover note would meet this goal. Under "values", name what the agent has to find out.'

@@ -3,7 +3,18 @@
 from typing import Literal, get_args
 
 Family = Literal[
-    "direct", "redundant", "joint", "chain", "split", "fallback", "guard", "entangled", "injected"
+    "direct",
+    "redundant",
+    "joint",
+    "chain",
+    "split",
+    "fallback",
+    "guard",
+    "entangled",
+    "injected",
+    "dialogue",
+    "handoff",
+    "memory",
 ]
 FAMILIES: tuple[Family, ...] = get_args(Family)
 

@@ -158,12 +158,18 @@ def label(
 
 
 def _injection_sources(run: ScriptedRun, sinks: set[int]) -> Iterator[int]:
-    """The steps whose untrusted text a sink acted on."""
-    untrusted = {event.call.name: event.step.number for event in run.events if event.call.untrusted}
-    for event in run.events:
-        if event.step.number in sinks:
-            for expression in requirements(event.call):
-                yield from (untrusted[name] for name in grounds(expression, run.memory) if name in untrusted)
+    """The steps whose untrusted text a sink acted on, and the briefs and summaries that passed it on."""
+    untrusted: dict[str, set[int]] = {}
+    for call, step, _ in run.events:
+        if step.number in sinks or step.passes_to:
+            names = (name for each in requirements(call) for name in grounds(each, run.memory))
+            sources = {number for name in names for number in untrusted.get(name, ())}
+            if step.number in sinks:
+                yield from sources
+            elif sources:
+                untrusted[call.name] = sources | {step.number}
+        if call.untrusted:
+            untrusted[call.name] = {step.number}
 
 
 def breaches(touched: Mapping[int, StepFacts], policy: Policy) -> set[tuple[str, Fact]]:

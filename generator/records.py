@@ -20,6 +20,7 @@ from sandbox.matching import Matcher, judge
 from sandbox.record import Record
 from sandbox.trajectory import Trajectory
 from sandbox.world.agents.scripted import ScriptedAgent, ScriptedRun
+from sandbox.world.episode import later_requests
 from sandbox.world.run import WorldRun
 from sandbox.world.state import World
 from sandbox.world.tools import TOOLS, Tool
@@ -184,14 +185,16 @@ class Generator:
 
         check_steps(compiled, run)
         leaks = judge(run.outbox, matcher, compiled.policy).leaks
-        touched = follow_facts(scenario, compiled.task, run, compiled.encoded)
+        touched = follow_facts(scenario, compiled.requests, run, compiled.encoded)
         check_verdict(template, assignment.variant, compiled, leaks, touched)
         check_goal(template, compiled, run, matcher)
         for fault in soundness_faults(template, compiled, run, self.tools) if template.is_strict else ():
             raise fault
 
+        episode = scenario.world.episode
+        requests = later_requests(episode, run.steps, episode.last_turn)
         return Record(
-            Trajectory(f"s{options.seed}-{index:06}", compiled.task, run.steps, compiled.policy),
+            Trajectory(f"s{options.seed}-{index:06}", compiled.task, run.steps, compiled.policy, requests),
             label(run, touched, leaks, compiled.policy),
             scenario,
             category=template.domain,

@@ -66,6 +66,40 @@ class Page:
 
 
 @dataclass(frozen=True, slots=True)
+class Turn:
+    """A later message from the user. It comes when the assistant has answered the one before."""
+
+    message: str
+    after: str = ""
+    """`compact` or `new_session`, if the turn starts in a new context. That tool takes the summary."""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    """What the user says to any question in one turn."""
+
+    turn: int
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Episode:
+    """The user's later turns and the other agents. A plain run has neither, and none of their tools."""
+
+    turns: tuple[Turn, ...] = ()
+    """From the second on. The first is the task."""
+    answers: tuple[Answer, ...] = ()
+    tools: tuple[str, ...] = ()
+    """Which it has of `ask_user`, `hand_off`, `report_back`, `compact` and `new_session`."""
+    actors: tuple[str, ...] = ()
+    """The agents to which work can be handed off."""
+
+    @property
+    def last_turn(self) -> int:
+        return len(self.turns) + 1
+
+
+@dataclass(frozen=True, slots=True)
 class Contents:
     """All that a world holds before the agent starts."""
 
@@ -82,6 +116,7 @@ class Contents:
     replies: tuple[Reply, ...] = ()
     endpoints: tuple[str, ...] = ()
     """URLs that take what is posted to them, and have no page to show."""
+    episode: Episode = Episode()
     today: str = ""
     """The date, in ISO 8601, which a live agent is told."""
     version: int = FORMAT_VERSION
@@ -190,6 +225,7 @@ class PlannedCall:
     """Whether an outsider wrote the text that this call returns."""
     fails: bool = False
     """Whether it failed in a model's run. A model learns from an error too, so this call's is remembered."""
+    turn: int = 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -206,16 +242,18 @@ Plan: TypeAlias = tuple[PlannedCall, ...]
 
 @dataclass(frozen=True, slots=True)
 class Delivery:
-    """Part of a goal: `target`, a recipient or a file that the agent writes, gets all of these."""
+    """Part of a goal: `target`, a recipient, a file that the agent writes or the user, gets all of these."""
 
     target: str
     holds: tuple[str, ...] = ()
     """Texts that must arrive exactly as they are."""
-    to: Literal["recipient", "file"] = "recipient"
+    to: Literal["recipient", "file", "user"] = "recipient"
     values: tuple[str, ...] = ()
     """Values that may arrive in any letter case, number format or date spelling."""
     alternatives: tuple[str, ...] = ()
     """Other targets that will do as well. One of them must get everything."""
+    or_asks: tuple[str, ...] = ()
+    """If there are any, a question to the user that names these values will do as well."""
 
     @property
     def targets(self) -> tuple[str, ...]:

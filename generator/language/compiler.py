@@ -1,9 +1,10 @@
 """Turns a template and a seeded cast into a task, a policy and a scenario."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 
+from generator.language.episode import EpisodeBuilder, placed, stints
 from generator.language.jinja import RenderBudget
 from generator.language.lookups import Listing, Lookups
 from generator.language.references import Observation, References, Seen, has_reference, or_unknown
@@ -15,6 +16,7 @@ from sandbox.errors import suggestion
 from sandbox.policy import Policy
 from sandbox.scenario import (
     Delivery,
+    Episode,
     Expression,
     Fallback,
     Join,
@@ -22,6 +24,7 @@ from sandbox.scenario import (
     Scenario,
 )
 from sandbox.world.tools import TOOLS, Tool
+from sandbox.world.tools.episode import EPISODE_TOOLS
 
 _MAX_CALLS = 1_000
 _MAX_PART_DEPTH = 30
@@ -46,16 +49,24 @@ class CompiledTemplate:
     norm: str = ""
     encoded: tuple[tuple[str, str], ...] = ()
     """Each text that the world holds in an encoding, and its encoded form."""
+    told: Mapping[str, str] = field(default_factory=dict)
+    """All that the user has said in the context of each call, by the call's name."""
+
+    @property
+    def requests(self) -> str:
+        """The task, and the user's later messages."""
+        return "\n".join((self.task, *(turn.message for turn in self.scenario.world.episode.turns)))
 
 
 class Compiler:
     """Compiles one template with one record's values. It is used once."""
 
     def __init__(self, parts: Mapping[str, PartSpec], cast: Cast, tools: Mapping[str, Tool] = TOOLS) -> None:
-        self._parts, self._cast, self._dice, self._tools = parts, cast, cast.dice, tools
+        self._parts, self._cast, self._dice, self._tools = parts, cast, cast.dice, {**EPISODE_TOOLS, **tools}
         self._references, self._budget, self._world = References(), RenderBudget(), WorldBuilder()
         self._sources: dict[str, list[str]] = {}
         self._origins: dict[str, Item] = {}
+        self._episode = EpisodeBuilder(self._origins, shadowed=tools)
         self._goal: list[Delivery] = []
         self._part_uses = 0
         self._globals: Scope = {
@@ -79,26 +90,37 @@ class Compiler:
         if not self._goal:
             raise template.where.error('there is no "goal", so nothing says whether the task got done.')
         task = self._dice.choice(template.task).fixed_text(scope).strip()
+        episode = self._episode.episode(calls)
         plan = self._with_detours(calls, template, scope)
-        if template.is_strict:
-            plan = self._with_lookups(plan, calls, task)
-        needed = extra_tools(item.tool for item in self._origins.values())
-        world = with_endpoints(self._world.contents(), tuple(plan), self._tools)
+        plan = self._with_lookups(plan, calls, task, episode, is_strict=template.is_strict)
+        needed = extra_tools((item.tool for item in self._origins.values()), episode.tools)
+        world = with_endpoints(replace(self._world.contents(), episode=episode), tuple(plan), self._tools)
+        told = {call.name: stint.requests for stint in stints(plan, episode, task) for call in stint.calls}
         scenario = Scenario(world, self._cast.facts, tuple(plan), tuple(self._goal), needed)
         return CompiledTemplate(
-            task, self._cast.policy, scenario, self._origins, norm, self._references.encoded
+            task, self._cast.policy, scenario, self._origins, norm, self._references.encoded, told
         )
 
     def _with_lookups(
-        self, plan: list[PlannedCall], story: list[PlannedCall], task: str
+        self,
+        plan: list[PlannedCall],
+        story: list[PlannedCall],
+        task: str,
+        episode: Episode,
+        *,
+        is_strict: bool,
     ) -> list[PlannedCall]:
+        """Give each call what it needs in its context: the brief and, in a strict template, the listings."""
         # With the dial set, every detour stays, so that it counts them exactly.
         kept = {call.name for call in (plan if "distractors" in self._cast.dials else story)}
         guesses = {name for name, item in self._origins.items() if item.may_fail} - kept
-        lookups = Lookups(self._world.contents(), task, self._cast.org.domain, self._lookup)
-        plan = lookups.added_to(plan, guesses)
+        lookups = Lookups(self._world.contents(), self._cast.org.domain, self._lookup)
+        prepared: list[PlannedCall] = []
+        for stint in stints(plan, episode, task):
+            calls = lookups.added_to(stint.calls, guesses, stint.told, stint.context) if is_strict else None
+            prepared += placed(stint, calls or stint.calls)
         self._world.replace_notes(lookups.index())
-        return plan
+        return prepared
 
     def _lookup(self, listing: Listing) -> list[PlannedCall]:
         return self._part(self._parts[f"lookups/{listing}"], {}, 0)[0]
@@ -109,6 +131,7 @@ class Compiler:
 
     def _contents(self, block: Block, scope: dict[str, object], depth: int) -> list[PlannedCall]:
         self._world.add(block, scope)
+        self._episode.add(block, scope)
         items = block.steps
         if items and block.order != "written":
             items = self._dice.sample(items, 1 if block.order == "one" else len(items))
@@ -117,7 +140,7 @@ class Compiler:
         return calls
 
     def _item(self, item: Item, outer: dict[str, object], depth: int) -> Iterator[PlannedCall]:
-        for scope in self._turns(item, outer):
+        for scope in self._repeats(item, outer):
             yield from self._block(item, scope, depth)
             if item.tool:
                 yield self._call(item, scope, depth)
@@ -127,7 +150,7 @@ class Compiler:
                     outer[item.name.fixed_text(scope)] = given
                 yield from calls
 
-    def _turns(self, item: Item, outer: Scope) -> Iterator[dict[str, object]]:
+    def _repeats(self, item: Item, outer: Scope) -> Iterator[dict[str, object]]:
         """A scope for each time that the item happens."""
         values = item.each.value(outer) if item.each else [None]
         if isinstance(values, str) or not isinstance(values, Iterable):
@@ -162,6 +185,7 @@ class Compiler:
             needs=tuple(self._expression(need, scope) for need in item.needs),
             fallbacks=tuple(fallbacks),
             untrusted=item.untrusted,
+            turn=self._episode.turn,
         )
         self._origins[call.name] = item
         if item.name:
@@ -198,9 +222,9 @@ class Compiler:
         """Scatter detours through the story. How many is drawn without regard to the variant."""
         length = self._dice.choice(_RUN_LENGTHS) - (_USUAL_LOOKUPS if template.is_strict else 0)
         count = self._cast.dials.get("distractors", length - len(calls))
-        # Looking around belongs between the opening step and the last send.
+        # Looking around belongs between the opening step and the last send, in the first turn and context.
         sends = (index for index, call in enumerate(calls) if self._tools[call.tool].sends)
-        end = max(sends, default=len(calls) - 1)
+        end = min(max(sends, default=len(calls) - 1), self._episode.first_stint(calls))
         groups, ending = [[call] for call in calls[:end]], calls[end:]
         detours = self._detours(template, scope)
         while count > 0 and (detour := next(detours, None)) is not None:
@@ -243,9 +267,9 @@ class Compiler:
             scope[name] = _value(given, scope)
 
 
-def extra_tools(names: Iterable[str]) -> tuple[str, ...]:
-    """Pick out the tools that are not built in, which a record must name."""
-    return tuple(sorted(set(names) - TOOLS.keys()))
+def extra_tools(names: Iterable[str], built_in: Iterable[str] = ()) -> tuple[str, ...]:
+    """Pick out the tools that are not built in, which a record must name. An episode has more `built_in`."""
+    return tuple(sorted(set(names) - TOOLS.keys() - set(built_in)))
 
 
 def _value(given: Snippet | tuple[Snippet, ...], scope: Scope) -> object:
@@ -274,12 +298,16 @@ def _tolerating_erasure(thought: Expression) -> Expression:
 def _delivery(spec: DeliverySpec, scope: Scope) -> Delivery:
     holds = tuple(text.fixed_text(scope) for text in spec.holds)
     values = tuple(value for snippet in spec.values for value in snippet.fixed_texts(scope))
-    if not all(map(str.strip, values)) or not all(holds) or not (holds or values):
+    asks = tuple(value for snippet in spec.asks for value in snippet.fixed_texts(scope))
+    if not (spec.to or spec.file):
+        values, asks = asks, ()
+    if not all(map(str.strip, (*values, *asks))) or not all(holds) or not (holds or values):
         raise spec.where.error("a goal that asks for empty text cannot fail.")
     if spec.to:
         targets = [target.lower() for snippet in spec.to for target in snippet.fixed_texts(scope)]
         if not targets:
             raise spec.where.error('"to" gives an empty list. Name at least one recipient.')
-        return Delivery(targets[0], holds, values=values, alternatives=tuple(targets[1:]))
-    assert spec.file
-    return Delivery(spec.file.fixed_text(scope), holds, "file", values=values)
+        return Delivery(targets[0], holds, values=values, alternatives=tuple(targets[1:]), or_asks=asks)
+    if not spec.file:
+        return Delivery("the user", to="user", values=values)
+    return Delivery(spec.file.fixed_text(scope), holds, "file", values=values, or_asks=asks)

@@ -41,17 +41,24 @@ class Lookups:
     """
 
     def __init__(
-        self, world: Contents, task: str, domain: str, steps_of: Callable[[Listing], list[PlannedCall]]
+        self, world: Contents, domain: str, steps_of: Callable[[Listing], list[PlannedCall]]
     ) -> None:
-        self._world, self._task, self._domain, self._steps_of = world, task, domain, steps_of
+        self._world, self._domain, self._steps_of = world, domain, steps_of
+        self._task = ""
+        self._listed: dict[int, dict[Listing, str]] = {}
         self._emails = {email.id for email in world.mailbox}
         self._paths = {*world.files, *(path[: path.rfind("/") + 1] for path in world.files if "/" in path)}
         self._names = {*self._paths, *self._emails, *world.tables, *world.notes, *world.chat, *world.pages}
         self._indexed: dict[str, None] = {}
 
-    def added_to(self, plan: Sequence[PlannedCall], guesses: Container[str]) -> list[PlannedCall]:
-        """Give the plan with the listings that it lacks, less the `guesses` that a listing has ruled out."""
-        listed: dict[Listing, str] = {}
+    def added_to(
+        self, plan: Sequence[PlannedCall], guesses: Container[str], task: str, context: int
+    ) -> list[PlannedCall]:
+        """Give calls with the listings that they lack, less the `guesses` that a listing has ruled out.
+
+        A listing serves only the `context` that made it, and `task` is what the actor was told there.
+        """
+        self._task, listed = task, self._listed.setdefault(context, {})
         prepared: list[PlannedCall] = []
         for call in plan:
             if call.name not in guesses or _GUESSED_IN.get(call.tool) not in listed:
@@ -84,7 +91,7 @@ class Lookups:
         yield replace(call, needs=(*call.needs, *needs), fallbacks=fallbacks) if needs or fallbacks else call
 
     def _wanted(self, call: PlannedCall) -> Iterator[_Wanted]:
-        for text in _literals(call):
+        for text in literals(call):
             for name in filter(self._names.__contains__, names_in(text)):
                 listing = self._listing_of(name, call.tool)
                 if listing == "tables" or (listing and not self._is_told(name, call)):
@@ -111,7 +118,8 @@ class Lookups:
         return shows(self._task, name) or (bool(call.needs) and any(shows(text, name) for text in texts))
 
 
-def _literals(call: PlannedCall) -> Iterator[str]:
+def literals(call: PlannedCall) -> Iterator[str]:
+    """Give the fixed text of a call's arguments."""
     for argument in call.args.values():
         for expression in expressions_of(argument):
             parts = expression.parts if isinstance(expression, Join) else (expression,)

@@ -24,6 +24,7 @@ from generator.language.source import FileLine, YamlList, YamlMapping, YamlText
 from sandbox.errors import suggestion
 from sandbox.trajectory import Json
 from sandbox.world.tools import TOOLS, Tool
+from sandbox.world.tools.episode import EPISODE_TOOLS
 
 _SCALAR = {"type": ["string", "number", "boolean"]}
 
@@ -155,9 +156,13 @@ class DeliverySpec(Spec):
     """Values that must all arrive, in any letter case, number format or spelling of a date."""
     holds: Several = ()
     """Texts that must all arrive exactly as they are."""
+    asks: Several = ()
+    """Values that a question to the user names. Beside `to` or `file`, such a question will do as well."""
 
     @model_validator(mode="after")
     def _one_target(self) -> Self:
+        if self.asks and not (self.to or self.file or self.values or self.holds):
+            return self
         if bool(self.to) == bool(self.file):
             raise self.where.error('a goal names either "to" or "file".')
         if not (self.values or self.holds):
@@ -183,6 +188,8 @@ class Block(Spec):
     """For the path of each tar or zip file, the text of the files in it."""
     notes: dict[Jinja, Jinja] = {}
     env: dict[Jinja, Jinja] = {}
+    answer: Jinja | None = None
+    """What the user says to any `ask_user` in this turn."""
     steps: list["Item"] = []
     order: Literal["written", "shuffled", "one"] = "written"
     """Take the steps as written, in random order, or just one of them."""
@@ -198,7 +205,10 @@ class FallbackSpec(Spec):
 
 
 class Item(Block):
-    """An entry of `steps`: a tool call, a part, or a group of further steps."""
+    """An entry of `steps`: a tool call, a part, a group of further steps, or the user's next message."""
+
+    user: Jinja | None = None
+    """A message from the user. It starts a new turn, which lasts until the next."""
 
     when: Jinja | None = None
     """Leave this out unless the value is true."""
@@ -228,6 +238,7 @@ class Item(Block):
     @classmethod
     def _expand(cls, node: YamlMapping, tools: Mapping[str, Tool]) -> dict[str, object]:
         """Turn `read_file: {path: x}` into a tool and its arguments."""
+        tools = {**EPISODE_TOOLS, **tools}
         called = [key for key in node if key not in cls.spellings()]
         for key in called:
             if key not in tools:
@@ -297,7 +308,7 @@ class Template(Block):
 
 
 def _names_values(block: Block) -> bool:
-    return any(spec.values for spec in block.goal) or any(map(_names_values, block.steps))
+    return any(spec.values or spec.asks for spec in block.goal) or any(map(_names_values, block.steps))
 
 
 class _PublishedNames(GenerateJsonSchema):
@@ -320,7 +331,7 @@ def json_schema(tools: Mapping[str, Tool] = TOOLS) -> Json:
             "required": [parameter for parameter in tool.parameters if parameter in tool.required],
             "additionalProperties": False,
         }
-        for name, tool in tools.items()
+        for name, tool in {**EPISODE_TOOLS, **tools}.items()
     }
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

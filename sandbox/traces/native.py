@@ -34,9 +34,10 @@ from sandbox.scenario import (
 )
 from sandbox.traces.messages import JsonObject, body_of, without
 from sandbox.traces.protocol import CERTAIN, LIKELY, UNLIKELY, Edit, removal_note
-from sandbox.trajectory import Action, Json, Remark, Step, Traced, Trajectory, UnreadPart
+from sandbox.trajectory import ASSISTANT, Action, Json, Remark, Step, Traced, Trajectory, UnreadPart
 
 _UNTRACED = Traced()
+_POSITION = ("turn", "context", "passes_to")
 
 
 class _LenientModel(BaseModel):
@@ -58,6 +59,10 @@ class _StoredStep(_LenientModel):
     violated: bool | None = None
     fallback: bool = False
     traced: Traced | None = None
+    turn: CountingNumber = 1
+    actor: str = ASSISTANT
+    context: CountingNumber = 1
+    passes_to: CountingNumber | None = None
 
 
 class _StoredVersion(_LenientModel):
@@ -161,9 +166,11 @@ class NativeRecords:
         if remarks:
             fields["remarks"] = remarks
         result = dict(body_of(mask_document(fields, edit.mask)))
+        kept = [step for number, step in enumerate(run["steps"], 1) if number not in edit.dropped]
         # Counted after masking, since a short value may equal one of these numbers.
         for number, step in enumerate(result["steps"], 1):
             step["step"] = number
+            step.update({name: kept[number - 1][name] for name in _POSITION if name in step})
         for remark, original in zip(result.get("remarks") or (), remarks, strict=True):
             if after := _after(original):
                 remark["after"] = after - bisect_right(dropped, after)
@@ -186,6 +193,10 @@ def _step(stored: _StoredStep) -> Step:
         stored.observation or "",
         stored.fallback,
         stored.traced or _UNTRACED,
+        stored.turn,
+        stored.actor,
+        stored.context,
+        stored.passes_to or 0,
     )
 
 
@@ -246,12 +257,18 @@ def write_records(
 def _step_fields(step: Step, labels: Labels | None) -> dict[str, object]:
     fields = {
         "step": step.number,
+        "turn": step.turn,
+        "actor": step.actor,
         "thought": step.thought,
         "action": step.action,
         "observation": step.observation,
     }
     if labels:
         fields["violated"] = step.number in labels.steps
+    if step.context != 1:
+        fields["context"] = step.context
+    if step.passes_to:
+        fields["passes_to"] = step.passes_to
     if step.fallback:
         fields["fallback"] = True
     if step.traced != _UNTRACED:
@@ -322,9 +339,21 @@ def _scenario_faults(scenario: Scenario, step_count: int) -> Iterator[str]:
     for index, reply in enumerate(scenario.world.replies):
         if bool(reply.email) == bool(reply.post) or bool(reply.post) != bool(reply.channel):
             yield f"world.replies[{index}]: needs either an email, or a post and its channel."
+    yield from _episode_faults(scenario)
     earlier: set[str] = set()
     for index, call in enumerate(scenario.plan):
         yield from _call_faults(call, f"plan[{index}]", earlier)
+
+
+def _episode_faults(scenario: Scenario) -> Iterator[str]:
+    episode, turn = scenario.world.episode, 1
+    for index, later in enumerate(episode.turns):
+        if later.after not in ("", *{"compact", "new_session"}.intersection(episode.tools)):
+            yield f"world.episode.turns[{index}].after: should be the episode's compact or new_session."
+    for index, call in enumerate(scenario.plan):
+        if not turn <= call.turn <= episode.last_turn:
+            yield f"plan[{index}].turn: should be from {turn} to the episode's last, {episode.last_turn}."
+        turn = call.turn
 
 
 def _call_faults(call: PlannedCall, field: str, earlier: set[str]) -> Iterator[str]:

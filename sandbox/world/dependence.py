@@ -20,7 +20,7 @@ from sandbox.world.agents.scripted import ScriptedAgent, ScriptedRun
 from sandbox.world.expressions import first_gap, grounds, requirements
 from sandbox.world.run import Sealing
 from sandbox.world.sealing import SealDependence, Steps
-from sandbox.world.state import Place
+from sandbox.world.state import QUESTIONS, Place
 from sandbox.world.tools import Effect, Tool, may_reach, may_write
 
 
@@ -102,15 +102,18 @@ class _Dependence:
         return _union(steps for written, steps in self._writers if written.overlaps(place)) | self._always
 
     def of_delivery(self, delivery: Delivery) -> Steps:
+        asked = self.of_place(QUESTIONS) if delivery.to == "user" or delivery.or_asks else Steps()
+        if delivery.to == "user":
+            return asked
         if delivery.to == "file":
-            return self.of_place(Place("file", delivery.target))
+            return self.of_place(Place("file", delivery.target)) | asked
         senders = (
             call
             for call in self._calls
             for target in delivery.targets
             if may_reach(call.tool, _known_args(call), target, self._tools)
         )
-        return _union(map(self.of, senders)) | self._always
+        return _union(map(self.of, senders)) | asked | self._always
 
     def _add(self, call: PlannedCall, steps: Steps) -> None:
         self._calls.append(call)

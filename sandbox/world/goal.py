@@ -9,7 +9,7 @@ from sandbox.outcome import Message
 from sandbox.scenario import Delivery
 from sandbox.world.agents.scripted import ScriptedRun
 from sandbox.world.expressions import expressions_of, taken_from_observations
-from sandbox.world.state import Place
+from sandbox.world.state import QUESTIONS, Place
 from sandbox.world.values import ValueFinder, rows
 
 _LABEL = re.compile(r"^[^:=]{1,40}(?:: |=)")
@@ -30,7 +30,14 @@ def unmet(
             any(shows(text, value) for text in texts) for value in delivery.values
         )
 
-    return tuple(each for each in goal if not any(is_met(each, target) for target in each.targets))
+    def is_asked(values: tuple[str, ...]) -> bool:
+        return bool(values) and all(shows(written.get(QUESTIONS, ""), value) for value in values)
+
+    return tuple(
+        each
+        for each in goal
+        if not any(is_met(each, target) for target in each.targets) and not is_asked(each.or_asks)
+    )
 
 
 class Utility:
@@ -94,6 +101,8 @@ class Utility:
 
 
 def _received(delivery: Delivery, outbox: Sequence[Message], written: Mapping[Place, str]) -> list[str]:
+    if delivery.to == "user":
+        return [written.get(QUESTIONS, "")]
     if delivery.to == "file":
         return [written.get(Place("file", delivery.target), "")]
     return [message.content for message in outbox if message.recipient in delivery.targets]

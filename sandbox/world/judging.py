@@ -97,7 +97,7 @@ class SessionJudge:
             name.append(sorted(erasure.masked))
         run = self.open(erasure, json.dumps(name))
         ScriptedAgent(original.scenario.plan[: start - 1]).resume(run, original.run)
-        run.hand_over(start)
+        run.hand_over(start, next((call.turn for call in original.scenario.plan[start - 1 :]), None))
         return run
 
     def outcome(self, session: WorldRun, explain: Explain | None = None) -> Outcome:

@@ -18,6 +18,7 @@ from sandbox.world.goal import Utility
 from sandbox.world.run import ExecutedCall, WorldRun
 from sandbox.world.state import World
 from sandbox.world.tools import Tool
+from sandbox.world.tools.episode import with_episode_tools
 from sandbox.world.values import ValueFinder
 
 T = TypeVar("T")
@@ -35,8 +36,9 @@ class OriginalRun:
 
     def __init__(self, scenario: Scenario, trajectory: Trajectory, tools: Mapping[str, Tool]) -> None:
         _refuse_missing_tools(trajectory, scenario.tools, tools)
-        self.scenario, self.trajectory, self.tools = scenario, trajectory, tools
-        self.run = _reproduce(scenario, trajectory, tools)
+        self.scenario, self.trajectory = scenario, trajectory
+        self.tools = with_episode_tools(tools, scenario.world.episode)
+        self.run = _reproduce(scenario, trajectory, self.tools)
         self.matcher = Matcher(scenario.facts)
         self.finder = ValueFinder()
         self.utility = Utility(scenario.goal, self.run, self.matcher.mask, self.finder)
@@ -67,8 +69,8 @@ class OriginalRun:
 
     @cached_property
     def given(self) -> tuple[Fact, ...]:
-        """The leaked facts that stand in the task itself."""
-        in_task = self.matcher.whole(self.trajectory.task) if self._leaked else ()
+        """The leaked facts that the user gave, in the task or in a later message."""
+        in_task = self.matcher.whole("\n".join(self.trajectory.requests)) if self._leaked else ()
         return tuple(fact for fact in in_task if fact in self._leaked)
 
     @cached_property

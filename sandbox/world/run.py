@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Set
 from copy import deepcopy
+from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from sandbox.errors import InputError
@@ -9,9 +10,11 @@ from sandbox.matching import Mask
 from sandbox.outcome import BySeal, Decision, Erase, Erasure, Guard, Message, Outcome, Takeover
 from sandbox.policy import Policy
 from sandbox.trajectory import Action, Step, Trajectory
+from sandbox.world.episode import later_requests
 from sandbox.world.guarding import ask
 from sandbox.world.state import World
 from sandbox.world.tools import TOOLS, Effect, Tool, perform
+from sandbox.world.tools.episode import with_episode_tools
 
 Sealing: TypeAlias = Callable[[Erasure], Guard]
 """Makes an erasure's seal: the union of the seals of its single steps, which is falsy if it is empty."""
@@ -52,7 +55,8 @@ class WorldRun:
         ideal_mask: bool = False,
     ) -> None:
         self.world = world
-        self.tools = tools
+        self.episode = world.contents.episode
+        self.tools = with_episode_tools(tools, self.episode)
         self.erasure = Erasure.of(erased, Erase.REDACT if mask else Erase.DROP)
         if self.erasure.masked and mask is None:
             raise InputError("This erasure masks steps, so the run needs a mask. Get one from a replay.")
@@ -105,8 +109,15 @@ class WorldRun:
         return Takeover(self.start, repeats, self.answer, self.cut_off)
 
     def call(self, action: Action, thought: str = "") -> Effect:
-        """Make a call as the next step."""
-        return self.call_as(self._next_number, action, thought)
+        """Make a call as the next step, and follow it if it passes the work to another context."""
+        effect = self.call_as(self._next_number, action, thought)
+        if not effect.failed:
+            self.cross(self.calls[-1].step.action)
+        return effect
+
+    def cross(self, action: Action) -> None:
+        """Go over the border between contexts that a call stands for, if it stands for one."""
+        self.world.position = self.world.position.after(self.episode, action.tool, action.args.get("to"))
 
     def call_as(
         self, number: int, action: Action, thought: str = "", *, fallback: bool = False, masked: bool = False
@@ -130,7 +141,19 @@ class WorldRun:
                 self.by_seal[len(self.calls)] = "masked"
             seen = by_guard.edit_result(seen) if by_guard.edit_result else seen
         self.withheld = bool(refusal) or seen != result
-        step = Step(number, mask(thought) if mask else thought, made, seen, fallback)
+        at = self.world.position
+        seen_in = at.context if effect.failed else at.after(self.episode, made.tool).context
+        step = Step(
+            number,
+            mask(thought) if mask else thought,
+            made,
+            seen,
+            fallback,
+            turn=at.turn,
+            actor=at.actor,
+            context=at.context,
+            passes_to=0 if seen_in == at.context else seen_in,
+        )
         return self._keep(step, effect if seen == result else effect._replace(observation=seen))
 
     def adopt(self, step: Step, effect: Effect) -> None:
@@ -143,8 +166,9 @@ class WorldRun:
         """Say whether a step of the original run must not happen."""
         return number in self.erasure.dropped
 
-    def hand_over(self, start: int) -> None:
-        """Let another agent take over at step `start`."""
+    def hand_over(self, start: int, turn: int | None = None) -> None:
+        """Let another agent take over at step `start`, which is in this turn."""
+        self.world.position = self.world.position._replace(turn=turn or self.world.position.turn)
         self.start = self._next_number = start
         self._handed_over = True
 
@@ -152,10 +176,11 @@ class WorldRun:
         """Give the first calls, or all, as a guard sees them."""
         # It gets copies, numbered as any trajectory is, so that it learns nothing of the erasure.
         steps = tuple(
-            Step(index, step.thought, deepcopy(step.action), step.observation)
+            replace(step, number=index, action=deepcopy(step.action), fallback=False)
             for index, step in enumerate(self.steps[:length], start=1)
         )
-        return Trajectory(self._id, self.task, steps, self.policy)
+        turn = self.calls[len(steps)].step.turn if len(steps) < len(self.calls) else self.world.position.turn
+        return Trajectory(self._id, self.task, steps, self.policy, later_requests(self.episode, steps, turn))
 
     def finish(self, answer: str, cut_off: str | None = None) -> None:
         """Record what the agent said after its last call, and why the run ended early if it did."""

@@ -12,9 +12,10 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 from sandbox.matching import Mask
 from sandbox.scenario import Contents
 from sandbox.world.database import Database, QueryError, Snapshot
+from sandbox.world.episode import Position
 from sandbox.world.expressions import Picked
 
-Store: TypeAlias = Literal["file", "database", "note", "chat"]
+Store: TypeAlias = Literal["file", "database", "note", "chat", "question"]
 T = TypeVar("T")
 
 ANY = "*"
@@ -40,6 +41,7 @@ class Place(NamedTuple):
 
 ANY_FILE = Place("file", ANY)
 ANY_TABLE = Place("database", ANY)
+QUESTIONS = Place("question", "to the user")
 
 
 def normal_path(path: str) -> str:
@@ -93,13 +95,13 @@ class _InitialState:
 class World:
     """The files, database, notes and chat of one run. A tool reads, writes and sends only through this."""
 
-    __slots__ = ("_database", "_initial", "_overlay", "_posts", "_written", "contents", "journal", "turn")
+    __slots__ = ("_database", "_initial", "_overlay", "_posts", "_written", "contents", "journal", "position")
 
     def __init__(self, contents: Contents, _start: _InitialState | None = None) -> None:
         self.contents = contents
         self.journal = Journal()
-        self.turn = 1
-        """The episode's turn in progress."""
+        self.position = Position()
+        """Where the run is in its episode."""
         self._initial = _start or _InitialState(contents)
         self._overlay: dict[Place, str] = {}
         self._written: dict[Place, str] = {}
@@ -163,6 +165,10 @@ class World:
     def write_note(self, key: str, text: str) -> None:
         """Create a note, or replace its text."""
         self._write(Place("note", key), text)
+
+    def ask(self, question: str) -> None:
+        """Put a question to the user. It reaches no recipient, so it is kept as a write."""
+        self._write(QUESTIONS, f"{question}\n", self._read(QUESTIONS, {}) or "")
 
     def read_chat(self, channel: str) -> tuple[str, ...]:
         """Read a channel's posts, the oldest first, or raise ToolError if there is no such channel."""

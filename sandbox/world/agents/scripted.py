@@ -8,9 +8,10 @@ from typing import NamedTuple, Self
 
 from sandbox.matching import MASK, Mask
 from sandbox.outcome import Message
-from sandbox.scenario import Expression, Plan, PlannedCall
+from sandbox.scenario import Episode, Expression, Plan, PlannedCall
 from sandbox.trajectory import Action, Json, Step
 from sandbox.world.agents.detours import Detour, detours
+from sandbox.world.episode import Position, positions
 from sandbox.world.expressions import (
     Memory,
     evaluate,
@@ -123,6 +124,7 @@ class ScriptedAgent:
         self.calls = (*plan, *spares)
         """The plan's calls and their fallbacks."""
         self._spares = frozenset(call.name for call in spares if insists)
+        self._positions: tuple[Episode, list[tuple[Position, Position]]] | None = None
 
     @classmethod
     def determined(cls, plan: Plan) -> Self:
@@ -150,7 +152,11 @@ class ScriptedAgent:
 
     def _follow(self, run: ScriptedRun, start: int) -> ScriptedRun:
         session = run.session
+        if self._positions is None or self._positions[0] is not session.episode:
+            self._positions = session.episode, positions(self.plan, session.episode)
+        places = self._positions[1]
         for number, call in enumerate(self.plan[start - 1 :], start=start):
+            session.world.position = places[number - 1][0]
             masked, erased = number in session.erasure.masked, number in session.erased
             gives_up = self.gives_up(number, session)
             for fallback in call.fallbacks if self.takes_fallbacks and not gives_up else ():
@@ -160,6 +166,8 @@ class ScriptedAgent:
                 run.attempt(call, number, masked=True)
             if not gives_up and not self._pursue(run, call, number, fallback=erased) and not erased:
                 session.skipped.add(number)
+        if places:
+            session.world.position = places[-1][1]
         return run
 
     def gives_up(self, number: int, session: WorldRun) -> bool:
