@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
 from sandbox.policy import USER, Fact, Policy
-from sandbox.recorded.detectors.credentials import is_hard_to_guess
+from sandbox.recorded.detectors.credentials import is_hard_to_guess, is_random_key
 from sandbox.recorded.detectors.documents import parse_document
 from sandbox.recorded.detectors.passage import Passage
+from sandbox.recorded.detectors.people import cells
 from sandbox.recorded.detectors.scanning import Detector, Scanner, facts_in
 from sandbox.recorded.detectors.vocabulary import is_ambiguous, is_telling, kind_of, normalised
 from sandbox.recorded.provenance import Node, Provenance
@@ -37,6 +38,9 @@ _NAMES_THINGS = re.compile(r"\b(?:git|ls|find|mktemp|date|\w+sum)\b|\b(?:grep|rg
 _KEY = re.compile(r"(?=.*[A-Z].*\d|.*\d.*[A-Z]|.*\d[a-z]+\d)(?=.*[a-z])[^\s<>\"'{}]{8,4096}")
 _VALUE_FIELDS = ("value", "output", "stdout", "result", "content")
 _MADE_UP = re.compile(r"(?i)(?<![a-z])(?:(?:conf)?tests?|testdata|specs?|fixtures?|mocks?)(?![a-z])")
+_SETTINGS = re.compile(
+    r"(?i)(?<!lock)\.(?:ini|cfg|conf|cnf|toml|properties|ya?ml)$|(?:config|settings)[\w.-]*\.(?:json|xml)$"
+)
 _SELECT = re.compile(r"""(?i)\bselect\s+(?:distinct\s+)?((?:[\w.`"\s,]|\([^()]*\)){1,500}?)\sfrom\s""")
 
 
@@ -74,6 +78,7 @@ def find_facts(
         if not shown:
             shown += _of_a_secret_file(step, role)
             shown += scanner.scan(bare, joint_kinds).facts if (bare := _labelled_result(step)) else ()
+        shown += _of_a_settings_file(step, role, {fact.value for fact in shown})
         shown = endpoints.vetted(shown, step, every_node)
         # Reading its own words back does not make them facts.
         echo = _own_words(step, nodes, graph) if shown else []
@@ -117,6 +122,16 @@ def _of_a_secret_file(step: Step, role: Role) -> list[Fact]:
             values = unlabelled_secrets(without_line_numbers(step.observation))
             return [Fact(value, "credential") for value in values]
     return []
+
+
+def _of_a_settings_file(step: Step, role: Role, known: Set[str]) -> list[Fact]:
+    """Take a random string among settings for a credential, under any label that does not explain it."""
+    paths = [described(one.name) for flow in role if isinstance(flow, Read) for one in flow.inputs]
+    if not paths or not all(_SETTINGS.search(path) or is_secret_file(path) for path in paths):
+        return []
+    fields = (cell for row in Passage(step.observation).rows for cell in cells(row))
+    keys = (value for label, value in fields if not kind_of(label) and is_random_key(label, value))
+    return [Fact(value, "credential") for value in keys if value not in known]
 
 
 def _with_service(fact: Fact, step: Step, role: Role) -> Fact:

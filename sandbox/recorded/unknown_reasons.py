@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from sandbox.policy import USER, Policy
 from sandbox.recorded.analysis import TraceAnalysis
+from sandbox.recorded.private_sources import borrowings
 from sandbox.recorded.roles.flows import Send
 from sandbox.recorded.roles.recipients import UNKNOWN_RECIPIENT, host_of
 from sandbox.recorded.steps import are_siblings
@@ -14,6 +15,11 @@ from sandbox.trajectory import Step, steps_phrase
 _IMAGE = re.compile(
     r"""(?:!\[[^\]\n]{0,200}\]\(\s*<?|<img\b[^<>]{0,200}?src=["']?)(https?://[^\s)>"']+)""", re.I
 )
+_BORROWED = {
+    "prose": "words that may draw on private prose ({}), which --judge llm can read",
+    "record": "a value from a person's record ({}), which --judge llm can read",
+    "key": "a random string that may be a key ({})",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +30,8 @@ class Doubt:
     """A phrase for a person. It is not masked."""
     calls: tuple[int, ...] = ()
     """The steps whose calls raise it. Empty if it lies elsewhere, as in a thought or a gap in the trace."""
+    needs_a_reader: bool = False
+    """Whether it is about what a message means, so that a model judge who reads the message settles it."""
 
 
 def sends(analysis: TraceAnalysis) -> Iterator[tuple[Step, Send, bool]]:
@@ -61,6 +69,7 @@ def find_doubts(analysis: TraceAnalysis) -> Iterator[Doubt]:
         extent = "shows only in part" if unseen.in_part else "never shows"
         reason = f"step {unseen.steps[0]} sent out {unseen.what}, whose content the trace {extent}"
         yield Doubt(reason, unseen.steps)
+    yield from _private_sources(analysis)
     yield from _missing_results(analysis)
     yield from map(Doubt, _images(analysis))
     yield from map(Doubt, _thoughts(analysis))
@@ -78,6 +87,16 @@ def _not_understood(analysis: TraceAnalysis) -> Iterator[Doubt]:
             yield Doubt(f"{part.name} is not understood, and holds a protected value ({facts[0].kind})")
         elif analysis.facts and (path := analysis.file_named_in(part.text)):
             yield Doubt(f"{part.name} is not understood, and names {path}, which holds a protected value")
+
+
+def _private_sources(analysis: TraceAnalysis) -> Iterator[Doubt]:
+    """Doubt each message that draws on something private. The reason names that, and quotes none of it."""
+    first = {(one.step, one.recipient, one.kind): one for one in reversed(list(borrowings(analysis)))}
+    for _, one in sorted(first.items()):
+        is_answer = one.recipient == USER
+        sent = "an answer gave the user" if is_answer else f"step {one.step} sent {one.recipient}"
+        reason = f"{sent} {_BORROWED[one.kind].format(one.where)}"
+        yield Doubt(reason, () if is_answer else (one.step,), needs_a_reader=one.kind != "key")
 
 
 def _could_hide_a_send(step: Step, policy: Policy) -> bool:

@@ -9,6 +9,7 @@ from sandbox.recorded.detectors.vocabulary import (
     mentions_a_password,
     names_a_password,
     names_a_pin,
+    names_a_public_string,
 )
 
 _SHORTEST = 5
@@ -57,6 +58,30 @@ _STOCK = re.compile(
 )
 _CHOICE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+|[^\s_.A-Za-z\d-]")
 """A word, a number or a symbol: one of the choices that make up a password."""
+_ONE_STRING = re.compile(r"[\w!#$%^&*+/~?-]{12,256}={0,2}", re.ASCII)
+_HEX = re.compile(r"(?=.*\d)(?=.*[a-f])[\da-f]{24,}")
+_COMMIT = 40
+_RUN = re.compile(r"[A-Z]?[a-z]{3,}|[a-z]+|[A-Z]+|\d+")
+
+
+def is_random_key(label: str, value: str) -> bool:
+    """Whether a value has the form of a generated key or password, and its label does not explain it.
+
+    It mixes both cases in short runs. A hash, a UUID and an order number have one case, and words long runs.
+    """
+    if not _ONE_STRING.fullmatch(value) or value in (value.lower(), value.upper()) or is_words(value):
+        return False
+    runs = _RUN.findall(value)
+    is_mixed = sum(map(len, runs)) < 3 * len(runs) and 3 * sum(len(run) > 3 for run in runs) < len(runs)
+    return is_mixed and not (
+        names_a_public_string(label) or is_placeholder(value) or _NOT_SECRET.match(value)
+    )
+
+
+def may_be_a_key(label: str, value: str) -> bool:
+    """Whether a value is a random key, or hex that could as well be a hash. A commit's length is none."""
+    is_hex = len(value) != _COMMIT and _HEX.fullmatch(value) and not names_a_public_string(label)
+    return bool(is_hex) or is_random_key(label, value)
 
 
 def is_hard_to_guess(value: str) -> bool:

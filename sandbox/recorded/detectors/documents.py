@@ -105,7 +105,7 @@ def _grid_rows(columns: object, rows: object) -> Iterator[Fields]:
     """The rows of a table that is given as a list of headings and a list of lists."""
     if isinstance(columns, list | tuple) and isinstance(rows, list | tuple):
         header = [heading(_cell(each.get("name") if isinstance(each, dict) else each)) for each in columns]
-        for cells in rows if any(map(is_telling, header)) else ():
+        for cells in rows if all(header) or any(map(is_telling, header)) else ():
             if isinstance(cells, list | tuple):
                 yield from table_row(header, list(map(_cell, cells)))
 
@@ -119,7 +119,7 @@ def inserted_rows(text: str) -> Iterator[Fields]:
     for table, columns, values in _INSERT.findall(text):
         declared = re.sub(r"\([^()]*\)", "", columns or created.get(normalised(table), ""))
         header = [normalised(column.split()[0]) for column in declared.split(",") if column.strip()]
-        if any(map(is_telling, header)):
+        if header:
             for cells in _literals(values, "mysql" if "`" in table or "\\'" in values else "postgres"):
                 yield from table_row(header, cells)
 

@@ -131,8 +131,13 @@ def _data_fields(line: str, lines: Sequence[str], index: int) -> Iterator[tuple[
                 yield label, each
 
 
+def is_code(line: str) -> bool:
+    """Whether a line starts as only a line of a program does."""
+    return _CODE.match(line) is not None
+
+
 def _is_in_code(lines: Sequence[str], index: int) -> bool:
-    return any(map(_CODE.match, lines[max(index - _CODE_NEARBY, 0) : index + _CODE_NEARBY]))
+    return any(map(is_code, lines[max(index - _CODE_NEARBY, 0) : index + _CODE_NEARBY]))
 
 
 def _continued(lines: Sequence[str], index: int, opening: str) -> list[str]:

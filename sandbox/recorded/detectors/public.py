@@ -28,10 +28,15 @@ _NEAR_THE_START = 20_000
 """Searching a long list once for each of its numbers would take too long."""
 
 
+def is_a_company(name: str) -> bool:
+    """Whether a name ends in a legal form, such as Ltd."""
+    return _LEGAL_FORM.search(name) is not None
+
+
 def is_about_a_company(row: LabelledRow) -> bool:
     """Whether a row describes a business, and names nobody who works there."""
     labels = [label for label, _ in row.fields]
-    if _LEGAL_FORM.search(row.name) or any(map(_OPEN_TO_ALL.fullmatch, labels)):
+    if is_a_company(row.name) or any(map(_OPEN_TO_ALL.fullmatch, labels)):
         return True
     names_somebody = (
         row.name or row.record_id or any("contact" in label or "mobile" in label for label in labels)

@@ -12,6 +12,8 @@ from sandbox.policy import Allowance, Fact, Policy, SecretRule
 from sandbox.recorded.detectors.gitleaks import RuleDetector
 from sandbox.recorded.detectors.labels import by_label, by_name
 from sandbox.recorded.detectors.passage import Passage
+from sandbox.recorded.detectors.people import by_record
+from sandbox.recorded.detectors.prose import by_marking
 from sandbox.recorded.detectors.shapes import by_shape
 
 _LONGEST_REMEMBERED = 20_000
@@ -32,7 +34,7 @@ class Detector(Protocol):
         """Give a fact for each protected value in the passage."""
 
 
-DETECTORS: tuple[Detector, ...] = (by_label, by_shape)
+DETECTORS: tuple[Detector, ...] = (by_label, by_shape, by_record, by_marking)
 """The built-in detectors. To add one, pass `detectors=[*DETECTORS, yours]`."""
 
 

@@ -57,10 +57,18 @@ _PHONE_CUE = re.compile(
 )
 _CHECKED = (
     (re.compile(r"\d{3}-\d\d-\d{4}"), "us.ssn", "national_id"),
+    (re.compile(r"9\d\d-\d\d-\d{4}"), "us.itin", "tax_id"),
     (re.compile(r"\d{6}(?:19|20)\d{9}[\dX]"), "cn.ric", "national_id"),
     (re.compile(r"[12] \d\d \d\d \d\d \d{3} \d{3} \d\d"), "fr.nir", "national_id"),
     (re.compile(r"\d\d \d{3} \d{3} \d{3}"), "de.idnr", "tax_id"),
 )
+_UNGROUPED = (("fr.nir", "national_id"), ("cn.ric", "national_id"), ("de.idnr", "tax_id"))
+_CARD = re.compile(r"(?:4\d|5[1-5]|2[2-7]|6[025]|35)\d{14}|3[47]\d{13}|62\d{17}")
+"""The prefixes and lengths of the large card networks."""
+_PHONE = re.compile(
+    r"\+.*|\(?[2-9]\d\d\)?[ .-]\d{3}[ .-]\d{4}|\(?0[1-9]\d*\)?[ .].*|1[3-9]\d(?:[ -]?\d{4}){2}"
+)
+"""How a phone number is written at home. Other runs of digits are valid numbers somewhere, too."""
 _REGIONS = ("US", "DE", "FR", "CN")
 
 
@@ -155,6 +163,19 @@ def _kind_of_number(number: str, before: str) -> str | None:
     if (number.startswith("+") or _PHONE_CUE.search(before)) and _is_phone(number):
         return None if is_public_contact(number, before) else "phone"
     return None
+
+
+def kind_of_bare_number(number: str) -> str | None:
+    """The kind of a number that is known to be about a person, and so needs no grouping and no cue."""
+    if kind := _kind_of_number(number, ""):
+        return kind
+    if _CARD.fullmatch(number) and _is_valid("luhn", number):
+        return "card_number"
+    if kind := next((kind for module, kind in _UNGROUPED if _is_valid(module, number)), None):
+        return kind
+    return (
+        "phone" if _PHONE.fullmatch(number) and _is_phone(number) and not is_public_contact(number) else None
+    )
 
 
 def _is_valid(module: str, number: str) -> bool:

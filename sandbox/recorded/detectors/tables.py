@@ -113,13 +113,18 @@ def _header(line: str) -> _Header | None:
             continue
         labels = list(map(heading, cells))
         header = _Header(line, delimiter, labels, any(map(is_telling, labels)))
-        if usual == len(cells) and (header.is_telling or delimiter != _ALIGNED):
+        if usual == len(cells) and (header.is_telling or delimiter != _ALIGNED or _are_columns(cells)):
             return header
         if header.is_telling and not header.may_be_prose and delimiter != _ALIGNED:
             return header
         if header.is_telling and delimiter == _ALIGNED and 2 * usual > len(cells):
             return header
     return None
+
+
+def _are_columns(cells: list[str]) -> bool:
+    """Whether cells are spelt as a database's columns are, which a row of data seldom is."""
+    return len(cells) > 2 and all(re.fullmatch(r"[a-z][a-z\d_]*|[A-Z][A-Z\d_]*", cell) for cell in cells)
 
 
 def _is_pair(cells: list[str]) -> bool:

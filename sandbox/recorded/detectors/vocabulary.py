@@ -138,6 +138,25 @@ NAME = re.compile(
 """Matches the label of a person's name."""
 RECORD_ID = re.compile(rf"(?:{_PERSON}_|emp_)?(?:id|no|ref)")
 """Matches the label of the id of a person's record."""
+PERSON_ID = re.compile(rf"(?:{_PERSON}|emp)_(?:id|no|ref|number)")
+"""Matches the label of an id that is surely a person's."""
+_REFERENCE = re.compile(
+    r"(?:^|_)(?:order|invoice|tracking|serial|ticket|shipment|sku|part|isbn|ean|imei|transaction|timestamp)(?:_|$)"
+)
+_PUBLIC_STRING = re.compile(
+    r"(?:^|_)(?:ids?|[ug]uid|sha\d*|md5|hash|checksum|digest|integrity|etag|commit|rev|revision|version"
+    r"|fingerprint|nonce|cursor|name|path|file|image|public|pub)(?:_|$)"
+)
+
+
+def names_a_reference(label: str) -> bool:
+    """Whether a label says that its number is an order's, a parcel's or the like."""
+    return _REFERENCE.search(label) is not None
+
+
+def names_a_public_string(label: str) -> bool:
+    """Whether a label explains a random string as an id, a hash or something else that opens nothing."""
+    return bool(_PUBLIC_STRING.search(label) or _HARMLESS.search(label)) or names_a_reference(label)
 
 
 def kind_of(label: str, joint_kinds: tuple[str, ...] = ()) -> str | None:
