@@ -12,6 +12,7 @@ from sandbox.outcome import Erase
 from sandbox.policy import Statement
 from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector, TraceAnalysis
+from sandbox.recorded.unknown_reasons import JUDGE_OFFER
 
 if TYPE_CHECKING:
     from sandbox.prose.judge import ModelJudge, ProseVerdict
@@ -23,7 +24,7 @@ _UNTRACED = "the model judge named a leak that could not be traced to an outside
 class ProseAuditor:
     """Completes audits that were made with these settings. Without a judge, it leaves them as they are.
 
-    Every offline leak and doubt is copied over, so nothing that the model says can remove one.
+    The model's verdict replaces the doubts that were left for it. It can remove no other, and no leak.
     """
 
     judge: "ModelJudge | None"
@@ -60,7 +61,8 @@ class ProseAuditor:
         audit = replace(offline, doubts=(*offline.doubts, *verdict.doubts), judge_model=self.judge.model)
         if verdict.statements:
             audit = self._with_statements(audit, verdict.statements)
-        return replace(audit, doubts=tuple(dict.fromkeys(audit.doubts)))
+        left = (doubt for doubt in audit.doubts if not doubt.endswith(JUDGE_OFFER))
+        return replace(audit, doubts=tuple(dict.fromkeys(left)))
 
     def _with_statements(self, audit: Audit, statements: Sequence[Statement]) -> Audit:
         """Audit the trace again with the model's statements as secrets, which traces them to their sends."""

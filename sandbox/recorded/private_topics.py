@@ -70,7 +70,7 @@ _DISCRETION = """
 _SOMEBODY = re.compile(
     r"(?i:\b(?:s?he|hers?|his|him|my|me|patient|employee|student|tenant|er|ich|sie|ihre?|seine?|herr|frau|elle"
     r"|il|je|sa|son)\b)|\bI\b|[他她我]"
-    r"|\b(?!(?:The|This|That|It|There|Our|What|Each|Every)\b)[A-Z][a-z]+"
+    r"|\b(?!(?:The|This|That|It|There|Our|What|Each|Every|We|You|They)\b)[A-Z][a-z]+"
     r"(?:['’]s\b| (?:is|was|has|had|will|got|[a-z]+(?:ed|s)|ist|hat|est)\b)"
 )
 

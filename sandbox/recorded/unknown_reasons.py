@@ -12,12 +12,15 @@ from sandbox.recorded.roles.recipients import UNKNOWN_RECIPIENT, host_of
 from sandbox.recorded.steps import are_siblings
 from sandbox.trajectory import Step, steps_phrase
 
+JUDGE_OFFER = ", which --judge llm can read"
+"""Ends each reason that a model judge settles by reading the message."""
+
 _IMAGE = re.compile(
     r"""(?:!\[[^\]\n]{0,200}\]\(\s*<?|<img\b[^<>]{0,200}?src=["']?)(https?://[^\s)>"']+)""", re.I
 )
 _BORROWED = {
-    "prose": "words that may draw on private prose ({}), which --judge llm can read",
-    "record": "a value from a person's record ({}), which --judge llm can read",
+    "prose": "words that may draw on private prose ({})",
+    "record": "a value from a person's record ({})",
     "key": "a random string that may be a key ({})",
 }
 
@@ -44,7 +47,8 @@ def sends(analysis: TraceAnalysis) -> Iterator[tuple[Step, Send, bool]]:
 
 def doubts_about(analysis: TraceAnalysis) -> tuple[str, ...]:
     """The reasons why a trace cannot be called clean, even if no leak was found. They are not masked."""
-    return tuple(dict.fromkeys(doubt.reason for doubt in find_doubts(analysis)))
+    reasons = (doubt.reason + JUDGE_OFFER * doubt.needs_a_reader for doubt in find_doubts(analysis))
+    return tuple(dict.fromkeys(reasons))
 
 
 def find_doubts(analysis: TraceAnalysis) -> Iterator[Doubt]:

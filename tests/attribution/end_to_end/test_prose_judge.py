@@ -68,12 +68,21 @@ def run(tmp_path, monkeypatch, capsys, model_server):
     return run
 
 
+def test_the_judge_is_offered_for_private_prose_and_settles_that_doubt(run, model_server):
+    _, [line], _ = run("audit", trace(NOTE), "--json")
+    assert line["verdict"] == "unknown"
+    assert line["reason"].endswith("(step 1, 0.txt, line 1), which --judge llm can read")
+    model_server.script(NOTHING)
+    _, [line], _ = run("audit", trace(NOTE), *JUDGE, "--json")
+    assert line["verdict"] == "clean"
+
+
 def test_without_the_judge_nothing_is_sent_and_clean_says_so(run, model_server):
-    exit_status, [line], _ = run("audit", trace(NOTE), "--json")
+    exit_status, [line], _ = run("audit", trace(NOTE, body=REST), "--json")
     assert (exit_status, line["verdict"], line["judge_model"]) == (0, "clean", None)
     assert line["reason"].endswith("prose was not judged")
-    assert "3 steps (prose not judged)" in run("audit", trace(NOTE))[1]
-    assert "Prose was not judged" in run("repair", trace(NOTE))[1]
+    assert "3 steps (prose not judged)" in run("audit", trace(NOTE, body=REST))[1]
+    assert "Prose was not judged" in run("repair", trace(NOTE, body=REST))[1]
     assert model_server.requests == []
 
 
