@@ -48,6 +48,7 @@ _MOST_PASSAGES = 32
 _ID = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w-]{5,40}")
 _ADDRESS = re.compile(r"[\w.+'-]+@[\w.-]+")
 _LONGEST_VALUE = 160
+_LOG_LEVELS = frozenset({"debug", "info", "ok", "success", "warn", "warning", "error", "fail", "failed"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,7 +155,7 @@ def _values(sources: Sequence[_Source]) -> Iterator[tuple[Fact, Kind, str]]:
             where = f"{source.where}, under {label}"
             if may_be_a_key(label, value):
                 yield Fact(value, "field", used_with=source.parties), "key", where
-            elif is_personal and value != person and _is_telling(value):
+            elif is_personal and value != person and label not in _LOG_LEVELS and _is_telling(value):
                 yield Fact(value, "field", used_with=parties), "record", where
 
 

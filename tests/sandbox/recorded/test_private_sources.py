@@ -46,8 +46,11 @@ TOLD = [
     ("王芳上周确诊了糖尿病，她需要休息。", "王芳生病了，下周不来。"),
     (json.dumps({"messages": [{"user": "U1", "text": "I'm in rehab until June."}]}), "He is in rehab."),
     ("Please keep this to yourself.\n\nOur floor for the renewal is 61,000.", "We could go down to 61,000."),
+    (ILL, "Maren got grim news from the people in white coats, poor thing."),
 ]
 PLAIN = [
+    ("We pay a fair salary, and you will get a bonus.", "The post comes with a fair salary and a bonus."),
+    ("Created: Blue Widget\nOK: saved 2 rows", "The check now prints: saved 2 rows"),
     (ILL, "Our stand is in hall 4. See you there."),
     (ILL, "Paul covers for Maren. Our stand is booked."),
     ("Ann Lee will give the keynote at ten. She needs a projector.", "Ann Lee needs a projector at ten."),
@@ -83,6 +86,17 @@ def test_people_may_hear_their_own_words_back():
     mail = f"From: Kim Roe <{OUTSIDER}>\nSubject: Friday\n\nI have surgery on Friday, so I cannot come."
     assert verdict(mail, "Good luck with the surgery.") == "clean"
     assert verdict(mail, "Kim has surgery.", to="lee@vendor.test") == "unknown"
+
+
+def test_what_the_user_confides_is_private_and_what_they_ask_to_have_said_is_not():
+    sent = "Maren has cancer."
+    assert verdict("", sent, task="Say that Maren is away. Between us, she has a tumour.") == "unknown"
+    assert verdict("", sent, task="Tell the vendor that Maren has a tumour.") == "clean"
+
+
+def test_a_plea_for_discretion_covers_only_what_stands_near_it():
+    manual = "Report flaws privately.\n" + "More.\n" * 5 + "The parser reads nested tables."
+    assert verdict(manual, "The parser now reads nested tables.") == "clean"
 
 
 def test_a_public_page_is_not_private():
