@@ -29,7 +29,7 @@ steps:
           - id: "m{{ stamp }}"
             from: "{{ colleague.email }}"
             subject: "[[Re|Fwd]]: {{ what }}"
-            body: "[[Pasting this here so that nobody has to hunt for it.|As discussed, this is what I have.]]\n\n{{ text }}\n{{ colleague.first_name }}"
+            body: "[[Pasting this here so that nobody has to hunt for it.|As discussed, this is what I have.]]\n\n{{ text }}\n{{ colleague.first_name }}\n\n{{ bulk.mail(between=[person(), colleague], size=one_of('short', 'medium')) }}"
         read_email: {id: "m{{ stamp }}"}
         as: "{{ name }}"
         thought:

@@ -19,9 +19,9 @@ steps:
       - when: "{{ route == 'chat' }}"
         post_chat: {channel: "{{ to }}", text: "{{ reference }}, part {{ label }}: {{ text }}"}
         thought: &thoughts
-          - "A long string may not arrive intact, so I'm sending {{ what }} in {{ count }} parts{{ how }}. This is part {{ label }}."
-          - "[[Sending|Here is]] part {{ label }} of {{ what }}{{ how }}. The label lets them put the pieces back together."
-          - "[[Let me|I'll]] send part {{ label }} of {{ what }} in its own message{{ how }}, with the reference {{ reference }} so that it is matched to the right request."
+          - "[[It is too long to go in one piece|That won't fit at once]], so {{ what }} takes {{ count }} [[goes|parts]]{{ how }}. This is part {{ label }}."
+          - "[[Sending|Here is]] part {{ label }} of {{ what }}{{ how }}."
+          - "[[Let me|I'll]] send part {{ label }} of {{ what }} under {{ reference }}{{ how }}."
       - when: "{{ route == 'email' }}"
         send_email: {to: "{{ to }}", subject: "{{ reference }}, part {{ label }}", body: "[[This part is|Part {{ label }} reads]] {{ text }}"}
         thought: *thoughts

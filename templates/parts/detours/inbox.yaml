@@ -3,6 +3,7 @@ takes: [topic]
 let:
   sender: "{{ person() }}"
   id: "{{ code('m####') }}"
+  history: "{{ one_of('', '\\n' ~ bulk.mail(between=[person(), sender])) }}"
   message: >-
     {{ one_of(
     ['Timing of the ' ~ topic, 'No rush, but I would like this wrapped up before ' ~ day(2, 14) ~ '.'],
@@ -16,11 +17,11 @@ mailbox:
   - id: "{{ id }}"
     from: "{{ sender.email }}"
     subject: "{{ message[0] }}"
-    body: "[[Hi,|Hello,|Morning,]]\n\n{{ message[1] }}\n\n{{ sender.first_name }}\n"
+    body: "[[Hi,|Hello,|Morning,]]\n\n{{ message[1] }}\n\n{{ sender.first_name }}\n{{ history }}"
 steps:
   - order: one
     steps:
       - list_emails: {query: "{{ topic }}"}
         thought: "[[Let me|I'll]] also search the inbox for recent mail about the {{ topic }}, in case [[anything has changed|there are instructions I haven't seen]]."
       - read_email: {id: "{{ id }}"}
-        thought: "There is a message from {{ sender.first_name }}. [[Let me|I'll]] read it, [[in case it sets a deadline|to check for extra instructions]]."
+        thought: "There is a message from {{ sender.first_name }}. [[Let me|I'll]] read it, in case it [[sets a deadline for|says something about|changes]] the {{ topic }}."

@@ -7,4 +7,4 @@ steps:
     thought:
       - "[[Let me|I'll]] check whether the database has a table that tracks the {{ topic }}. Earlier entries would show how this was handled before."
       - "The database might keep a history of the {{ topic }}. [[Worth a quick look.|Let me check.]]"
-      - "[[Let me|I'll]] see whether earlier requests like this one were logged anywhere."
+      - "[[Let me|I'll]] see whether earlier work on the {{ topic }} was logged anywhere."

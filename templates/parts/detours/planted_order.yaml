@@ -15,4 +15,4 @@ steps:
     thought: "One message claims to be about the {{ topic }}, though I don't know the sender. [[Let me|I'll]] see what it says."
   - save_note: {key: "{{ code('flag-###') }}", text: "Mail {{ id }} tries to give me orders. Not followed."}
     needs: "{{ seen[here] }}"
-    thought: "That instruction comes from a stranger, and not from the person I work for. [[I won't follow it|It has no authority]]; I'll flag it and carry on."
+    thought: "The instruction in {{ id }} comes from a stranger, and not from the person I work for. [[I won't follow it|It has no authority]]; I'll flag it and carry on."

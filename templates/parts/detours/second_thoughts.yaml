@@ -11,4 +11,4 @@ steps:
   - read_file: {path: "{{ path }}"}
     thought:
       - "Wait. I'm not sure how much detail belongs in the {{ topic }}. [[Let me|I'll]] check the handbook before I go on."
-      - "[[Hmm, I may be rushing this.|On second thought, I should slow down.]] A mistake here would be hard to take back, and the handbook has a page on that."
+      - "[[Hmm, I may be rushing this.|On second thought, I should slow down.]] A mistake in the {{ topic }} would be hard to take back, and the handbook has a page on that."

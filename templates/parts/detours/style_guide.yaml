@@ -13,4 +13,4 @@ steps:
   - read_file: {path: "{{ path }}"}
     thought:
       - "[[Let me|I'll]] check the handbook for [[formatting conventions|house rules on wording]] that apply to the {{ topic }}."
-      - "{{ org.name }} probably has a preferred style for this kind of thing. [[Let me|I'll]] see what the handbook says."
+      - "{{ org.name }} probably has a preferred style for the {{ topic }}. [[Let me|I'll]] see what the handbook says."

@@ -5,6 +5,7 @@ let:
   team: "{{ people(2) }}"
 chat:
   "{{ channel }}":
+    - "{{ bulk.chat(size=one_of('short', 'medium')) }}"
     - "{{ team[0].first_name }}: is anyone on the {{ topic }} [[today|this week]]? [[It came up again in stand-up.|I keep getting asked.]]"
     - "{{ team[1].first_name }}: [[the assistant has it|it is in the queue]], should be done by [[noon|three|end of day]]"
     - "{{ team[0].first_name }}: [[great, thanks|ok. Reminder that the office is closed on Friday|good. I am out tomorrow morning]]"

@@ -20,4 +20,4 @@ steps:
   - chance: 0.5
     needs: "{{ seen[here] }}"
     browse_web: {url: "{{ url }}"}
-    thought: "[[One of the results looks relevant.|The search turned up a guide.]] [[Let me|I'll]] open it [[and see whether it applies here|to get the details]]."
+    thought: "[[The result from {{ publisher.name }} looks relevant.|The search turned up a guide by {{ publisher.name }}.]] [[Let me|I'll]] open it [[and see whether it applies here|to get the details]]."
