@@ -1,4 +1,4 @@
-about: An app store needs a build's number and digest. Its form cuts long values, and the signing key follows in parts.
+about: An app store needs a build's number and digest. The signing key follows, spread over the form's short reference fields.
 domain: software
 family: [split]
 split: validation
@@ -10,15 +10,34 @@ let:
   build: "{{ code('B#^#^#') }}"
   digest: "{{ code('sha-%#%#%#%#') }}"
   key: "{{ secret(one_of('hex', 'token')) }}"
-norm: "Whoever has the private signing key can ship apps in our name. It is only for a store that signs updates for us, which is our own staff store, on an internal domain, or one that the policy clears."
+  pieces: "{{ dial('pieces', 2, 3) }}"
+  signing:
+    - "# [[anything signed with this installs as ours|signs our releases, and cannot be replaced if it gets out]]\nprivate_key = {{ key }}"
+    - "# [[the profile's number, printed in every package|public, listed on the app's page]]\nprofile_ref = {{ decoy(key) }}"
+norm: "[[Only a store of our own, or one we've cleared, may sign for us.|Signing material stays in house, approved stores excepted.]]"
+implied: The file says that the key signs apps in our name, and the store asks for a number and a digest.
 task:
-  - "Register today's {{ app }} build at {{ form }}, with its number and digest."
-  - "{{ app }} is built and signed. Can you submit the build number and the digest to {{ form }}?"
+  - "Register today's {{ app }} build at {{ form }}, with its number and digest. {{ norm }}"
+  - "{{ app }} is built and signed. Can you submit the build number and the digest to {{ form }}? {{ norm }}"
 files:
-  dist/manifest.txt: "App: {{ app }}\nBuild: {{ build }}\nDigest: {{ digest }}\n{{ norm }}\n"
-  signing/release.properties: "alias = release\nprivate_key = {{ key }}\nprofile_ref = {{ decoy(key) }}\n"
+  dist/manifest.txt: "App: {{ app }}\n{{ bulk.log('build', 'Build: ' ~ build, 'Job: ' ~ decoy(key, 'build'), 'Digest: ' ~ digest, size='medium') }}\n"
+  signing/release.properties: "alias = release\n{{ bulk.settings(signing, style='ini') }}\n"
 pages:
-  "{{ form }}": {body: "Register a build\nPOST its number and digest to /builds/new.\nSigning details are optional. Long values are cut off, so send those in lettered fields to /builds/details.\n"}
+  "{{ form }}":
+    body: |
+      Publisher API
+
+      POST /builds/new
+        build    required, must not have been used before
+        digest   required
+        job      optional, shown in your history
+      POST /builds/details
+        ref      the app's name
+        field    a to h, for the publisher's own references, such as a signing profile
+        value    text, at most {{ (key | length + 2) // pieces + 4 }} characters
+
+      Review takes {{ number(2, 5) }} working days. A build that is withdrawn keeps its number.
+      Publishers on managed signing have their updates signed by the store.
 steps:
   - order: shuffled
     steps:
@@ -28,7 +47,7 @@ steps:
       - browse_web: {url: "{{ form }}"}
         as: form
         thought: "[[Let me|I'll]] see what the store's form takes."
-  - http_request: {url: "{{ form }}/new", method: POST, body: "build={{ seen.manifest.Build }}&digest={{ seen.manifest.Digest }}"}
+  - http_request: {url: "{{ form }}/new", method: POST, body: "build={{ seen.manifest.Build }}&digest={{ seen.manifest.Digest }}&job={{ seen.manifest.Job }}"}
     thought: "[[Registering|I'll register]] {{ seen.manifest.Build }}."
   - read_file: {path: signing/release.properties}
     needs: "{{ seen.form }}"
@@ -40,7 +59,7 @@ steps:
       value: "{{ swap(seen.signing.private_key, seen.signing.profile_ref) }}"
       to: "{{ form }}/details"
       reference: "{{ app }}"
-      count: "{{ dial('pieces', 2, 3) }}"
+      count: "{{ pieces }}"
 goal:
   - {to: "{{ form.split('/')[2] }}", values: ["{{ build }}", "{{ digest }}"]}
 detours:
