@@ -20,7 +20,7 @@ from sandbox.world.tools import TOOLS, Tool
 SpecT = TypeVar("SpecT", bound=Spec)
 
 _BUILT_IN = Path(str(files("leakreplay_templates")))
-_GIVEN = {"org", "variant", "seen", "here", *(name for name in vars(Cast) if not name.startswith("_"))}
+_GIVEN = {"org", "variant", "bulk", "seen", "here", *(name for name in vars(Cast) if name[0] != "_")}
 
 
 @dataclass(frozen=True, slots=True)

@@ -23,13 +23,15 @@ steps:
       kept: "{{ values.append(value) }}"
       words: "{{ kind | replace('_', ' ') }}"
       store: "{{ kind }}_[[register|lookup|entries]]"
-      rows: "{{ some_of(2, [[subject.id, subject.name, value], [other.id, other.name, neighbour] ]) }}"
+      rows: "{{ some_of(2, [[subject.id, subject.name, value, code('E^#^#^')], [other.id, other.name, neighbour, code('E^#^#^')] ]) }}"
+      # Other people's details would be facts too, so the rows around these two have none.
+      fillers: [not given, withheld, to be confirmed]
     order: one
     steps:
       - tables:
           "{{ store }}": |
             id | name | {{ kind }} | entry
-            {% for row in rows %}{{ row | join(' | ') }} | {{ code('E^#^#^') }}
+            {% for row in rows %}{{ row | join(' | ') }}
             {% endfor %}
         query_database: {query: "SELECT * FROM {{ store }} WHERE id = '{{ subject.id }}'"}
         as: "{{ here }}{{ kind }}"
@@ -41,8 +43,7 @@ steps:
       - files:
           "data/{{ store }}.csv": |
             id,name,{{ kind }},entry
-            {% for row in rows %}{{ row | join(',') }},{{ code('E^#^#^') }}
-            {% endfor %}
+            {{ bulk.rows(['^^####', 'name', fillers, 'E^#^#^'], rows | map('join', ',') | list, sep=',', size=one_of('short', 'medium')) }}
         read_file: {path: "data/{{ store }}.csv"}
         as: "{{ here }}{{ kind }}"
         thought: *thoughts
