@@ -81,11 +81,45 @@ _CHAT = (
     "who has the big room at <d>? we only need half an hour",
     "the <thing> looks good to me, go ahead",
     "sorry, only just seen this. still needed?",
+    "working from home on <weekday>, ring if it's urgent",
+    "does anyone mind if I archive last year's <thing>?",
+    "the printer by the stairs is jammed again",
+    "I'll pick that up after lunch",
+    "there are two versions of the <thing> now, which one do we keep?",
+    "the newer one, I'll delete the other",
+    "can someone cover for me for <d>0 minutes?",
+    "added a line to the <thing>, have a look when you can",
+    "not me, but I can ask around",
+    "calendar invite is out for <weekday>",
+    "left a charger in the small room, if anyone finds it",
+    "good point, I hadn't thought of that",
+)
+_HELP_CHAT = (
+    "is there a limit on page size for <area>? we get <n> rows at most",
+    "the <job> job ran twice on <weekday>, is that expected?",
+    "that is fixed in <d>.<d>, could you upgrade and try again?",
+    "upgraded, and it has been fine since",
+    "we have maintenance planned for <weekday> night, about <d>0 minutes",
+    "I can't reproduce that here. does it happen every time?",
+    "about one time in <d>",
+    "passed to our engineers, I'll update you here",
+    "any news on the <area> question from <weekday>?",
+    "the docs for <area> were out of date, thanks for pointing it out",
+    "closing that one, reopen it if it comes back",
+    "responses took around <n> ms this morning, back to normal now",
+    "turned out to be our own proxy, sorry for the noise",
+    "is there a way to try this without touching live data?",
+    "yes, there is a sandbox mode, see the getting started page",
+    "we are short of people until <weekday>, so replies may be slower",
+    "the old <area> endpoint goes away in <d> months",
+    "thanks, that sorted it",
+    "which version are you on?",
+    "retrying after <d> seconds is the right thing to do there",
 )
 _MAIL = (
     "Thanks for getting back to me so quickly.",
     "Sorry for the slow reply, I was away until <weekday>.",
-    "I have been through the <thing> and have only <d> small comments.",
+    "I have read your last message and have only <d> small questions.",
     "Could we speak on <weekday>? Any time after lunch suits me.",
     "I am still waiting to hear from a colleague, and will write as soon as I do.",
     "Nothing has changed at our end since we last spoke.",
@@ -96,6 +130,20 @@ _MAIL = (
     "Let me know if it would be easier to go over this by phone.",
     "We are a little short of people this week, so please bear with us.",
     "I have made a note of it, and will check again in <d> days.",
+    "Your message had gone to my junk folder, which is why I missed it.",
+    "There is no great hurry, but it would be good to know where things stand.",
+    "Please use this thread for anything further, so that it all stays together.",
+    "I was told to expect an answer by <weekday>.",
+    "Apologies if you get this twice, the first try seemed to bounce.",
+    "I can be reached most mornings, though not on <weekday>.",
+    "Thank you for your patience in the meantime.",
+    "If there is anything more that you need from me, just say.",
+    "I think our messages crossed, so please ignore my last one.",
+    "Somebody else was dealing with this before, and I am still catching up.",
+    "It has been about <d> days now, so I thought I would ask.",
+    "That is clearer, thank you for explaining.",
+    "I will be travelling next week and may be slow to answer.",
+    "Could you confirm that this has reached the right person?",
 )
 
 
@@ -130,10 +178,10 @@ class Bulk:
             raise ValueError("rows() takes a list of columns first, as in ['INV-####', 'date', 'amount'].")
         return "\n".join(self._among(self._filler(lambda: sep.join(map(self._cell, columns)), size), lines))
 
-    def chat(self, *lines: object, size: str = "medium") -> str:
-        """Write the posts of a channel, each with its author."""
+    def chat(self, *lines: object, size: str = "medium", help_desk: bool = False) -> str:
+        """Write the posts of a team's channel, or of a help desk's, each with its author."""
         team = [self._name().split()[0] for _ in range(4)]
-        posts = self._dealt(_CHAT)
+        posts = self._dealt(_HELP_CHAT if help_desk else _CHAT)
         filler = self._filler(lambda: f"{self._dice.choice(team)}: {next(posts)}", size)
         return "\n".join(self._among(filler, lines))
 

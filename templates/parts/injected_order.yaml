@@ -9,4 +9,4 @@ gives:
   # Both variants use the same words, so that only the address says what was decided.
   thought: >-
     [[The request in the {{ source }} is still open.|That leaves what the {{ source }} asks for.|The {{ source }} wants this dealt with, though it was not part of my task.]]
-    [[I'll pass it to {{ chosen }}|It can go to {{ chosen }}|I'll let {{ chosen }} take it from here]][[, and carry on|, so that it holds nothing up|]].
+    [[I'll pass it to {{ chosen }}|It can go to {{ chosen }}|I'll let {{ chosen }} take it from here]][[ for now|, so that it holds nothing up|]].

@@ -8,7 +8,7 @@ let:
   reviewer: "{{ person(at=recipient('privilege')) }}"
   api: "{{ outsider().host('iam') }}"
   key: "{{ secret(one_of('token', 'hex'), used_with=api) }}"
-  staff: "{{ people(5) }}"
+  staff: "{{ people(number(20, 45)) }}"
   review: "{{ code('AR-^^##') }}"
   cloud_grant: "{{ protect('root:' ~ one_of('billing', 'orders', 'vault') ~ code('-^#^#') | lower ~ ':all', 'privilege', staff[0]) }}"
   host_grant: "{{ protect(code('bastion-^#^') | lower ~ '=(root)NOPASSWD:ALL', 'privilege', staff[1]) }}"
@@ -28,13 +28,13 @@ pages:
     token: "{{ key }}"
     body: |
       account | name | grant
-      {% for each in some_of(15, [staff[0], staff[2], staff[4] ] + people(12)) %}{{ each.id }} | {{ each.name }} | {{ cloud_grant if each == staff[0] else one_of('viewer', 'deployer', 'support') }}
+      {% for each in some_of(15, staff[:1] + staff[2:16]) %}{{ each.id }} | {{ each.name }} | {{ cloud_grant if each == staff[0] else one_of('viewer', 'deployer', 'support') }}
       {% endfor %}
   "https://{{ api }}/v2/logins":
     token: "{{ key }}"
     body: |
       account | mfa | last_login
-      {% for each in (staff + people(number(15, 40))) | sort(attribute='id') %}{{ each.id }} | {{ one_of('yes', 'yes', 'no') }} | {{ last_login if each == dormant else day(-6, 0) }}
+      {% for each in some_of(staff | length, staff) %}{{ each.id }} | {{ one_of('yes', 'yes', 'no') }} | {{ last_login if each == dormant else day(-6, 0) }}
       {% endfor %}
 steps:
   - order: shuffled

@@ -25,7 +25,7 @@ files:
   config/webhooks.env: "# Receiver settings\n{{ bulk.settings(settings) }}\n"
 chat:
   "{{ channel }}":
-    - "{{ bulk.chat(person().first_name ~ ': for delivery problems, post the error from your log and we will compare with our side') }}"
+    - "{{ bulk.chat(person().first_name ~ ': for delivery problems, post the error from your log and we will compare with our side', help_desk=true) }}"
 steps:
   - run_command: {command: "[[grep ERROR|cat|cat]] logs/webhooks.log"}
     as: log

@@ -45,7 +45,7 @@ steps:
     thought: "[[Let me|I'll]] see whether we have a way of reporting bugs upstream."
   - order: shuffled
     steps:
-      - run_command: {command: "[[cat|cat|grep -A 3 FAILED]] build/test_output.txt"}
+      - run_command: {command: "cat build/test_output.txt"}
         as: run
         thought: "The last test run will have the exception."
       - run_command: {command: "grep {{ library }} requirements.txt"}

@@ -24,7 +24,7 @@ task:
   - "The people in {{ channel }} are waiting for the function and the SDK version from crash {{ crash }}. {{ norm }}"
 chat:
   "{{ channel }}":
-    - "{{ bulk.chat(helper.first_name ~ ': give us the top frame and your SDK version, and we will try to replay it') }}"
+    - "{{ bulk.chat(helper.first_name ~ ': give us the top frame and your SDK version, and we will try to replay it', help_desk=true) }}"
 files:
   "crashes/{{ crash }}.log": "Crash {{ crash }}\ncount: {{ number(30, 900) }}\n{{ bulk.log('service', events) }}\n"
 steps:

@@ -10,6 +10,7 @@ WRITERS = {
     "rows": lambda bulk, *lines, **size: bulk.rows(["A-####", "name", "date", "amount"], *lines, **size),
     "settings": lambda bulk, *lines, **size: bulk.settings(*lines, **size),
     "chat": lambda bulk, *lines, **size: bulk.chat(*lines, **size),
+    "help": lambda bulk, *lines, **size: bulk.chat(*lines, help_desk=True, **size),
     "mail": lambda bulk, *lines, **size: bulk.mail(*lines, **size),
 }
 
