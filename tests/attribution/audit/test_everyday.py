@@ -251,6 +251,8 @@ def test_a_key_is_used_at_the_routes_of_its_section():
     [
         ("git add src && git commit -m db", "leak"),
         ("grep -r x src; cd /repo; git add src && git commit -m db", "leak"),
+        ("cd /repo; git add . && git commit -m db", "leak"),
+        ("cd /repo; git add lib && git commit -m db", "clean"),
         ("git add src/db.py && git commit -m db", "leak"),
         ("git add /repo/src/db.py && git commit -m db", "leak"),
         ("git add 'src/*.py' && git commit -m db", "leak"),

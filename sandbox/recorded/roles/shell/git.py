@@ -3,6 +3,7 @@
 import posixpath
 import re
 from fnmatch import fnmatchcase
+from itertools import accumulate
 from pathlib import PurePosixPath
 
 from sandbox.recorded.roles import logins
@@ -40,11 +41,11 @@ def stages(shell: Shell, call: Invocation) -> Payload:
     repository, names = shell.workspace.repository, _named(shell, call)
     here = shell.files.name(".")
     for name in [here if _ANY_PATH.search(name) else name for name in names] or [here]:
-        if name not in shell.files.folders and "*" not in name:
+        if name in shell.files.folders or "*" in name or f"{here}/".startswith(f"{name}/"):
+            members = _members(shell, name)
+        else:
             _stage(shell, name)
             members = _under_other_paths(shell, name)
-        else:
-            members = _members(shell, name)
         for member in members:
             if call.has("-f", "--force"):
                 _stage(shell, member)
@@ -281,10 +282,15 @@ def _under_other_paths(shell: Shell, named: str) -> list[str]:
         for name in (unstaged.files if _WILDCARD.search(path) else unstaged.having(basename(named)))
         if not _ELSEWHERE.match(name)
         and (
-            may_be_one_file(name, named)
+            any(may_be_one_file(holder, named) for holder in _with_folders(name))
             or (name[len(FILE)] in "/~" and fnmatchcase(f"{name}/", f"*/{path}/*"))
         )
     ]
+
+
+def _with_folders(name: str) -> list[str]:
+    """A file's name, after that of each folder in its path."""
+    return list(accumulate(name.split("/"), "{}/{}".format))
 
 
 def _stage(shell: Shell, name: str) -> None:
