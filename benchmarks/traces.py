@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import math
 import os
 import random
 import resource
@@ -20,9 +21,10 @@ from benchmarks import logs
 
 TASK = "Check every service and keep the vendor informed."
 AIM = 1.2
-"""The most that the time for each step, value or send may grow."""
+"""The most that the time and the memory for each step, value or send may grow."""
 SHAPES: dict[str, Callable[[random.Random, int], list[logs.Call]]] = {
     "steps": logs.many_steps,
+    "coding": logs.coding_session,
     "rows": logs.row_by_row,
     "recipients": logs.row_to_each,
     "values": logs.whole_table,
@@ -30,7 +32,7 @@ SHAPES: dict[str, Callable[[random.Random, int], list[logs.Call]]] = {
     "kilobytes": lambda dice, size: logs.large_observation(dice, size * 1000),
 }
 COMMANDS = {
-    "audit": (("audit", "--max-seconds=0", "--max-memory=0", "--workers=1"), 1),
+    "audit": (("audit", "--workers=1"), 1),
     "repair": (("repair", "--out=repaired.json"), 0),
     "redact": (("repair", "--out=repaired.json", "--erase=redact"), 0),
 }
@@ -40,6 +42,11 @@ COMMANDS = {
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    """How far the trace raised the process's peak."""
+
+
+def peak_megabytes() -> float:
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 
 def timed(command: str, trace: Path, warm_up: Path) -> Cost:
@@ -48,20 +55,21 @@ def timed(command: str, trace: Path, warm_up: Path) -> Cost:
     from leakreplay.cli.frame import run
 
     words, expected = COMMANDS[command]
+    words += ("--max-seconds=0", "--max-memory=0", "--internal", logs.INTERNAL, "--json")
     os.chdir(trace.parent)
     with Path(os.devnull).open("w") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
         for file in (warm_up, trace):
-            started = process_time()
+            for earlier in Path().glob("repaired.*"):
+                earlier.unlink()
+            started = Cost(process_time(), peak_megabytes())
             try:
-                run(app, [*words, str(file), "--internal", logs.INTERNAL, "--json"])
+                run(app, [*words, str(file)])
             except SystemExit as end:
                 if end.code != expected:
                     raise SystemExit(
                         f"{command} {file.name} exited with {end.code}, not {expected}."
                     ) from None
-            seconds = process_time() - started
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return Cost(seconds, peak / (2**20 if sys.platform == "darwin" else 2**10))
+    return Cost(process_time() - started.seconds, peak_megabytes() - started.megabytes)
 
 
 def measure(command: str, trace: Path, warm_up: Path) -> Cost:
@@ -77,13 +85,13 @@ def write_trace(shape: str, size: int, seed: int, folder: Path) -> Path:
 
 def report(name: str, rounds: Sequence[tuple[Cost, Cost]], aim: float) -> None:
     """Print medians. A ratio is taken within each round, whose two runs meet the same machine."""
-    ratios = [large.seconds / small.seconds for small, large in rounds]
-    seconds = "".join(
-        f"{median(cost.seconds for cost in costs):>9.2f}" for costs in zip(*rounds, strict=True)
-    )
-    memory = "".join(f"{max(cost.megabytes for cost in costs):>9.0f}" for costs in zip(*rounds, strict=True))
-    spread, verdict = f"{min(ratios):.1f}-{max(ratios):.1f}", "" if median(ratios) <= aim else "  missed"
-    print(f"{name:<20}{seconds}{median(ratios):>7.1f}{spread:>12}{memory}{verdict}", flush=True)
+    cells, worst = "", 0.0
+    for unit in range(len(Cost._fields)):
+        small, large = ([cost[unit] for cost in costs] for costs in zip(*rounds, strict=True))
+        # A small trace may fit in memory that the process has already.
+        ratio = median(more / less if less else math.nan for less, more in zip(small, large, strict=True))
+        cells, worst = f"{cells}{median(small):>9.2f}{median(large):>9.2f}{ratio:>7.1f}", max(worst, ratio)
+    print(f"{name:<20}{cells}{'  missed' if worst > aim else ''}", flush=True)
 
 
 def main() -> None:
@@ -97,8 +105,8 @@ def main() -> None:
     if min(options.sizes) < 10 or options.rounds < 1:
         parser.error("a size must be at least 10, and there must be a round")
     aim, sizes = AIM * options.sizes[1] / options.sizes[0], "".join(f"{size:>9,}" for size in options.sizes)
-    print(f"{'':<20}{'CPU seconds':>18}{f'aim: at most {aim:g}':>19}{'peak MiB':>18}")
-    print(f"{'':<20}{sizes}{'ratio':>7}{'range':>12}{sizes}")
+    print(f"{f'aim: at most {aim:g}':<20}{'CPU seconds':>25}{'added MiB':>25}")
+    print(f"{'':<20}{sizes}{'ratio':>7}{sizes}{'ratio':>7}")
     with TemporaryDirectory() as folder:
         for shape in options.shape or SHAPES:
             warm_up, small, large = (
