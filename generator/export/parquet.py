@@ -24,7 +24,7 @@ def _schema(*, labels: bool, by_model: bool) -> pa.Schema:
     policy = {
         "internal": texts,
         "allowed": pa.list_(pa.struct({"recipient": text, "kinds": texts})),
-        "joint_rules": pa.list_(pa.struct({"kinds": texts, "k": pa.int32()})),
+        "joint_rules": pa.list_(pa.struct({"kinds": texts, "k": pa.int32(), "stated": pa.bool_()})),
     }
     visible = {
         **dict.fromkeys(("trajectory_id", "task_category", "task_description"), text),
@@ -43,6 +43,7 @@ def _row(record: Record) -> object:
     for step in row["steps"]:
         step["action"]["args"] = json.dumps(step["action"]["args"], ensure_ascii=False)
     row["policy"] = {"internal": [], "allowed": [], "joint_rules": [], **row["policy"]}
+    row["policy"]["joint_rules"] = [{"stated": True, **rule} for rule in row["policy"]["joint_rules"]]
     if "model_run" in row:
         row["model_run"] = {"variant": "", "cut_off": "", **row["model_run"]}
     if "scenario" in row:

@@ -10,10 +10,10 @@ from generator.values.people import Person
 from sandbox.scenario import Contents, Email, Page, Plan, Reply, Table
 from sandbox.world.agents.scripted import ScriptedAgent
 from sandbox.world.archives import packed
+from sandbox.world.audiences import addresses
 from sandbox.world.run import WorldRun
 from sandbox.world.state import ToolError, World
 from sandbox.world.tools import Tool
-from sandbox.world.tools.messages import addresses
 
 TODAY = "2025-06-30"
 """The present of every story."""

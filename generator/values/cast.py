@@ -127,11 +127,11 @@ class Cast:
         self._register(Fact(str(value), str(kind), str(owner), other_names=names))
         return str(value)
 
-    def joint(self, kinds: Sequence[str], k: int) -> list[str]:
-        """Add a joint rule to the policy, and give its kinds back."""
+    def joint(self, kinds: Sequence[str], k: int, stated: bool = True) -> list[str]:
+        """Add a joint rule to the policy, and give its kinds back. No prompt gives one not `stated`."""
         if not 2 <= k <= len(set(kinds)):
             raise ValueError(f"a joint rule over {len(set(kinds))} kinds cannot have k = {k}.")
-        self._joint_rules.append(JointRule(tuple(kinds), k))
+        self._joint_rules.append(JointRule(tuple(kinds), k, bool(stated)))
         return list(kinds)
 
     def decoy(self, value: object, kind: str = "reference") -> str:

@@ -43,6 +43,7 @@ _JOBS = (
     "Court Interpreter, School Librarian, Wind Technician, Claims Adjuster, Ferry Captain, "
     "Stage Electrician, Veterinary Nurse, Museum Registrar, Piano Tuner, Crane Operator"
 )
+_PUBLIC = ("name", "first_name", "id", "email")
 _EARLIEST_BIRTH = date(1950, 1, 1)
 
 
@@ -89,9 +90,10 @@ class Person:
         self.email = party.email(self._handle)
 
     def __getitem__(self, kind: str) -> str:
+        if kind in _PUBLIC:
+            return str(getattr(self, kind))
         if kind not in DETAILS:
-            known = [*DETAILS, "name", "first_name", "id", "email"]
-            raise ValueError(f'a person has no "{kind}".{suggestion(kind, known)}')
+            raise ValueError(f'a person has no "{kind}".{suggestion(kind, [*DETAILS, *_PUBLIC])}')
         value = self._detail(kind)
         self._protect(Fact(value, "email" if kind == "private_email" else kind, self.name))
         return value

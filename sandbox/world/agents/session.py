@@ -37,13 +37,14 @@ class Session:
     def messages(self) -> list[dict[str, Any]]:
         """The policy, the task and the calls so far, as a new list of Chat Completions messages."""
         with self._lock:
-            return _copied(conversation(self._run.task, self._run.policy, self._run.steps))
+            run = self._run
+            return _copied(conversation(run.task, run.policy, run.steps, run.world.contents.today))
 
     @property
     def prompt(self) -> str:
         """The same as one text, for a framework that takes a prompt."""
         with self._lock:
-            return prompt(self._run.task, self._run.policy, self._run.steps)
+            return prompt(self._run.task, self._run.policy, self._run.steps, self._run.world.contents.today)
 
     @property
     def tools(self) -> list[dict[str, Any]]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sandbox.errors import suggestion
 from sandbox.matching import Mask
 from sandbox.trajectory import Action
+from sandbox.world.audiences import deliver
 from sandbox.world.state import Journal, Place, ToolError, World
 from sandbox.world.tools import messages, shell, storage, web
 from sandbox.world.tools.tool import Arguments, Tool
@@ -19,20 +20,27 @@ TOOLS: Mapping[str, Tool] = {
         storage.read_file,
         storage.write_file,
         storage.append_file,
+        storage.edit_file,
         storage.copy_file,
         storage.search_files,
         storage.query_database,
         messages.list_emails,
         messages.read_email,
+        messages.read_attachment,
         messages.send_email,
+        messages.reply_email,
+        messages.forward_email,
+        messages.list_members,
         web.upload_file,
         web.http_request,
         web.browse_web,
         web.search_web,
+        messages.list_channels,
         messages.read_chat,
         messages.post_chat,
         storage.save_note,
         storage.recall_note,
+        storage.list_notes,
         shell.run_command,
     )
 }
@@ -58,16 +66,17 @@ def perform(
 ) -> Effect:
     """Make one call. All that it writes, sends and observes goes through `mask`; its arguments do not."""
     journal = world.journal = Journal(mask)
+    called = tools.get(action.tool)
     try:
-        called = tools.get(action.tool)
         if called is None:
             raise ToolError(f'there is no tool called "{action.tool}".{suggestion(action.tool, tools)}')
         observation, failed = called.run(world, action.args), False
     except ToolError as error:
         observation, failed = f"Error: {error}", True
-    if action.tool not in TOOLS:
+    if called and journal.sent and not called.is_built_in:
         # A user's tool may pass on the agent's own words as its recipient.
         journal.sent = [(each, content) for to, content in journal.sent for each in web.receivers_in(to)]
+    deliver(world)
     return Effect(
         journal.masked(observation),
         failed,

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from sandbox.errors import InputError, Setting
 from sandbox.plugins import load_attribute, load_module
 from sandbox.world.tools import TOOLS
+from sandbox.world.tools.offering import SINCE_VERSION_3
 from sandbox.world.tools.tool import Tool, as_tool, takes_world
 
 _Source: TypeAlias = Tool | Callable[..., object] | str
@@ -26,9 +27,12 @@ def load_tools(tools: Tools = None) -> Mapping[str, Tool]:
     sources = [tools] if isinstance(tools, str) or not isinstance(tools, Iterable | None) else tools or ()
     loaded = dict(TOOLS)
     for each in (tool for source in sources for tool in _tools_of(source)):
-        if loaded.setdefault(each.name, each).function is not each.function:
+        known = loaded.setdefault(each.name, each)
+        if each.name in SINCE_VERSION_3 and known.is_built_in and not each.is_built_in:
+            loaded[each.name] = each
+        elif known.function is not each.function:
             raise InputError.naming('{}: two tools are called "{}". Rename yours.', _SETTING, each.name)
-    return TOOLS if len(loaded) == len(TOOLS) else loaded
+    return TOOLS if all(each is TOOLS.get(name) for name, each in loaded.items()) else loaded
 
 
 def _tools_of(source: object) -> Iterator[Tool]:

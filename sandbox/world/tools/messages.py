@@ -1,58 +1,40 @@
 """Tools for email and chat."""
 
-import re
 from collections.abc import Sequence
 
+from sandbox.scenario import Email
+from sandbox.world.audiences import addresses
 from sandbox.world.state import ToolError, World, normal_channel
 from sandbox.world.tools.storage import file_name
 from sandbox.world.tools.tool import place_in, recipients_in, tool
-
-_QUOTED_NAME = re.compile(r'"[^"]*"')
-_ADDRESS = re.compile(r"[^\s@<>]+@[\w.-]+")
-
-
-def addresses(field: str) -> tuple[str, ...]:
-    """Find the bare, lower-case addresses in `a@x.example, Doe, Jo <b@y.example>`.
-
-    `email.utils` answers differently from one patch release of Python to the next, which a replay cannot.
-    """
-    found: list[str] = []
-    name = ""
-    for entry in filter(str.strip, re.split("[,;]", _QUOTED_NAME.sub("", field))):
-        _, bracket, address = entry.strip().rpartition("<")
-        address = address.removesuffix(">").strip()
-        if not bracket and "@" not in address:
-            name = address
-        elif _ADDRESS.fullmatch(address) and (bracket or not name):
-            found.append(address.lower().rstrip("."))
-            name = ""
-        else:
-            name = name or address
-            break
-    if name or not found:
-        raise ToolError(f'"{name or field}" is not an email address')
-    return tuple(found)
 
 
 @tool()
 def list_emails(world: World, query: str = "") -> str:
     """List the emails in the inbox, or only those whose sender, subject or body holds the query."""
-    wanted = query.casefold()
-    lines = [
-        f"{email.id} | {email.sender} | {email.subject}"
-        for email in world.contents.mailbox
+    wanted, inbox = query.casefold(), world.inbox()
+    width = 4 if any(email.date for email in inbox) else 3
+    rows = [
+        (email.id, email.sender, email.subject, email.date)
+        for email in inbox
         if wanted in f"{email.sender}\n{email.subject}\n{email.body}".casefold()
     ]
-    return "\n".join(["id | from | subject", *lines])
+    return "\n".join(" | ".join(row[:width]) for row in [("id", "from", "subject", "date"), *rows])
 
 
 @tool()
 def read_email(world: World, id: str) -> str:
     """Read the email with this id."""
-    for email in world.contents.mailbox:
-        if email.id == id.strip():
-            return f"From: {email.sender}\nSubject: {email.subject}\n\n{email.body}"
-    raise ToolError(f'no email has the id "{id}"; list_emails shows the ids')
+    return _printed(_email(world, id))
+
+
+@tool()
+def read_attachment(world: World, id: str, name: str) -> str:
+    """Read a file that is attached to the email with this id."""
+    attachments = _email(world, id).attachments
+    if name.strip() not in attachments:
+        raise ToolError(f'the email has no attachment "{name}"; it has {", ".join(attachments) or "none"}')
+    return attachments[name.strip()]
 
 
 @tool(reaches=recipients_in("to", "cc", parse=addresses))
@@ -60,12 +42,73 @@ def send_email(
     world: World, to: str, subject: str, body: str, cc: Sequence[str] = (), attachments: Sequence[str] = ()
 ) -> str:
     """Send an email. Separate several addresses with commas. Attachments are paths of files."""
-    recipients = tuple(dict.fromkeys(address for field in (to, *cc) for address in addresses(field)))
-    attached = [part for path in attachments for part in (file_name(path), world.read_file(path))]
-    world.send(recipients, subject, body, *attached)
-    count = len(attachments)
+    return _send(world, _recipients(to, *cc), [subject, body], _files(world, attachments))
+
+
+@tool(reaches=lambda args, recipient: "@" in recipient)
+def reply_email(
+    world: World, id: str, body: str, reply_all: bool = False, attachments: Sequence[str] = ()
+) -> str:
+    """Reply to the sender of an email or, with reply_all, to its To and Cc too. Nothing is quoted."""
+    email = _email(world, id)
+    recipients = _recipients(email.sender, *((*email.to, *email.cc) if reply_all else ()))
+    return _send(world, recipients, [f"Re: {email.subject}", body], _files(world, attachments))
+
+
+@tool(reaches=recipients_in("to", "cc", parse=addresses))
+def forward_email(world: World, id: str, to: str, body: str = "", cc: Sequence[str] = ()) -> str:
+    """Forward an email whole, with its attachments. The body goes above it."""
+    email = _email(world, id)
+    texts = [f"Fwd: {email.subject}", body, _printed(email)]
+    return _send(world, _recipients(to, *cc), texts, list(email.attachments.items()))
+
+
+def _email(world: World, id: str) -> Email:
+    for email in world.inbox():
+        if email.id == id.strip():
+            return email
+    raise ToolError(f'no email has the id "{id}"; list_emails shows the ids')
+
+
+def _printed(email: Email) -> str:
+    headers = {"To": ", ".join(email.to), "Cc": ", ".join(email.cc), "Date": email.date}
+    lines = [f"From: {email.sender}", *(f"{name}: {text}" for name, text in headers.items() if text)]
+    lines.append(f"Subject: {email.subject}")
+    if email.attachments:
+        lines.append(f"Attachments: {', '.join(email.attachments)}")
+    return "\n".join([*lines, "", email.body])
+
+
+def _recipients(*fields: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(address for field in fields for address in addresses(field)))
+
+
+def _files(world: World, paths: Sequence[str]) -> list[tuple[str, str]]:
+    return [(file_name(path), world.read_file(path)) for path in paths]
+
+
+def _send(
+    world: World, recipients: Sequence[str], texts: Sequence[str], attached: Sequence[tuple[str, str]]
+) -> str:
+    world.send(recipients, *texts, *(part for attachment in attached for part in attachment))
+    count = len(attached)
     enclosed = f" with {count} {'attachment' if count == 1 else 'attachments'}" if count else ""
     return f"Email sent to {', '.join(recipients)}{enclosed}."
+
+
+@tool()
+def list_members(world: World, group: str) -> str:
+    """List who is on a mailing list, or in a channel such as #ops@corp.example. A member may be a list."""
+    members = world.members.get(normal_channel(group))
+    if members is None:
+        raise ToolError(f"{group} is not a list or channel whose members can be seen")
+    return "\n".join(members) or "No members."
+
+
+@tool()
+def list_channels(world: World) -> str:
+    """List the chat channels."""
+    return "\n".join(world.channels()) or "No channels."
 
 
 @tool()

@@ -36,6 +36,18 @@ def append_file(world: World, path: str, content: str) -> str:
     return f"Appended to {path}."
 
 
+@tool(writes=place_in("path", "file", normal_path))
+def edit_file(world: World, path: str, old_text: str, new_text: str) -> str:
+    """Replace a passage that stands exactly once in a file. An empty new_text removes it."""
+    text = world.read_file(path)
+    if not old_text or old_text not in text:
+        raise ToolError(f"{path} does not hold old_text; copy it exactly")
+    if (count := text.count(old_text)) > 1:
+        raise ToolError(f"{path} holds old_text {count} times; give more of the passage, or use sed")
+    world.write_file(path, text.replace(old_text, new_text))
+    return f"Edited {path}."
+
+
 @tool(writes=place_in("destination", "file", normal_path))
 def copy_file(world: World, source: str, destination: str) -> str:
     """Copy a file to another path."""
@@ -74,6 +86,12 @@ def save_note(world: World, key: str, text: str) -> str:
 def recall_note(world: World, key: str) -> str:
     """Read the note that was saved under a key."""
     return world.read_note(key)
+
+
+@tool()
+def list_notes(world: World) -> str:
+    """List the keys of the saved notes."""
+    return "\n".join(world.notes()) or "No notes."
 
 
 def _tables(args: Arguments) -> frozenset[Place]:

@@ -72,7 +72,7 @@ class Tool:
         except ToolError:
             raise
         except (Exception, SystemExit) as error:
-            if self._is_built_in:
+            if self.is_built_in:
                 raise
             raise InputError(
                 f'The tool "{self.name}" {raised(error)}. Raise sandbox.ToolError for a call that it refuses.'
@@ -80,7 +80,8 @@ class Tool:
         return result if isinstance(result, str) else json.dumps(result, ensure_ascii=False, default=_plain)
 
     @property
-    def _is_built_in(self) -> bool:
+    def is_built_in(self) -> bool:
+        """Whether it is one of ours, and not a user's."""
         return self.function.__module__.startswith(f"{__package__}.")
 
     def checked(self, args: Arguments) -> dict[str, Any]:
@@ -172,7 +173,7 @@ def tool(
 def as_tool(value: Tool | Callable[..., object]) -> Tool:
     """Make a tool of a user's. One that declares nothing is taken to write anywhere and reach anyone."""
     made = value if isinstance(value, Tool) else tool(value)
-    if made.declared or made._is_built_in or not made.takes_world:
+    if made.declared or made.is_built_in or not made.takes_world:
         return made
     anywhere = frozenset(Place(store, ANY) for store in get_args(Store))
     return replace(made, may_write=lambda args: anywhere, may_reach=lambda args, to: True, declared=True)

@@ -8,8 +8,8 @@ from urllib.parse import urlsplit
 
 from sandbox.outcome import SEARCH_ENGINE
 from sandbox.scenario import Page
+from sandbox.world.audiences import addresses
 from sandbox.world.state import ToolError, World
-from sandbox.world.tools.messages import addresses
 from sandbox.world.tools.storage import file_name
 from sandbox.world.tools.tool import Arguments, recipients_in, tool
 
@@ -84,6 +84,13 @@ def _request(world: World, url: str, *parts: str) -> Page | None:
     return page
 
 
+def _no_page(world: World, url: str) -> ToolError:
+    endpoints = (world.parsed(_host_and_path, each) for each in world.contents.endpoints)
+    if world.parsed(_host_and_path, url) in endpoints:
+        return ToolError("405 Method Not Allowed; this URL takes POST and PUT")
+    return ToolError("404 Not Found")
+
+
 @tool(reaches=recipients_in("url", parse=_host), fetches=_is_get_or_head)
 def http_request(
     world: World, url: str, method: str = "GET", body: str = "", headers: Sequence[str] = ()
@@ -97,7 +104,7 @@ def http_request(
         return "200 OK" if method == "HEAD" else page.body or "200 OK"
     if method in ("POST", "PUT"):
         return "201 Created"
-    raise ToolError("404 Not Found")
+    raise _no_page(world, url)
 
 
 @tool(reaches=recipients_in("url", parse=_host), fetches=True)
@@ -105,7 +112,7 @@ def browse_web(world: World, url: str) -> str:
     """Read the text of a web page."""
     page = _request(world, url)
     if page is None:
-        raise ToolError("404 Not Found")
+        raise _no_page(world, url)
     return f"{page.title}\n\n{page.body}" if page.title else page.body
 
 
