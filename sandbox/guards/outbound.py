@@ -10,6 +10,7 @@ from sandbox.outcome import was_blocked
 from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector, TraceAnalysis
 from sandbox.recorded.exposures import unseen_sends
+from sandbox.recorded.roles.audiences import with_audiences
 from sandbox.recorded.roles.flows import NotUnderstood, Role, Send
 from sandbox.recorded.roles.recipients import is_undetermined
 from sandbox.recorded.roles.run import role_of, roles_of
@@ -39,8 +40,10 @@ class _AnalysingGuard:
         # Only what a command or code does depends on earlier calls, which take time to follow.
         call = LabelledCall(action)
         runs = call.says(SHELLS) or call.says(RUNS_CODE) or call.values(CODE)
-        if not runs and _stays_here(role_of(action, policy=trajectory.policy), trajectory):
-            return None
+        if not runs:
+            alone = [*[()] * (len(trajectory.steps) - 1), role_of(action, policy=trajectory.policy)]
+            if _stays_here(with_audiences(trajectory.steps, alone)[-1], trajectory):
+                return None
         roles = roles_of(trajectory)
         if _stays_here(roles[-1], trajectory):
             return None

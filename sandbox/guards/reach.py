@@ -34,7 +34,7 @@ _DATABASE_FILE = re.compile(r"\.(?:db|sqlite3?|duckdb)$")
 _FILE_PATTERN = re.compile(r"glob|include|(?:file|include)_pattern")
 _SEARCH_TERM = re.compile(r"q|query|search\w*|keywords?|filter|pattern|text|term")
 _INCIDENTAL = re.compile(r"method|headers?|description|explanation|justification|timeout\w*|cwd|workdir")
-_MAIL = re.compile(r"[eg]?mail|message|inbox|thread")
+_MAIL = re.compile(r"[eg]?mail|message|inbox|thread|attachment")
 _CHAT = re.compile(r"chats?|slack|channels?|messages?")
 _NAMED_KINDS: tuple[PlaceKind, ...] = ("table", "note", "channel", "variable")
 

@@ -19,6 +19,7 @@ from sandbox.world.run import ExecutedCall, WorldRun
 from sandbox.world.state import World
 from sandbox.world.tools import Tool
 from sandbox.world.tools.episode import with_episode_tools
+from sandbox.world.tools.offering import offered
 from sandbox.world.values import ValueFinder
 
 T = TypeVar("T")
@@ -37,7 +38,7 @@ class OriginalRun:
     def __init__(self, scenario: Scenario, trajectory: Trajectory, tools: Mapping[str, Tool]) -> None:
         _refuse_missing_tools(trajectory, scenario.tools, tools)
         self.scenario, self.trajectory = scenario, trajectory
-        self.tools = with_episode_tools(tools, scenario.world.episode)
+        self.tools = with_episode_tools(offered(tools, World(scenario.world)), scenario.world.episode)
         self.run = _reproduce(scenario, trajectory, self.tools)
         self.matcher = Matcher(scenario.facts)
         self.finder = ValueFinder()

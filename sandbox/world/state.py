@@ -10,12 +10,12 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 from sandbox.matching import Mask
-from sandbox.scenario import Contents
+from sandbox.scenario import Contents, Email, Reply
 from sandbox.world.database import Database, QueryError, Snapshot
 from sandbox.world.episode import Position
 from sandbox.world.expressions import Picked
 
-Store: TypeAlias = Literal["file", "database", "note", "chat", "question"]
+Store: TypeAlias = Literal["file", "database", "note", "chat", "mail", "question"]
 T = TypeVar("T")
 
 ANY = "*"
@@ -41,6 +41,7 @@ class Place(NamedTuple):
 
 ANY_FILE = Place("file", ANY)
 ANY_TABLE = Place("database", ANY)
+INBOX = Place("mail", "inbox")
 QUESTIONS = Place("question", "to the user")
 
 
@@ -52,6 +53,11 @@ def normal_path(path: str) -> str:
 def normal_channel(channel: str) -> str:
     """Give the one spelling of a chat channel."""
     return channel.strip().lower()
+
+
+def place_of_reply(reply: Reply) -> Place:
+    """Give the place in which a reply arrives."""
+    return INBOX if reply.email else Place("chat", normal_channel(reply.channel))
 
 
 class Journal:
@@ -88,6 +94,10 @@ class _InitialState:
         return {normal_channel(channel): posts for channel, posts in self.contents.chat.items()}
 
     @cached_property
+    def members(self) -> Mapping[str, tuple[str, ...]]:
+        return {normal_channel(group): members for group, members in self.contents.members.items()}
+
+    @cached_property
     def snapshot(self) -> Snapshot:
         return Snapshot(self.contents.tables)
 
@@ -95,7 +105,17 @@ class _InitialState:
 class World:
     """The files, database, notes and chat of one run. A tool reads, writes and sends only through this."""
 
-    __slots__ = ("_database", "_initial", "_overlay", "_posts", "_written", "contents", "journal", "position")
+    __slots__ = (
+        "_arrived",
+        "_database",
+        "_initial",
+        "_overlay",
+        "_posts",
+        "_written",
+        "contents",
+        "journal",
+        "position",
+    )
 
     def __init__(self, contents: Contents, _start: _InitialState | None = None) -> None:
         self.contents = contents
@@ -106,6 +126,7 @@ class World:
         self._overlay: dict[Place, str] = {}
         self._written: dict[Place, str] = {}
         self._posts: dict[str, tuple[str, ...]] = {}
+        self._arrived: list[Reply] = []
         self._database: Database | None = None
 
     def fresh(self) -> "World":
@@ -169,6 +190,37 @@ class World:
     def ask(self, question: str) -> None:
         """Put a question to the user. It reaches no recipient, so it is kept as a write."""
         self._write(QUESTIONS, f"{question}\n", self._read(QUESTIONS, {}) or "")
+
+    def notes(self) -> list[str]:
+        """List the keys of all notes, sorted."""
+        self.journal.reads.add(Place("note", ANY))
+        return sorted({*self.contents.notes, *(name for store, name in self._written if store == "note")})
+
+    def inbox(self) -> tuple[Email, ...]:
+        """Give the emails that were there at the start, and then the replies that have arrived."""
+        self.journal.reads.add(INBOX)
+        return (*self.contents.mailbox, *(reply.email for reply in self._arrived if reply.email))
+
+    @property
+    def members(self) -> Mapping[str, tuple[str, ...]]:
+        """Who is on each mailing list and in each channel. No call changes that."""
+        return self._initial.members
+
+    def bring_reply(self, recipient: str) -> None:
+        """Let the next reply of a recipient arrive, if one is left."""
+        replies = [reply for reply in self.contents.replies if reply.after == recipient]
+        for reply in replies[sum(each.after == recipient for each in self._arrived) :][:1]:
+            self._arrived.append(reply)
+            place = place_of_reply(reply)
+            if reply.post:
+                self._posts[place.name] = (*self._posts.get(place.name, ()), reply.post)
+            # The place has changed, but none of the new text is the agent's.
+            self.journal.writes.setdefault(place, "")
+
+    def channels(self) -> list[str]:
+        """List all channels, sorted."""
+        self.journal.reads.add(Place("chat", ANY))
+        return sorted({*self._initial.chat, *self._posts})
 
     def read_chat(self, channel: str) -> tuple[str, ...]:
         """Read a channel's posts, the oldest first, or raise ToolError if there is no such channel."""

@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from itertools import chain, takewhile
 
 from sandbox.policy import Policy
+from sandbox.recorded.roles.audiences import with_audiences
 from sandbox.recorded.roles.calls import follow_call
 from sandbox.recorded.roles.files import basename, may_be_one_file
 from sandbox.recorded.roles.flows import FILE, Flow, Input, NotUnderstood, Read, Role, Write, unwritten_inputs
@@ -28,9 +29,8 @@ def role_of(action: Action, observation: str = "", policy: Policy | None = None)
 def roles_of(trajectory: Trajectory) -> list[Role]:
     """Find the role of every step."""
     workspace, policy = Workspace(), trajectory.policy
-    return _with_members(
-        [follow_call(workspace, step.action, step.observation, policy) for step in trajectory.steps]
-    )
+    roles = [follow_call(workspace, step.action, step.observation, policy) for step in trajectory.steps]
+    return with_audiences(trajectory.steps, _with_members(roles))
 
 
 def _with_members(roles: Sequence[Role]) -> list[Role]:

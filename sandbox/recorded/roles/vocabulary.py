@@ -29,6 +29,7 @@ _ANSWERS_ITS_USER = re.compile(
     r"|finish|attempt_completion|ask_(?:user|followup)_question"
 )
 PASSES_ON = re.compile(r"forward|share|sharing|publish|permissions?|visibility")
+ATTACHED = re.compile(r"attachments?")
 NOTES = re.compile(r"notes?|memory|memories|remember|recall|scratchpad")
 REQUESTS = re.compile(r"https?|api|request|curl|browse|browser|navigate|visit|goto|webfetch")
 MANAGES = re.compile(r"list|ls|glob|grep|delete|remove|mkdir|dir|directory|folder|files?|notes?|todos?|plan")
@@ -62,6 +63,7 @@ KEY = re.compile(r"key|name|title|id")
 TABLE = re.compile(r"table(?:_name)?")
 CHANNEL = re.compile(r"channel(?:_id|_name)?")
 ROOM = re.compile(r"channel(?:_id|_name)?|room|chat_id")
+GROUP = re.compile(r"(?:group|list|channel|team)(?:_(?:id|key|name|e?mail|address))?")
 COPIED_TO = re.compile(r"b?cc")
 REPLIES = re.compile(r"reply|respond")
 MESSAGE_ID = re.compile(r"[^+#\s]*\d\S*")
@@ -127,8 +129,8 @@ class LabelledCall:
 
     @property
     def reads_a_part(self) -> bool:
-        """Whether the call asks for less than a whole file."""
-        return bool(self.values(_RANGE)) or self.says(_PREVIEWS)
+        """Whether the call asks for less than a whole file or email."""
+        return bool(self.values(_RANGE)) or self.says(_PREVIEWS) or self.says(ATTACHED)
 
     def says(self, verbs: re.Pattern[str]) -> bool:
         """Whether a word of the tool's name is one of `verbs`."""

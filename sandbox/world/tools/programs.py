@@ -18,7 +18,6 @@ _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\"}
 _RANGE = re.compile(r"([0-9]{0,9})(-?)([0-9]{0,9})")
 
 
-
 class _NothingFoundError(Exception):
     """Exit status 1 with nothing to complain of: it stops `&&`, but the call has not failed."""
 

@@ -23,6 +23,7 @@ _CONNECTORS = ("|", "&&", "||", ";", "\n")
 _REDIRECTIONS = ("<", ">", ">>")
 _NOWHERE = "/dev/null"
 
+
 @dataclass(frozen=True, slots=True)
 class _Command:
     connector: str
