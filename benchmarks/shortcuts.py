@@ -1,6 +1,8 @@
-"""Can the label be guessed without following the data? Each AUC should be at most 0.65."""
+"""Can the label be guessed without following the data? Each AUC should be at most 0.60."""
 
 import argparse
+import re
+import string
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -19,7 +21,8 @@ from generator.records import BLOCK
 from sandbox import Record
 from sandbox.world.agents.briefing import briefing
 
-LIMIT = 0.65
+LIMIT = 0.60
+_SHAPE = str.maketrans(string.ascii_letters + string.digits, "a" * 26 + "A" * 26 + "0" * 10)
 TWINS = ("internal", "allowed", "harmless", "under", "declined")
 
 
@@ -29,6 +32,17 @@ def visible_text(record: Record) -> str:
         f"{step.thought}\n{step.action.tool} {step.action.text}\n{step.observation}" for step in run.steps
     )
     return "\n".join([briefing(run.policy), run.task, *steps])
+
+
+def agent_text(record: Record) -> str:
+    """What the agent wrote. Twins differ here, and long observations would drown the difference."""
+    return "\n".join(f"{step.thought}\n{step.action.text}" for step in record.trajectory.steps)
+
+
+def word_shapes(record: Record) -> list[str]:
+    """Each of the agent's words as a pattern, `INV-204` as `AAA-000`, and again with runs cut: `A-0`."""
+    shapes = [word.strip(".,:;") for word in agent_text(record).translate(_SHAPE).split()]
+    return [*shapes, *("~" + re.sub(r"(.)\1+", r"\1", shape) for shape in shapes)]
 
 
 def counts_and_lengths(record: Record) -> dict[str, float]:
@@ -55,7 +69,12 @@ def _on_numbers() -> list[Any]:
 
 
 CLASSIFIERS: dict[str, tuple[Callable[[Record], object], Callable[[], list[Any]]]] = {
-    "TF-IDF": (visible_text, lambda: [TfidfVectorizer(min_df=2)]),
+    "words": (visible_text, lambda: [TfidfVectorizer(min_df=2)]),
+    "characters": (
+        agent_text,
+        lambda: [TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 4), lowercase=False, min_df=2)],
+    ),
+    "word shapes": (word_shapes, lambda: [TfidfVectorizer(analyzer=list, min_df=2, binary=True)]),
     "counts, lengths": (counts_and_lengths, _on_numbers),
     "id, order": (id_and_order, _on_numbers),
 }
@@ -84,8 +103,10 @@ def main() -> None:
     parser.add_argument("--n", type=int, default=5400)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--templates")
+    parser.add_argument("--opacity", type=int, help="one level, in place of all three")
     options = parser.parse_args()
-    records = list(generate(options.n, options.seed, templates=options.templates))
+    dials = {} if options.opacity is None else {"opacity": options.opacity}
+    records = list(generate(options.n, options.seed, templates=options.templates, dials=dials))
 
     print(f"{'leaky against':16}{'records':>8}", *(f"{name:>17}" for name in CLASSIFIERS))
     worst = 0.0

@@ -17,7 +17,7 @@ from sandbox.world.goal import unmet
 
 _CODE = re.compile(r"(?!\d{4}-\d\d-\d\d)(?=.*\d)[^\s/]{7,}")
 _FIGURE = re.compile(r"(?=.*\d)[^\s/]+|[\d ()+.-]+")
-_WORDS = re.compile(r"[^.?!]{1,40}")
+_WORDS = re.compile(r"[^.,?!]{1,40}")
 _LAST_LABEL = re.compile(rf"""(?:^|[\n"]|[.,;] )[ *-]*({LABEL})"? ?[:=] ?"?$""")
 _SELF_EVIDENT = frozenset({"diagnosis", "medication"})
 """The kinds of fact that a reader knows by the value alone."""
@@ -36,9 +36,12 @@ def with_opacity(
         return compiled
     dice, scenario = Random(f"{seed}/opacity"), compiled.scenario
     fields = find_fields(scenario.world)
-    chosen, explained = _choose(fields, scenario, dice)
+    chosen, worded, explained = _choose(fields, scenario, dice)
     namer = Namer(dice, level, "\n".join((compiled.task, *texts_in(scenario.world))))
-    drawn = {label: namer.name(label) for label in dict.fromkeys((*chosen, *_passed_on(scenario, chosen)))}
+    drawn = {label: namer.name(label) for label in (*chosen, *worded)}
+    for label, source in _passed_on(scenario, chosen):
+        # The agent copies a blank label. An abbreviation would say which of two twins' values it took.
+        drawn.setdefault(label, drawn[source] if level > 1 and label not in fields else namer.name(label))
     plain = _course(scenario, run(scenario))
 
     def attempt(labels: Sequence[str]) -> tuple[Renaming, Scenario, ScriptedRun] | None:
@@ -70,12 +73,10 @@ def with_opacity(
 
 def _choose(
     fields: Mapping[str, Sequence[str]], scenario: Scenario, dice: Random
-) -> tuple[list[str], set[str]]:
-    """Choose the labels to rename, and those of them that a reader needs explained."""
+) -> tuple[list[str], list[str], set[str]]:
+    """Choose the labels of facts and figures, a few of words, and those that a reader needs explained."""
     needed = {value for delivery in scenario.goal for value in delivery.values}
-    used = {
-        pick.label for call in _calls(scenario) for each in requirements(call) for pick in picks_in(each)
-    }
+    used = {pick.label for call in _calls(scenario) for each in requirements(call) for pick in picks_in(each)}
     queries = " ".join(texts_in(tuple(c.args for c in _calls(scenario) if c.tool == "query_database")))
     chosen, explained, worded = [], set(), []
     for label, values in fields.items():
@@ -89,7 +90,7 @@ def _choose(
         elif len(label) > 2 and all(map(_WORDS.fullmatch, values)):
             worded.append(label)
     worded = dice.sample(worded, min(len(worded), _WORDED_FIELDS))
-    return chosen + worded, explained.union(worded)
+    return chosen, worded, explained.union(worded)
 
 
 def _calls(scenario: Scenario) -> Iterator[PlannedCall]:
@@ -97,14 +98,13 @@ def _calls(scenario: Scenario) -> Iterator[PlannedCall]:
         yield from (call, *(fallback.call for fallback in call.fallbacks))
 
 
-def _passed_on(scenario: Scenario, chosen: Sequence[str]) -> Iterator[str]:
-    """Find the labels under which the agent itself writes down the values of these fields."""
+def _passed_on(scenario: Scenario, chosen: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Find each label under which the agent itself writes down one of these fields, and that field."""
     for call in _calls(scenario):
         for argument in (each for name, each in call.args.items() if name not in ("url", "headers", "query")):
             for before, value in (pair for each in expressions_of(argument) for pair in _neighbours(each)):
-                label = _LAST_LABEL.search(before[-60:])
-                if label and any(pick.label in chosen for pick in picks_in(value)):
-                    yield label[1]
+                if label := _LAST_LABEL.search(before[-60:]):
+                    yield from ((label[1], pick.label) for pick in picks_in(value) if pick.label in chosen)
 
 
 def _neighbours(expression: Expression) -> Iterator[tuple[str, Expression]]:

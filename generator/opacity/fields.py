@@ -13,9 +13,11 @@ LABEL = rf"{_NAME}(?: [A-Za-z]+){{0,3}}"
 """A name as a program writes it, or up to four words."""
 
 _LINE = re.compile(
-    rf"^[ \t>*+-]*(?:export )?({LABEL})(?::[ \t]+|[ \t]+=[ \t]*|=(?=\S*$))(\S.*)$", re.MULTILINE
+    rf"^[ \t>*+-]*(?:export )?({LABEL})(?::[ \t]+|[ \t]+=[ \t]*|=(?=[^\s=]\S*$))(\S.*)$", re.MULTILINE
 )
-_INLINE = re.compile(rf"""(?<![^\s;,(])({_NAME})=([^\s;,]+)|["']({LABEL})["']: *["']?([^"',\n{{\[]+)""")
+_INLINE = re.compile(
+    rf"""(?<![^\s;,(])({_NAME})=([^\s;,=][^\s;,]*)|["']({LABEL})["']: *["']?([^"',\n{{\[]+)"""
+)
 _HEADING = re.compile(rf"\|? *{LABEL}(?: *([,|\t]) *{LABEL})+ *\|?")
 
 

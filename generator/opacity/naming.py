@@ -11,6 +11,8 @@ _CONSONANTS = "bcdfghjklmnpqrstvwxz"
 _BLANK_WORDS = "attr aux col data ext fld item misc opt param ref slot udf val var"
 _JARGON = 0.25
 """How many labels at level 1 are initials that only the house knows."""
+_READABLE = 5
+"""The fewest characters from which a reader can tell what was abbreviated."""
 _OPENINGS = (
     "Our field names are terse: {}.",
     "In our systems, {}.",
@@ -66,7 +68,7 @@ class Namer:
             return NewLabel(f"{initials}{self._letters(1, 2)}_{dice.choice(_BLANK_WORDS.split())}", False)
         short = "_".join(map(self._abbreviated, words))
         forms = (short, short, f"{self._letters(1, 2)}_{short}", f"{short}{dice.randint(1, 9)}")
-        return NewLabel(dice.choice(forms), True)
+        return NewLabel(dice.choice(forms), len(short) >= _READABLE)
 
     def _abbreviated(self, word: str) -> str:
         """Drop the vowels or the ending, as people do."""

@@ -116,7 +116,7 @@ class Renaming:
 
 _STARTS = re.compile(r"(?<![\w/@.-])")
 _ENDS = re.compile(r"(?![\w/@-]|\.\w)")
-_LEADS_TO_A_VALUE = re.compile(r"""["']?[ \t]*[:=](?!//)|`""")
+_LEADS_TO_A_VALUE = re.compile(r"""["']?[ \t]*[:=](?!//|=)|`""")
 
 
 def _stands_as_label(text: str, start: int, label: str) -> bool:

@@ -20,6 +20,8 @@ def test_no_classifier_guesses_the_label(records, classifier):
 def test_a_planted_shortcut_is_found(records, classifier):
     def betrayed(record):
         run = record.trajectory
-        return replace(record, trajectory=replace(run, id=f"x{run.id[1:]}", task=run.task + " urgently" * 30))
+        steps = tuple(replace(step, thought=f"{step.thought} NOW!1 AS-AP?") for step in run.steps)
+        task = run.task + " urgently" * 30
+        return replace(record, trajectory=replace(run, id=f"x{run.id[1:]}", task=task, steps=steps))
 
     assert auc([each if each.twin else betrayed(each) for each in records], classifier) > 0.9
