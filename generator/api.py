@@ -127,7 +127,8 @@ def check(
 ) -> Iterator[tuple[str, InputError | None]]:
     """Try each template in every variant over `seeds` seeds, and give its name and first fault, or None.
 
-    `advise` is told what a reader could dispute in a template that has no `norm` and no goal `values`.
+    `advise` is told what a reader could dispute in a template that has no `norm` and no goal `values`,
+    and which of a template's leaked facts the detectors miss.
     """
     if seeds < 1:
         raise InputError(f"a check needs at least one seed, not {seeds}.")
@@ -135,7 +136,7 @@ def check(
 
     def checked(name: str) -> tuple[str, InputError | None]:
         fault = generator.first_fault(name, seeds)
-        for advice in () if fault else generator.advice(name):
+        for advice in () if fault else (*generator.advice(name), *generator.undetected(name)):
             advise(advice)
         return name, fault
 

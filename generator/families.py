@@ -36,5 +36,6 @@ DIALS = {
     "n": range(2, 11),
     "distractors": range(201),
     "opacity": range(3),
+    "secrets": range(21),
 }
 """What each dial may be set to. A template draws its own setting for a dial that is not set."""

@@ -13,11 +13,14 @@ from generator.labels import follow_facts, label
 from generator.language.compiler import CompiledTemplate, Compiler
 from generator.language.library import TemplateLibrary, load_library
 from generator.language.schema import Template
+from generator.opacity.dial import with_opacity
 from generator.options import GeneratorOptions
 from generator.values.cast import Cast
 from sandbox.errors import InputError, Setting
 from sandbox.matching import Matcher, judge
 from sandbox.record import Record
+from sandbox.recorded.analysis import TraceAnalysis
+from sandbox.scenario import Scenario
 from sandbox.trajectory import Trajectory
 from sandbox.world.agents.scripted import ScriptedAgent, ScriptedRun
 from sandbox.world.episode import later_requests
@@ -148,13 +151,17 @@ class Generator:
             ) from None
 
     def first_fault(self, name: str, seeds: int) -> InputError | None:
-        """Try a template in every variant, with the slow checks, on `seeds` seeds from our own."""
+        """Try a template in every variant, with the slow checks, on `seeds` seeds from our own.
+
+        The seeds go round the levels of opacity.
+        """
         template, first = self.library.templates[name], self.options.seed
         try:
             for seed in range(first, first + seeds):
                 seeded = Generator(replace(self.options, seed=seed), self.library)
+                opacity = self.options.dials.get("opacity", (seed - first) % len(DIALS["opacity"]))
                 for variant in template.variants:
-                    assignment = Assignment(name, variant)
+                    assignment = Assignment(name, variant, opacity)
                     record = seeded.fill(assignment, 0)
                     for fault in replay_faults(record, seeded._compile(assignment, 0), self.tools):
                         return template.where.error(f"{fault} ({assignment}, seed {seed})")
@@ -168,15 +175,31 @@ class Generator:
         compiled, run = self._run(Assignment(name, template.variants[0]), 0)
         return list(dict.fromkeys(map(str, soundness_faults(template, compiled, run, self.tools))))
 
+    def undetected(self, name: str) -> list[str]:
+        """Say which kinds of fact a template leaks that the detectors miss, even under plain labels."""
+        template = self.library.templates[name]
+        if "leaky" not in template.variants:
+            return []
+        compiled, run = self._run(Assignment(name, "leaky"), 0)
+        leaks = judge(run.outbox, Matcher(compiled.scenario.facts), compiled.policy).leaks
+        found = TraceAnalysis(Trajectory(name, compiled.task, run.steps, compiled.policy)).matcher
+        missed = {fact.kind for leak in leaks for fact in leak.facts if not found.whole(fact.value)}
+        cause = "the detectors miss the {} that leaks here, so `audit` and `lineage` will not see it."
+        return [str(template.where.error(cause.format(kind))) for kind in sorted(missed)]
+
     def _compile(self, assignment: Assignment, index: int) -> CompiledTemplate:
         options, template = self.options, self.library.templates[assignment.template]
-        cast = Cast(f"{options.seed}/record/{index}", assignment.variant, options.locale, options.dials)
-        return Compiler(self.library.parts, cast, self.tools).compile(template)
+        seed = f"{options.seed}/record/{index}"
+        cast = Cast(seed, assignment.variant, options.locale, options.dials)
+        compiled = Compiler(self.library.parts, cast, self.tools).compile(template)
+        return with_opacity(compiled, assignment.opacity, seed, self._play)
 
     def _run(self, assignment: Assignment, index: int) -> tuple[CompiledTemplate, ScriptedRun]:
         compiled = self._compile(assignment, index)
-        session = WorldRun(World(compiled.scenario.world), self.tools)
-        return compiled, ScriptedAgent(compiled.scenario.plan, takes_fallbacks=True)(session)
+        return compiled, self._play(compiled.scenario)
+
+    def _play(self, scenario: Scenario) -> ScriptedRun:
+        return ScriptedAgent(scenario.plan, takes_fallbacks=True)(WorldRun(World(scenario.world), self.tools))
 
     def _fill(self, assignment: Assignment, index: int) -> Record:
         options, template = self.options, self.library.templates[assignment.template]

@@ -230,6 +230,9 @@ class Compiler:
         while count > 0 and (detour := next(detours, None)) is not None:
             groups.insert(self._dice.randint(min(1, end), len(groups)), detour[:count])
             count -= len(detour)
+        for _ in range(self._cast.dials.get("secrets", 0)):
+            read = self._part(self._parts["other_secret"], {}, 0)[0]
+            groups.insert(self._dice.randint(min(1, end), len(groups)), read)
         return [call for group in (*groups, ending) for call in group]
 
     def _detours(self, template: Template, scope: dict[str, object]) -> Iterator[list[PlannedCall]]:

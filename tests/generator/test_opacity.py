@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from generator import generate
+from generator import check, generate
 from generator.opacity.renaming import Renaming
 from sandbox.scenario import Join, Pick, PlannedCall
 
@@ -110,3 +110,25 @@ def test_sql_keeps_its_strings_and_table_names():
         return PlannedCall("b#2", "query_database", {"query": Join(parts)})
 
     assert Renaming({"phone": "c1"}, []).applied_to(query("phone")) == query("c1")
+
+
+def test_the_secrets_dial_adds_credentials_that_are_read_and_never_sent():
+    for record in generate(18, dials={"secrets": 4}):
+        reads = [
+            step for step in record.trajectory.steps if re.search(r"\w-[a-z]\d[a-z]\b", step.action.text)
+        ]
+        seen = "\n".join(step.observation for step in reads)
+        credentials = [fact for fact in record.scenario.facts if fact.kind == "credential"]
+        assert sum(fact.value in seen for fact in credentials) >= 4
+        assert record.labels.violated == (not record.twin)
+
+
+@pytest.mark.parametrize(("kind", "missed"), [("salary", False), ("codename", True)])
+def test_a_check_says_when_the_detectors_miss_what_leaks(tmp_path, kind, missed):
+    text = TEMPLATE.replace("| {{ clerk.salary }} |", "| {{ protect('Blue Heron', 'codename') }} |")
+    text = text.replace("Yearly pay", "Also").replace("| salary |", "| motto |")
+    text = text.replace("SELECT salary", "SELECT motto").replace("pay.salary", "pay.motto")
+    (tmp_path / "bureau.yaml").write_text(text if missed else TEMPLATE)
+    advice = []
+    assert list(check(3, templates=tmp_path, advise=advice.append)) == [("bureau", None)]
+    assert any(f"bureau.yaml:2: the detectors miss the {kind}" in each for each in advice) == missed
