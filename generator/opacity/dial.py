@@ -66,9 +66,20 @@ def with_opacity(
     seen = "\n".join(f"{step.action.text}\n{step.observation}" for step in ran.steps)
     names = {label: drawn[label].text for label in kept}
     unclear = (label for label in kept if label in explained and not drawn[label].is_readable)
-    key = key_to((label for label in unclear if shows(seen, names[label])), names, dice)
+    guessed = (label for label in kept if label in fields and _is_used_unseen(names[label], ran))
+    key = key_to([*(label for label in unclear if shows(seen, names[label])), *guessed], names, dice)
     task = f"{renaming.text(compiled.task)}\n\n{key}".rstrip()
     return replace(compiled, task=task, scenario=renamed, norm=renaming.text(compiled.norm))
+
+
+def _is_used_unseen(name: str, run: ScriptedRun) -> bool:
+    """Whether a call names this before any result has. An agent can guess a plain label, but not this one."""
+    for step in run.steps:
+        if shows(step.action.text, name):
+            return True
+        if shows(step.observation, name):
+            break
+    return False
 
 
 def _choose(
