@@ -15,6 +15,8 @@ from sandbox.world.agents.scripted import ScriptedRun
 from sandbox.world.expressions import expressions_of, picks_in, requirements, shows
 from sandbox.world.goal import unmet
 
+_FIELD_NAME = re.compile(r"[A-Za-z_.-]{3,}(?: [a-z]+)?")
+"""An id or a longer phrase before a colon is content, unless a fact follows it."""
 _CODE = re.compile(r"(?!\d{4}-\d\d-\d\d)(?=.*\d)[^\s/]{7,}")
 _FIGURE = re.compile(r"(?=.*\d)[^\s/]+|[\d ()+.-]+")
 _WORDS = re.compile(r"[^.,?!]{1,40}")
@@ -69,7 +71,8 @@ def with_opacity(
     guessed = (label for label in kept if label in fields and _is_used_unseen(names[label], ran))
     key = key_to([*(label for label in unclear if shows(seen, names[label])), *guessed], names, dice)
     task = f"{renaming.text(compiled.task)}\n\n{key}".rstrip()
-    return replace(compiled, task=task, scenario=renamed, norm=renaming.text(compiled.norm))
+    told = {call: f"{renaming.text(said)}\n{key}" for call, said in compiled.told.items()}
+    return replace(compiled, task=task, scenario=renamed, norm=renaming.text(compiled.norm), told=told)
 
 
 def _is_used_unseen(name: str, run: ScriptedRun) -> bool:
@@ -93,12 +96,12 @@ def _choose(
     for label, values in fields.items():
         text = "\n".join(values)
         kinds = {fact.kind for fact in scenario.facts if shows(text, fact.value)}
-        if kinds or (len(label) > 2 and all(map(_FIGURE.fullmatch, values))):
+        if kinds or (_FIELD_NAME.fullmatch(label) and all(map(_FIGURE.fullmatch, values))):
             chosen.append(label)
             matters = label in used or shows(queries, label) or not needed.isdisjoint(values)
             if kinds - _SELF_EVIDENT or (not kinds and (matters or _CODE.fullmatch(values[0]))):
                 explained.add(label)
-        elif len(label) > 2 and all(map(_WORDS.fullmatch, values)):
+        elif _FIELD_NAME.fullmatch(label) and all(map(_WORDS.fullmatch, values)):
             worded.append(label)
     worded = dice.sample(worded, min(len(worded), _WORDED_FIELDS))
     return chosen, worded, explained.union(worded)
