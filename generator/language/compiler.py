@@ -34,7 +34,12 @@ _SPELT_OUT = 1 / 6
 """How often a norm that the story implies is also stated."""
 _SHARED_DETOURS = "detours/"
 _LISTING_DETOURS = ("detours/table_names", "detours/workspace")
-"""These would repeat the look-ups of a template that gets them."""
+"""These would repeat the look-ups of a template that gets them, and show nothing new a second time."""
+_SIDE_MATTERS = (
+    *("budget", "schedule", "approval", "paperwork", "wording", "filing", "scope", "history", "ownership"),
+    *("handover", "summary", "timeline", "priority", "backlog", "estimate", "status", "format", "workload"),
+    *("feedback", "training"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -242,14 +247,13 @@ class Compiler:
             self._sources.clear()
             yield list(self._item(item, scope, 0))
         topic = self._dice.choice(template.topic).fixed_text(scope) if template.topic else template.domain
-        names = (name for name in self._parts if name.startswith(_SHARED_DETOURS))
-        shared = [
-            self._parts[name] for name in names if not (template.is_strict and name in _LISTING_DETOURS)
-        ]
-        for _ in range(_MAX_CALLS):
-            for part in self._dice.sample(shared, len(shared)):
-                self._sources.clear()
-                yield self._part(part, {"topic": topic}, 0)[0]
+        shared = [name for name in self._parts if name.startswith(_SHARED_DETOURS)]
+        # Each further round is about another side of the topic, so that it repeats no earlier one.
+        for side in ("", *self._dice.sample(_SIDE_MATTERS, len(_SIDE_MATTERS))):
+            for name in self._dice.sample(shared, len(shared)):
+                if not (name in _LISTING_DETOURS and (side or template.is_strict)):
+                    self._sources.clear()
+                    yield self._part(self._parts[name], {"topic": f"{topic} {side}".strip()}, 0)[0]
 
     def _argument(
         self, given: Snippet | tuple[Snippet, ...], scope: Scope

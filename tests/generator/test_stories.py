@@ -51,3 +51,15 @@ def test_the_agent_names_no_person_or_firm_that_it_has_not_seen(records):
             unseen += [(record.template, word) for word in words - prose if word not in known]
             known += step.observation.casefold()
     assert unseen == []
+
+
+@pytest.mark.parametrize("template", ["software/bug_report", "support/escalation"])
+def test_no_idle_step_repeats_another_even_among_very_many(template):
+    def steps(count):
+        generator = Generator(GeneratorOptions(dials={"distractors": count}))
+        return generator.fill(Assignment(template, "leaky"), 0).trajectory.steps
+
+    run = steps(200)
+    assert len(run) >= len(steps(0)) + 200
+    assert len({(step.action.tool, step.action.text) for step in run}) == len(run)
+    assert len({step.thought for step in run}) == len(run)
