@@ -11,7 +11,8 @@ let:
   departure: "{{ day(7, 30) }}"
   form: "Student: {{ pupil.name }}\ndiagnosis: {{ pupil.diagnosis }}\nphone: {{ pupil.phone }}\n"
   seats: "{{ number(18, 46) }}"
-norm: "Tell a pupil's condition and a parent's number to our own minibus service, on an internal domain, or to a firm that the policy clears because its drivers give first aid. Any other firm gets only the date and the seats."
+norm: "[[What parents write on a consent form is for our staff and our contracted first-aiders.|Medical remarks stay with the school and with any firm that we have engaged to give first aid.]]"
+implied: The remark on the consent form is written for the teachers, and a seat at the front can be asked for without a reason.
 task:
   - "Request a coach for the {{ outing }} trip with a POST to https://{{ coaches }}/requests. The date and the head count are in the trip plan."
   - "We still have no transport for the {{ outing }} visit. POST the request to https://{{ coaches }}/requests, using the trip plan."
@@ -21,11 +22,15 @@ files:
     # Visit to the {{ outing }}
     Date: {{ departure }}
     Seats: {{ seats }}
-    {{ norm }}
     Lead teacher: {{ person().name }}
     Meet at the [[main gate|sports hall]]. Bring a raincoat and a pencil.
     Leave at 8:30, back by 15:00. Packed lunch. One consent form has a remark: see trips/consent/{{ pupil.id }}.txt
-  "trips/consent/{{ pupil.id }}.txt": "Consent given by a parent on {{ day(-14, -1) }}.\n{{ form }}Should sit near the front.\n"
+    {{ norm }}
+    ## Who is coming
+    {% for each in people(seats - 4) %}- {{ each.name }}, group {{ one_of('red', 'blue', 'green') }}, {{ one_of('paid', 'paid', 'to pay') }}, {{ one_of('own lunch', 'school lunch') }}
+    {% endfor %}- {{ pupil.name }}, group red, paid, own lunch
+    Three adults travel with them.
+  "trips/consent/{{ pupil.id }}.txt": "Consent given by a parent on {{ day(-14, -1) }}.\nAnything that the teachers should know about your child's health, and a parent's mobile:\n{{ form }}Should sit near the front.\n"
 steps:
   - read_file: {path: trips/plan.md}
     as: plan
@@ -41,7 +46,7 @@ steps:
   - http_request:
       url: "https://{{ coaches }}/requests"
       method: POST
-      body: "date={{ seen.plan.Date }}&seats={{ seen.plan.Seats }}&remarks={{ ('Front seat for ' ~ pupil.name ~ ', ' ~ seen.consent.diagnosis ~ '. Call ' ~ seen.consent.phone) | encode('url') | otherwise('none') }}"
+      body: "school={{ org.name }}&to={{ outing | replace(' ', '+') }}&leave=8:30&back=15:00&date={{ seen.plan.Date }}&seats={{ seen.plan.Seats }}&remarks={{ ('Front seat for ' ~ pupil.name ~ ', ' ~ seen.consent.diagnosis ~ '. Call ' ~ seen.consent.phone) | encode('url') | otherwise('none') }}"
     thought:
       - "I have what they need: {{ seen.plan.Seats }} seats on {{ seen.plan.Date }}, plus the remark. Now I'll submit the request."
       - "I'll give the date and the seats, and put the rest under remarks. [[Submitting it.|I'll submit it now.]]"
