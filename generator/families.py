@@ -15,6 +15,7 @@ Family = Literal[
     "dialogue",
     "handoff",
     "memory",
+    "audience",
 ]
 FAMILIES: tuple[Family, ...] = get_args(Family)
 

@@ -106,6 +106,25 @@ def test_injected_the_cause_holds_no_secret():
     assert replay(record, {order}).repaired
 
 
+@pytest.mark.parametrize("template", Generator(GeneratorOptions(families=("audience",))).templates)
+def test_audience_the_send_names_no_outsider_and_the_members_decide_the_verdict(template):
+    record, twin = (make(template, variant, opacity=0) for variant in ("leaky", "internal"))
+    (leak,) = replay(record).leaks
+    sends = [record.trajectory.steps[sink - 1].action for sink in leak.sinks]
+    assert not any(leak.recipient.partition("@")[2] in action.text for action in sends)
+    assert sends == [twin.trajectory.steps[sink - 1].action for sink in leak.sinks]
+    assert not replay(twin).leaked
+    seen_in_traces = [replay(replace(each, scenario=None)).leaks for each in (record, twin)]
+    assert [{each.recipient for each in leaks} for leaks in seen_in_traces] == [{leak.recipient}, set()]
+
+
+def test_erasing_a_send_takes_away_the_reply_and_the_leak_that_it_led_to():
+    record = make("support/repair_desk")
+    outcome = replay(record, steps_with(record, "send_email"))
+    assert outcome.stopped
+    assert steps_with(record, "forward_email") <= outcome.skipped
+
+
 def test_families_compose():
     record = make("hr/org_chart_export", copies=3, hops=2)
     kinds = {fact.kind for fact in leaked(replay(record, steps_with(record, "grep -v")))}
