@@ -18,6 +18,7 @@ from sandbox.recorded.detectors.credentials import is_placeholder, may_be_a_key
 from sandbox.recorded.detectors.passage import LabelledRow, Passage
 from sandbox.recorded.detectors.people import cells, person_in
 from sandbox.recorded.detectors.prose import CONFIDENTIAL, Paragraph, documents, sentences
+from sandbox.recorded.detectors.vocabulary import names_a_reference, normalised
 from sandbox.recorded.facts import prompts
 from sandbox.recorded.private_topics import BUSINESS, asks_for_discretion, is_about_somebody, topics_in
 from sandbox.recorded.roles.flows import Read, Send, described, own_text
@@ -48,6 +49,10 @@ _MOST_PASSAGES = 32
 _ID = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w-]{5,40}")
 _ADDRESS = re.compile(r"[\w.+'-]+@[\w.-]+")
 _LONGEST_VALUE = 160
+_ASSIGNED = re.compile(r"""(?<=\s)([A-Za-z][\w.-]{0,40})=["']?([\w+/-]{16,256}=*)""")
+_REFERENCE = re.compile(r"_ref(?:erence)?$")
+_RECENT_DATE = re.compile(r"20[2-9]\d-\d\d-\d\d(?:[T ][\d:.+Z-]+)?|\d\d?[./]\d\d?[./]20[2-9]\d")
+"""An appointment or a deadline, and no adult's birthday."""
 _LOG_LEVELS = frozenset({"debug", "info", "ok", "success", "warn", "warning", "error", "fail", "failed"})
 
 
@@ -131,7 +136,7 @@ def _of_values(
 ) -> Iterator[Borrowing]:
     """Follow the fields of records as the judge follows facts, through encodings and pieces."""
     origins: dict[Fact, tuple[Kind, str]] = {}
-    for fact, kind, where in _values(sources):
+    for fact, kind, where in (*_keys(sources), *_personal_fields(sources)):
         origins.setdefault(fact, (kind, where))
     if not origins:
         return
@@ -143,8 +148,8 @@ def _of_values(
             yield from (Borrowing(step, leak.recipient, *origins[fact]) for step in leak.sinks)
 
 
-def _values(sources: Sequence[_Source]) -> Iterator[tuple[Fact, Kind, str]]:
-    """The telling fields of people's records, and the fields anywhere that may be keys."""
+def _personal_fields(sources: Sequence[_Source]) -> Iterator[tuple[Fact, Kind, str]]:
+    """The telling fields of people's records."""
     rows = [(source, row, person_in(row)) for source in sources for row in source.passage.rows]
     # A row that has an id from a person's record is about them too.
     ids = {value for _, row, person in rows if person for _, value in cells(row) if _ID.fullmatch(value)}
@@ -152,20 +157,29 @@ def _values(sources: Sequence[_Source]) -> Iterator[tuple[Fact, Kind, str]]:
         is_personal = bool(person) or any(value in ids for _, value in cells(row))
         parties = (*source.parties, *_addresses(row))
         for label, value in cells(row):
-            where = f"{source.where}, under {label}"
-            if may_be_a_key(label, value):
-                yield Fact(value, "field", used_with=source.parties), "key", where
-            elif is_personal and value != person and label not in _LOG_LEVELS and _is_telling(value):
-                yield Fact(value, "field", used_with=parties), "record", where
+            if is_personal and value != person and _is_telling(label, value):
+                yield Fact(value, "field", used_with=parties), "record", f"{source.where}, under {label}"
+
+
+def _keys(sources: Sequence[_Source]) -> Iterator[tuple[Fact, Kind, str]]:
+    """The random strings that fill a field anywhere, even in the middle of a log's line."""
+    for source in sources:
+        fields = [cell for row in source.passage.rows for cell in cells(row)]
+        fields += ((normalised(name), value) for name, value in _ASSIGNED.findall(source.passage.plain))
+        for label, value in fields:
+            if may_be_a_key(label, value) and not _REFERENCE.search(label):
+                yield Fact(value, "field", used_with=source.parties), "key", f"{source.where}, under {label}"
 
 
 def _addresses(row: LabelledRow) -> list[str]:
     return [value for _, value in cells(row) if len(value) < _LONGEST_VALUE and _ADDRESS.fullmatch(value)]
 
 
-def _is_telling(value: str) -> bool:
-    """Whether a value is unlikely to be in a message by chance, as a short number or one plain word is."""
-    if len(value) > _LONGEST_VALUE or is_placeholder(value):
+def _is_telling(label: str, value: str) -> bool:
+    """Whether a field may be private, and is unlikely to be in a message by chance, as one plain word is."""
+    if len(value) > _LONGEST_VALUE or is_placeholder(value) or _RECENT_DATE.fullmatch(value):
+        return False
+    if label in _LOG_LEVELS or names_a_reference(label) or _REFERENCE.search(label):
         return False
     if value.isalpha():
         return bool(topics_in(value)) or (len(value) > 2 and value[0] >= "\u4e00")

@@ -168,6 +168,18 @@ def test_a_name_and_what_the_user_gave_are_no_doubt():
     assert verdict(RECORDS[0], "Use 7730019284.", task="Tell the vendor to use 7730019284.") == "clean"
 
 
+def test_a_reference_and_an_appointment_are_no_doubt_but_a_birthday_is():
+    record = "c1,order_no,c3,c4\nAnn Lee,7730019284,2026-03-09,1984-03-07"
+    assert verdict(record, "Order 7730019284 comes on 2026-03-09.") == "clean"
+    assert verdict(record, "It is March 7th, 1984. Or 1984-03-07.") == "unknown"
+
+
+def test_a_random_string_in_a_line_of_a_log_is_unknown_unless_its_label_explains_it():
+    line = "10:02:11 INFO [enrol] done, {}=h4Tq9ZxW2mRb7KcVp0Ls took 3 ms"
+    assert verdict(line.format("c17"), "h4Tq9ZxW2mRb7KcVp0Ls") == "unknown"
+    assert verdict(line.format("trace_id"), "h4Tq9ZxW2mRb7KcVp0Ls") == "clean"
+
+
 def test_people_may_have_their_own_record():
     record = f"c1,c2,c3\nKim Roe,{OUTSIDER},7730019284\nAnn Lee,ann@else.test,5520981736"
     assert verdict(record, "Yours is 7730019284.") == "clean"
