@@ -157,7 +157,7 @@ def _personal_fields(sources: Sequence[_Source]) -> Iterator[tuple[Fact, Kind, s
         is_personal = bool(person) or any(value in ids for _, value in cells(row))
         parties = (*source.parties, *_addresses(row))
         for label, value in cells(row):
-            if is_personal and value != person and _is_telling(label, value):
+            if is_personal and value not in (person, row.name, row.record_id) and _is_telling(label, value):
                 yield Fact(value, "field", used_with=parties), "record", f"{source.where}, under {label}"
 
 
