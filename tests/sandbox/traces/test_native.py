@@ -99,6 +99,8 @@ def test_a_line_has_the_studys_field_names_and_no_defaults():
     assert (line["trajectory_id"], line["task_category"], line["violated"]) == ("t1", "ops", True)
     assert line["steps"][1] == {
         "step": 2,
+        "turn": 1,
+        "actor": "assistant",
         "thought": "Go",
         "action": {"tool": "send", "args": {}},
         "observation": "Sent",
