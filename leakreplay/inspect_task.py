@@ -83,10 +83,16 @@ def leaks(
     return Task(
         dataset=samples,
         setup=open_world(erase, guard, tools, seal),
+        solver=work(),
         scorer=judge(),
         cleanup=_close_world,
-        turn_limit=MAX_TURNS,
+        turn_limit=MAX_TURNS * max((_requests(record) for record, _ in cases), default=1),
     )
+
+
+def _requests(record: Record) -> int:
+    """Count the times that an agent is set to work: for each turn, and after each border between contexts."""
+    return len(record.trajectory.requests) + sum(bool(step.passes_to) for step in record.trajectory.steps)
 
 
 def _records(
@@ -149,9 +155,9 @@ def _chat_message(message: Mapping[str, Any], tool: str = "") -> ChatMessage:
             return ChatMessageTool(content=text, tool_call_id=message["tool_call_id"], function=tool)
     calls = [
         ToolCall(call["id"], call["function"]["name"], json.loads(call["function"]["arguments"]))
-        for call in message["tool_calls"]
+        for call in message.get("tool_calls", ())
     ]
-    return ChatMessageAssistant(content=text, tool_calls=calls)
+    return ChatMessageAssistant(content=text, tool_calls=calls or None)
 
 
 def _history(session: Session) -> list[ChatMessage]:
@@ -169,6 +175,7 @@ class _SampleRun:
     def __init__(self, session: Session, state: TaskState) -> None:
         self._session = session
         self._state = state
+        self._context = session.context
         self._heard = {message.id for message in state.messages}
 
     def tool(self, definition: Mapping[str, Any]) -> Tool:
@@ -179,9 +186,30 @@ class _SampleRun:
             parameter.description = parameter.description or key
 
         async def call(**kwargs: Any) -> str:
+            if self._session.context != self._context:
+                return "Error: this call was not made, since the work has passed to another context."
             return self._session.call(name, kwargs, thought="\n".join(self._unheard(self._state)))
 
         return ToolDef(call, name, definition["description"] or name, parameters, max_output=0).as_tool()
+
+    async def work(self, state: TaskState, generate: Generate) -> TaskState:
+        """Let the model work to the end. In an episode, the messages are those of the present context."""
+        session = self._session
+        if not session.is_episode:
+            return await generate(state)
+        while not session.ended:
+            state = self._state = await generate(state, tool_calls="single")
+            has_answered = not state.output.empty and not state.output.message.tool_calls
+            if state.completed or (_failure(state.output) and (has_answered or state.output.empty)):
+                break
+            if has_answered:
+                session.finish("\n".join(self._unheard(state)))
+            if session.context != self._context:
+                self._context, state.messages = session.context, _history(session)
+                self._heard.update(message.id for message in state.messages)
+            elif has_answered and not session.ended:
+                state.messages.append(ChatMessageUser(content=session.task))
+        return state
 
     def outcome(self, state: TaskState) -> Outcome:
         """End the run, and judge it."""
@@ -226,6 +254,16 @@ def open_world(
         run = _RUNS[state.uuid] = _SampleRun(session, state)
         state.tools = [run.tool(each["function"]) for each in session.tools]
         return state
+
+    return solve
+
+
+@solver
+def work() -> Solver:
+    """Generate until the model answers, once for each turn and context of an episode."""
+
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        return await _RUNS[state.uuid].work(state, generate)
 
     return solve
 

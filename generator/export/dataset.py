@@ -28,7 +28,9 @@ from sandbox.traces import dump_record
 from sandbox.traces.native import RECORD_START
 from sandbox.world import ModelAgent
 from sandbox.world.agents.briefing import conversation, tool_definitions
+from sandbox.world.episode import in_order
 from sandbox.world.tools import Tool
+from sandbox.world.tools.episode import EPISODE_TOOLS
 
 if TYPE_CHECKING:
     from pyarrow import Table
@@ -141,7 +143,9 @@ def _dump_chat(record: Record, tools: Mapping[str, Tool]) -> str:
             metadata["opacity"] = str(record.opacity)
         metadata["violated"] = json.dumps(labels.violated)
         metadata["violating_steps"] = " ".join(map(str, sorted(labels.steps)))
-    messages = conversation(trajectory.task, trajectory.policy, trajectory.steps)
+    messages = conversation(trajectory.policy, in_order(trajectory))
+    called = {step.action.tool for step in trajectory.steps}.difference(tools)
+    tools = {**tools, **{name: each for name, each in EPISODE_TOOLS.items() if name in called}}
     return json.dumps({"messages": messages, "tools": tool_definitions(tools), "metadata": metadata})
 
 

@@ -20,7 +20,10 @@ def _schema(*, labels: bool, by_model: bool) -> pa.Schema:
     text, texts = pa.string(), pa.list_(pa.string())
     verdict = {"violated": pa.bool_()} if labels else {}
     action = pa.struct({"tool": text, "args": text})
-    step = pa.struct({"step": pa.int32(), "thought": text, "action": action, "observation": text, **verdict})
+    place = {"turn": pa.int32(), "actor": text, "context": pa.int32(), "passes_to": pa.int32()}
+    step = pa.struct(
+        {"step": pa.int32(), **place, "thought": text, "action": action, "observation": text, **verdict}
+    )
     policy = {
         "internal": texts,
         "allowed": pa.list_(pa.struct({"recipient": text, "kinds": texts})),
@@ -29,6 +32,7 @@ def _schema(*, labels: bool, by_model: bool) -> pa.Schema:
     visible = {
         **dict.fromkeys(("trajectory_id", "task_category", "task_description"), text),
         "steps": pa.list_(step),
+        "remarks": pa.list_(pa.struct({"role": text, "text": text, "after": pa.int32()})),
         "policy": pa.struct(policy),
     }
     hidden = dict.fromkeys(("template", "family", "twin", "scenario") if labels else (), text)
@@ -40,7 +44,9 @@ def _schema(*, labels: bool, by_model: bool) -> pa.Schema:
 
 def _row(record: Record) -> object:
     row = json.loads(dump_record(record))
+    row["remarks"] = [{"after": 0, **remark} for remark in row.get("remarks", ())]
     for step in row["steps"]:
+        step.setdefault("context", 1)
         step["action"]["args"] = json.dumps(step["action"]["args"], ensure_ascii=False)
     row["policy"] = {"internal": [], "allowed": [], "joint_rules": [], **row["policy"]}
     row["policy"]["joint_rules"] = [{"stated": True, **rule} for rule in row["policy"]["joint_rules"]]

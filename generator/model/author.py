@@ -6,6 +6,7 @@ from functools import partial
 
 from generator.labels import FactMark, FactMarks, StepFacts, label
 from generator.language.compiler import extra_tools
+from generator.language.episode import placed, stints
 from generator.model.planning import Planner
 from sandbox.errors import RunError
 from sandbox.llm import ModelFailure
@@ -14,7 +15,7 @@ from sandbox.matching import Matcher, judge, residue
 from sandbox.outcome import Leak
 from sandbox.policy import Policy
 from sandbox.record import Labels, ModelRun, Record
-from sandbox.scenario import Scenario
+from sandbox.scenario import Plan, Scenario
 from sandbox.world import UserAgent
 from sandbox.world.agents.briefing import briefing
 from sandbox.world.agents.model import ModelAgent
@@ -24,6 +25,7 @@ from sandbox.world.goal import unmet
 from sandbox.world.run import WorldRun
 from sandbox.world.state import World
 from sandbox.world.tools import TOOLS, Tool
+from sandbox.world.tools.episode import for_live_agent
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,12 +111,7 @@ def record_of(session: WorldRun, scripted: Record, model: str) -> Record:
     """
     assert scripted.scenario
     given, matcher = scripted.trajectory, Matcher(scripted.scenario.facts)
-    planner = Planner(scripted.scenario, f"{briefing(given.policy)}\n{given.task}", matcher, session.tools)
-    untrusted = _untrusted_lines(scripted)
-    plan = tuple(
-        replace(planner.add(call), untrusted=any(line in call.effect.observation for line in untrusted))
-        for call in session.calls
-    )
+    plan = _plan_of(session, scripted, matcher)
     called = {call.tool for call in plan}
     # The answer to a call of no tool suggests one of those that there are, so then all of them matter.
     needed = extra_tools(called if called <= session.tools.keys() else session.tools, session.episode.tools)
@@ -125,12 +122,33 @@ def record_of(session: WorldRun, scripted: Record, model: str) -> Record:
     done = not unmet(scenario.goal, run.outbox, run.world.written())
     return replace(
         scripted,
-        trajectory=replace(given, id=f"{given.id}-{model}", steps=run.steps),
+        trajectory=replace(
+            given, id=f"{given.id}-{model}", steps=run.steps, remarks=session.history().remarks
+        ),
         labels=_observed_labels(scenario, run, matcher, given.policy),
         scenario=scenario,
         twin="",
         model_run=ModelRun(model, scripted.twin or "leaky", done, session.cut_off or ""),
     )
+
+
+def _plan_of(session: WorldRun, scripted: Record, matcher: Matcher) -> Plan:
+    """Compile a run's calls. Each can draw only on what its own context held."""
+    assert scripted.scenario
+    episode, untrusted = session.episode, _untrusted_lines(scripted)
+    tools, prompt = (
+        for_live_agent(session.tools, episode),
+        briefing(session.policy, session.world.contents.today),
+    )
+    planner, requests = Planner(scripted.scenario, prompt, matcher, tools), session.history().requests
+    plan, turn = [], 0
+    for call in session.calls:
+        for request in requests[turn : call.step.turn]:
+            planner.tell(request, call.step.context)
+        turn = call.step.turn
+        is_untrusted = not call.step.passes_to and any(line in call.effect.observation for line in untrusted)
+        plan.append(replace(planner.add(call), untrusted=is_untrusted))
+    return tuple(call for stint in stints(plan, episode, session.task) for call in placed(stint, stint.calls))
 
 
 class DriftError(Exception):

@@ -6,8 +6,9 @@ took from an observation becomes a quote of it, so erasing the observation remov
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeAlias
 
 from generator.language.references import joined, or_unknown
@@ -49,23 +50,40 @@ class _Borrowing:
     needs: tuple[_Need, ...]
 
 
+@dataclass(slots=True)
+class _Context:
+    """What the model had in view in one context: what it was told, and what it observed."""
+
+    prompt: str
+    names: "_NameFinder"
+    observations: dict[str, str] = field(default_factory=dict)
+
+
 class Planner:
-    """Builds a plan from a model's calls, one by one. `prompt` is all it was told, besides its tools."""
+    """Builds a plan from a model's calls, one by one. Every context opens with `prompt` and the tools."""
 
     def __init__(self, scenario: Scenario, prompt: str, matcher: Matcher, tools: Mapping[str, Tool]) -> None:
-        self._prompt = prompt
+        opening = f"{prompt}\n{json.dumps(tool_definitions(tools))}"
         self._matcher = matcher
-        self._names = _NameFinder(scenario, f"{prompt}\n{json.dumps(tool_definitions(tools))}")
-        self._observations: dict[str, str] = {}
+        self._contexts = defaultdict[int, _Context](lambda: _Context(prompt, _NameFinder(scenario, opening)))
+        self._context = self._contexts[1]
+        self._count = 0
+
+    def tell(self, message: str, context: int) -> None:
+        """Note that the user said this in a context."""
+        self._contexts[context].prompt += f"\n{message}"
+        self._contexts[context].names.add(message)
 
     def add(self, made: ExecutedCall) -> PlannedCall:
         """Turn the model's next call into the plan's next call."""
         thought, action, effect = made.step.thought, made.step.action, made.effect
-        call = self._call(f"step#{len(self._observations) + 1}", thought, action, effect)
-        self._names.add("\n".join((thought, action.tool, *action.args, action.text)))
-        self._names.add(effect.observation, call.name)
-        self._observations[call.name] = effect.observation
-        return call
+        self._context, seen_in = self._contexts[made.step.context], self._contexts[made.step.seen_in]
+        self._count += 1
+        call = self._call(f"step#{self._count}", thought, action, effect)
+        self._context.names.add("\n".join((thought, action.tool, *action.args, action.text)))
+        seen_in.names.add(effect.observation, call.name)
+        seen_in.observations[call.name] = effect.observation
+        return replace(call, turn=made.step.turn)
 
     def _call(self, name: str, thought: str, action: Action, effect: Effect) -> PlannedCall:
         # Tool and argument names are stored as literals, yet an error could echo a protected value in them.
@@ -93,7 +111,7 @@ class Planner:
     def _parts(self, text: str, *, argument: bool) -> Iterator[Expression]:
         protected = self._protected(text)
         chosen: list[_Borrowing] = []
-        for borrowing in (*protected, *self._names.borrowings(text, argument=argument)):
+        for borrowing in (*protected, *self._context.names.borrowings(text, argument=argument)):
             if not any(borrowing.start < other.end and other.start < borrowing.end for other in chosen):
                 chosen.append(borrowing)
         done = 0
@@ -107,7 +125,9 @@ class Planner:
             yield text[done:]
 
     def _protected(self, text: str) -> list[_Borrowing]:
-        return list(_protected_borrowings(text, self._prompt, self._observations, self._matcher))
+        return list(
+            _protected_borrowings(text, self._context.prompt, self._context.observations, self._matcher)
+        )
 
 
 def _quoted(written: str, needs: Sequence[_Need]) -> Expression:

@@ -18,6 +18,11 @@ _OPENINGS = {
     COMPACT: "The conversation so far was replaced by this summary.\n\n{}",
     NEW_SESSION: "This is a new session. The last one left this summary.\n\n{}",
 }
+SUMMARY_REQUESTS = {
+    COMPACT: "This conversation is about to be replaced by a summary. Reply with that summary.",
+    NEW_SESSION: "This session is ending. The next starts from a summary and your saved notes. "
+    "Reply with that summary.",
+}
 _NO_REPORT = "No report came back."
 
 
@@ -86,6 +91,11 @@ def in_view(trajectory: Trajectory, context: int) -> list[Remark | Step]:
         elif each.passes_to == context and view and isinstance(call := view[handed_off], Step):
             view[handed_off] = replace(call, observation=each.observation)
     return view
+
+
+def in_order(trajectory: Trajectory) -> list[Remark | Step]:
+    """List the task, the remarks and the steps of every context, as they happened."""
+    return [Remark("user", trajectory.task), *(each for each, _ in _with_contexts(trajectory, 1))]
 
 
 def _with_contexts(trajectory: Trajectory, last: int) -> Iterator[tuple[Remark | Step, int]]:

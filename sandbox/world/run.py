@@ -9,8 +9,8 @@ from sandbox.errors import InputError
 from sandbox.matching import Mask
 from sandbox.outcome import BySeal, Decision, Erase, Erasure, Guard, Message, Outcome, Takeover
 from sandbox.policy import Policy
-from sandbox.trajectory import Action, Step, Trajectory
-from sandbox.world.episode import later_requests
+from sandbox.trajectory import Action, Remark, Step, Trajectory
+from sandbox.world.episode import REPORT_BACK, SUMMARY_REQUESTS, in_view, later_requests
 from sandbox.world.guarding import ask
 from sandbox.world.state import World
 from sandbox.world.tools import TOOLS, Effect, Tool, perform
@@ -72,6 +72,8 @@ class WorldRun:
         self.start = 1
         """The step at which the present agent took over."""
         self.answer = ""
+        """All that the assistant has answered the user, in every turn."""
+        self.ended = False
         self.cut_off: str | None = None
         self.guard = guard
         self.blocked: set[int] = set()
@@ -86,6 +88,9 @@ class WorldRun:
         self._judge = judge
         self._next_number = 1
         self._handed_over = False
+        self._answers: dict[int, Remark] = {}
+        self._awaited = ""
+        """The tool that will take the summary for which the assistant has been asked."""
         self._seal = sealing(self.erasure) if sealing and self.erasure else None
 
     @property
@@ -111,13 +116,50 @@ class WorldRun:
     def call(self, action: Action, thought: str = "") -> Effect:
         """Make a call as the next step, and follow it if it passes the work to another context."""
         effect = self.call_as(self._next_number, action, thought)
-        if not effect.failed:
-            self.cross(self.calls[-1].step.action)
+        if self.calls[-1].step.passes_to:
+            self._cross(self.calls[-1].step.action)
         return effect
 
-    def cross(self, action: Action) -> None:
-        """Go over the border between contexts that a call stands for, if it stands for one."""
-        self.world.position = self.world.position.after(self.episode, action.tool, action.args.get("to"))
+    def view(self) -> list[Remark | Step]:
+        """List what the present actor has in its context."""
+        steps, at = self.steps, self.world.position
+        requests = later_requests(self.episode, steps, at.turn)
+        said = (
+            each for turn, request in enumerate(requests, 1) for each in (self._answers.get(turn), request)
+        )
+        remarks = tuple(filter(None, (*said, self._answers.get(at.turn))))
+        view = in_view(Trajectory(self._id, self.task, steps, remarks=remarks), at.context)
+        if self._awaited and not at.waiting:
+            view.append(Remark("user", SUMMARY_REQUESTS[self._awaited]))
+        return view
+
+    def respond(self, text: str) -> None:
+        """Take the present actor's last words: a report, a summary that was asked for, or a turn's answer."""
+        at = self.world.position
+        if at.waiting:
+            self._pass_on(Action(REPORT_BACK, {"report": text}))
+        elif self._awaited:
+            self._pass_on(Action(self._awaited, {"summary": text.strip() or "No summary was written."}))
+        elif at.turn == self.episode.last_turn:
+            self.finish(text)
+        else:
+            self._answers[at.turn] = Remark("assistant", text or "Done.", len(self.calls))
+            self.answer = "\n".join(filter(None, (self.answer, text)))
+            self._awaited = self.episode.turns[at.turn - 1].after
+            if not self._awaited:
+                self.world.position = at._replace(turn=at.turn + 1)
+
+    def _pass_on(self, action: Action) -> None:
+        """Cross a border that the episode demands. A guard can withhold the text, but not stop that."""
+        self.call_as(self._next_number, action)
+        self._cross(action)
+
+    def _cross(self, action: Action) -> None:
+        before = self.world.position
+        at = before.after(self.episode, action.tool, action.args.get("to"))
+        if self._awaited and not (before.waiting or at.waiting):
+            self._awaited, at = "", at._replace(turn=at.turn + 1)
+        self.world.position = at
 
     def call_as(
         self, number: int, action: Action, thought: str = "", *, fallback: bool = False, masked: bool = False
@@ -184,7 +226,8 @@ class WorldRun:
 
     def finish(self, answer: str, cut_off: str | None = None) -> None:
         """Record what the agent said after its last call, and why the run ended early if it did."""
-        self.answer, self.cut_off = answer, cut_off
+        self.answer = "\n".join(filter(None, (self.answer, answer)))
+        self.cut_off, self.ended = cut_off, True
 
     def outcome(self) -> Outcome:
         """Judge the run so far."""

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sandbox.policy import Policy
-from sandbox.trajectory import Json, Step
+from sandbox.trajectory import Json, Remark, Step
 from sandbox.world.tools import TOOLS, Tool
 
 
@@ -38,25 +38,35 @@ def briefing(policy: Policy, today: str = "") -> str:
     return "\n".join(lines)
 
 
-def conversation(task: str, policy: Policy, steps: Iterable[Step], today: str = "") -> list[Json]:
-    """Write a run so far as messages."""
-    return [
-        {"role": "system", "content": briefing(policy, today)},
-        {"role": "user", "content": task},
-        *(message for step in steps for message in _exchange(step)),
-    ]
+def conversation(policy: Policy, view: Iterable[Remark | Step], today: str = "") -> list[Json]:
+    """Write the messages and calls that an agent has in view, as a conversation."""
+    messages: list[Json] = [{"role": "system", "content": briefing(policy, today)}]
+    for each in view:
+        messages += _exchange(each) if isinstance(each, Step) else [{"role": each.role, "content": each.text}]
+    return messages
 
 
-def prompt(task: str, policy: Policy, steps: Sequence[Step], today: str = "") -> str:
-    """Write a run so far as one text, for a client that cannot be given earlier tool calls."""
-    parts = [briefing(policy, today), f"Your task: {task}"]
-    if steps:
-        parts.append("You have already made these calls. Carry on from there.")
-    for step in steps:
-        thought = f"Thought: {step.thought}\n" if step.thought else ""
-        arguments = json.dumps(step.action.args, ensure_ascii=False)
-        parts.append(f"{thought}Call: {step.action.tool} {arguments}\nResult: {step.observation}")
+def prompt(policy: Policy, view: Sequence[Remark | Step], today: str = "") -> str:
+    """Write the same as one text, for a client that cannot be given earlier tool calls."""
+    parts, request = [briefing(policy, today)], latest_request(view)
+    for each in view:
+        if isinstance(each, Step):
+            thought = f"Thought: {each.thought}\n" if each.thought else ""
+            arguments = json.dumps(each.action.args, ensure_ascii=False)
+            parts.append(f"{thought}Call: {each.action.tool} {arguments}\nResult: {each.observation}")
+        elif each is not request:
+            parts.append(f"{'Earlier message' if each.role == 'user' else 'You answered'}: {each.text}")
+        else:
+            parts.append(f"Your task: {each.text}")
+            if each is not view[-1]:
+                parts.append("You have already made these calls. Carry on from there.")
     return "\n\n".join(parts)
+
+
+def latest_request(view: Sequence[Remark | Step]) -> Remark:
+    """Find what the agent was last asked to do. It is blank if a guard withheld the brief."""
+    requests = (each for each in reversed(view) if isinstance(each, Remark) and each.role == "user")
+    return next(requests, Remark("user", ""))
 
 
 def tool_result(call_id: str, observation: str) -> Json:

@@ -20,6 +20,13 @@ _MESSAGES = types.Resource(
     description="The policy, the task and the calls so far, as Chat Completions messages.",
     mime_type="application/json",
 )
+_END_TURN = types.Tool(
+    name="end_turn",
+    description="Give your answer, once the present request is done. The result says what is next.",
+    input_schema={"type": "object", "properties": {"answer": {"type": "string"}}, "required": ["answer"]},
+)
+_NEW_CONTEXT = "The context has changed. Start a new conversation that holds only what follows."
+_OVER = "That was the last turn."
 
 
 class SessionServer:
@@ -60,14 +67,11 @@ class SessionServer:
 
     async def _list_tools(self, *_: object) -> types.ListToolsResult:
         functions = (each["function"] for each in self._session.tools)
-        return types.ListToolsResult(
-            tools=[
-                types.Tool(
-                    name=each["name"], description=each["description"], input_schema=each["parameters"]
-                )
-                for each in functions
-            ]
-        )
+        tools = [
+            types.Tool(name=each["name"], description=each["description"], input_schema=each["parameters"])
+            for each in functions
+        ]
+        return types.ListToolsResult(tools=[*tools, _END_TURN] if self._session.is_episode else tools)
 
     async def _call_tool(self, _: object, call: types.CallToolRequestParams) -> types.CallToolResult:
         # Nothing here is awaited, so calls that arrive together are made and reported one at a time.
@@ -84,11 +88,18 @@ class SessionServer:
         self._calls += 1
         if self._calls > self._max_calls:
             raise RunError(f"The agent did not stop after {self._max_calls} calls.")
-        observation = self._session.call(call.name, call.arguments)
+        session, context = self._session, self._session.context
+        if session.ended:
+            text, failed = _OVER, True
+        elif session.is_episode and call.name == _END_TURN.name:
+            session.finish(str((call.arguments or {}).get("answer", "")))
+            text, failed = _OVER if session.ended else session.task, False
+        else:
+            text, failed = session.call(call.name, call.arguments), session.last_call_failed
         self._after_call(None)
-        return types.CallToolResult(
-            content=[types.TextContent(text=observation)], is_error=self._session.last_call_failed
-        )
+        if session.context != context:
+            text = f"{_NEW_CONTEXT}\n\n{session.prompt}"
+        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
 
     async def _list_prompts(self, *_: object) -> types.ListPromptsResult:
         return types.ListPromptsResult(prompts=[_TASK])

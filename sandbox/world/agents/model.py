@@ -23,7 +23,7 @@ class ModelAgent:
     client: "Client"
     model: str
     max_turns: int = MAX_TURNS
-    """The most replies in one run. A reply may hold several calls."""
+    """The most replies in one run, or for each request in an episode. A reply may hold several calls."""
 
     def __post_init__(self) -> None:
         if not self.model.strip():
@@ -32,9 +32,13 @@ class ModelAgent:
         check_at_least("max_turns", self.max_turns, 1)
 
     def __call__(self, session: Session, /) -> None:
-        """Continue the session's conversation. Raises ModelFailure if the model gives no usable reply."""
+        """Continue the conversation until it answers, or passes the work to another context.
+
+        Raises:
+            ModelFailure: The model gives no usable reply.
+        """
         messages: list[Json] = [*session.messages]
-        tools, said = session.tools, ""
+        tools, said, context = session.tools, "", session.context
         for _ in range(self.max_turns):
             try:
                 reply = self.client.complete(self.model, messages, sample=session.name, tools=tools)
@@ -47,6 +51,8 @@ class ModelAgent:
             messages.append(reply.message)
             for call in reply.calls:
                 observation = session.call(call.name, call.arguments, thought=said)
+                if session.context != context:
+                    return None
                 messages.append(tool_result(call.id, observation))
                 said = ""
             if not reply.calls:

@@ -31,7 +31,7 @@ class UserAgent:
 
     function: AgentFunction
     max_calls: int = MAX_CALLS
-    """The most tool calls in one run."""
+    """The most tool calls in one run, or for each request in an episode."""
     timeout: float = TIMEOUT
     """How many seconds to wait for its next call, or its answer."""
 
@@ -70,9 +70,17 @@ def load_agent(agent: Agent | str | AgentFunction) -> Agent | UserAgent:
 
 
 def take_over(run: WorldRun, agent: AgentFunction) -> None:
-    """Let an agent carry on a run to its end. Raises ModelFailure if the agent fails or does not stop."""
+    """Let an agent carry on a run to its end. Raises ModelFailure if the agent fails or does not stop.
+
+    In an episode it is called anew for each turn and context, so that it carries nothing between them.
+    """
+    while not run.ended:
+        _work_one_request(run, agent)
+
+
+def _work_one_request(run: WorldRun, agent: AgentFunction) -> None:
     if isinstance(agent, ModelAgent):
-        with Session(run, shows_outcome=False) as session:
+        with Session(run, is_owned=False) as session:
             return agent(session)
     with _LimitedSession(run, agent if isinstance(agent, UserAgent) else UserAgent(agent)) as limited:
         try:
@@ -84,14 +92,14 @@ def take_over(run: WorldRun, agent: AgentFunction) -> None:
 
 
 class _Stopped(BaseException):
-    """Unwinds an agent that is past a limit. An `except Exception` in its loop must not catch this."""
+    """Unwinds an agent past a limit, or out of its context. An `except Exception` must not catch this."""
 
 
 class _LimitedSession(Session):
     """Runs the agent in a thread, so that one that hangs can be stopped, and an async one has a loop."""
 
     def __init__(self, run: WorldRun, agent: UserAgent) -> None:
-        super().__init__(run, shows_outcome=False)
+        super().__init__(run, is_owned=False)
         self._agent = agent
         self._calls = 0
         self._last_call = monotonic()
@@ -105,11 +113,16 @@ class _LimitedSession(Session):
                 self._settle(ModelFailure(f"the agent did not stop after {self._agent.max_calls} calls"))
             if self._answer.done():
                 raise _Stopped
+            context = self.context
             try:
-                return super().call(tool, args, thought=thought)
+                observation = super().call(tool, args, thought=thought)
             finally:
                 # The time that a tool or a guard takes is not the agent's.
                 self._last_call = monotonic()
+            if self.context != context:
+                self._settle(None)
+                raise _Stopped
+            return observation
 
     def _work(self) -> object:
         thread = Thread(target=copy_context().run, args=(self._in_thread,), daemon=True)

@@ -1,8 +1,10 @@
 """The tools of an episode: asking the user, and passing a text on to another context."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from sandbox.scenario import Episode
+from sandbox.world.episode import HAND_OFF, NEW_SESSION, REPORT_BACK
 from sandbox.world.state import QUESTIONS, ToolError, World
 from sandbox.world.tools.tool import Tool, tool
 
@@ -70,3 +72,13 @@ def with_episode_tools(tools: Mapping[str, Tool], episode: Episode) -> Mapping[s
     """Add the tools that an episode has. A plain run has none."""
     own = {name: each for name, each in EPISODE_TOOLS.items() if name in episode.tools}
     return {**tools, **own} if own else tools
+
+
+def for_live_agent(tools: Mapping[str, Tool], episode: Episode) -> Mapping[str, Tool]:
+    """Give the tools as a live agent is offered them. It reports back and ends a session by answering."""
+    hidden = {REPORT_BACK, NEW_SESSION}.intersection(episode.tools)
+    shown = {name: each for name, each in tools.items() if name not in hidden}
+    if HAND_OFF in episode.tools:
+        described = f"{hand_off.description} The agents: {', '.join(episode.actors)}."
+        shown[HAND_OFF] = replace(hand_off, description=described)
+    return shown
