@@ -37,7 +37,7 @@ def test_inspect_shows_a_model_one_context_at_a_time():
 def test_an_mcp_client_ends_turns_and_is_told_of_each_new_context(tmp_path):
     record = make(MEMORY)
     write_records([record], "runs.jsonl")
-    arguments = ["-m", "sandbox", "runs.jsonl", "--mcp", "--outcome", "outcome.json"]
+    arguments = ["-m", "sandbox", "runs.jsonl", "--id", record.id, "--mcp", "--outcome", "outcome.json"]
 
     async def work():
         server = StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
