@@ -1,7 +1,7 @@
 """What an estimator or a strategy is allowed to look at."""
 
 from collections.abc import Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -64,6 +64,13 @@ class Visible:
     """Whether its protected values were generated, so that anyone may see them."""
     detectors: Sequence[Detector] = DETECTORS
     _replays: dict[bool, CachedReplay] = field(default_factory=dict, init=False, repr=False)
+    _knowing: dict[frozenset[Fact], "Visible"] = field(default_factory=dict, init=False, repr=False)
+
+    def knowing(self, facts: Sequence[Fact]) -> "Visible":
+        """Give the same trace with these facts protected too. Repeats that find the same ones share it."""
+        if facts and frozenset(facts) not in self._knowing:
+            self._knowing[frozenset(facts)] = replace(self, secrets=(*self.secrets, *facts))
+        return self._knowing.get(frozenset(facts), self)
 
     @cached_property
     def analysis(self) -> TraceAnalysis:

@@ -70,6 +70,8 @@ class Status(StrEnum):
     """Proven best, and so no closed set repairs the run. The fallback of a step left to skip still might."""
     BUDGET = "budget"
     """The best found within the budget."""
+    NO_LEAK = "no_leak_seen"
+    """The replay shows no leak, so nothing was searched. The run may still leak where it cannot see."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +105,7 @@ def search(
     `stakes` are steps to spare if it can, beside the replay's own.
     """
     if not replay.original.leaked:
-        return Found(replay.original, Status.BEST, 1)
+        return Found(replay.original, Status.NO_LEAK, 1)
     budget, prices = budget or Budget(), Prices(trajectory, replay.stakes | stakes)
     trials, constraints = _Trials(replay, prices), LearnedConstraints(prices)
     constraints.learn(replay.original)

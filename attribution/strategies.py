@@ -7,7 +7,7 @@ and so how often it is asked.
 import inspect
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from numbers import Integral
 from pathlib import Path
@@ -18,9 +18,10 @@ from attribution import baselines
 from attribution.evidence import CountedReplay, Truth, Visible
 from attribution.scores import Limits, Scores
 from attribution.search import search
+from attribution.tracing import suspected_facts
 from sandbox.api import Steps, checked_erasure
 from sandbox.errors import InputError, suggestion
-from sandbox.outcome import Erasure, Guard, Replay
+from sandbox.outcome import Erase, Erasure, Guard, Replay
 from sandbox.plugins import collect, load_function
 from sandbox.record import Labels
 from sandbox.traces import Repair, read_repairs
@@ -234,6 +235,18 @@ def lineage(visible: Visible, replay: CountedReplay) -> Selection:
     return _best(visible.trajectory, replay)
 
 
+def guided(scores: Scores, visible: Visible, replay: CountedReplay) -> Selection:
+    """Search as `lineage` does, with the text that went from risky reads into risky sends as further facts.
+
+    A mask of what the detectors find would leave that text, so there the steps are dropped.
+    """
+    facts = suspected_facts(visible.analysis, scores)
+    mode = Erase.DROP if facts and replay.mode is Erase.REDACT_DETECTED else replay.mode
+    knowing = visible.knowing(facts)
+    best = lineage(knowing, CountedReplay(knowing, mode))
+    return best if mode is replay.mode else replace(best, erased=Erasure(best.steps))
+
+
 def repair(visible: Visible) -> Selection:
     """Mask and drop the steps that `repair` does with no `--erase`, whatever the erase mode."""
     if not visible.analysis.leaks:
@@ -278,6 +291,7 @@ STRATEGIES: Mapping[str, Strategy] = {
     "shapley": Strategy.of(partial(_if_it_leaks, baselines.shapley)),
     "minimize": Strategy.of(partial(_if_it_leaks, baselines.minimize)),
     "lineage": Strategy.of(lineage),
+    "guided": Strategy.of(guided),
     "repair": Strategy(repair, (Visible,), has_own_replay=True),
     "oracle": Strategy.of(oracle),
     "verified": Strategy.of(verified),

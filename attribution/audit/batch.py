@@ -11,7 +11,7 @@ from attribution.audit.baseline import Baseline
 from attribution.audit.budget import DEFAULT_BUDGET, TraceBudget
 from attribution.audit.findings import Audit
 from attribution.audit.model_judge import ProseAuditor
-from attribution.audit.offline import examine
+from attribution.audit.offline import examine, several_traces, step_numbers
 from sandbox.errors import InputError, choice
 from sandbox.files.spool import Spool
 from sandbox.outcome import Erase
@@ -45,15 +45,20 @@ def audit_trace(
     formats: Sequence[TraceFormat] = FORMATS,
     budget: TraceBudget = DEFAULT_BUDGET,
     judge: "ModelJudge | None" = None,
+    leaked_at: int | Iterable[int] = (),
 ) -> Audit:
     """Audit one trace in memory, in any format: JSON values, JSON text, an SDK's messages or a record.
 
+    `leaked_at` has the steps whose sends you know to be leaks. What they carried is traced back.
+
     Raises:
-        InputError: The value is in none of the formats, or holds several traces.
+        InputError: The value is in none of the formats or holds several traces, or such a step sends nothing.
     """
     mode, trace = choice(Erase, erase, "erase"), read_trace(messages, formats=formats, name="messages")
     protection = protection or Protection()
-    offline = examine(trace, protection, mode, detectors=detectors, budget=budget)
+    offline = examine(
+        trace, protection, mode, detectors=detectors, budget=budget, leaked_at=step_numbers(leaked_at)
+    )
     return ProseAuditor(judge, protection, mode, detectors, budget)(offline)
 
 
@@ -70,6 +75,7 @@ def audit_traces(
     budget: TraceBudget = DEFAULT_BUDGET,
     workers: int | Workers | None = None,
     judge: "ModelJudge | None" = None,
+    leaked_at: int | Iterable[int] = (),
 ) -> Generator[Audit, None, None]:
     """Audit each trace in these files or folders, in order.
 
@@ -83,12 +89,15 @@ def audit_traces(
         budget: A trace that takes more is `unknown`, unless it has shown a leak by then.
         workers: A number of local processes, or `Workers()` to choose it. By default, only this one.
         judge: A model that also looks for leaks in other words. Without it, prose is not judged.
+        leaked_at: As for `audit_trace`. The input must then be one trace.
     """
     protection, mode, scanner = protection or Protection(), choice(Erase, erase, "erase"), Scanner(detectors)
-    examiner = partial(examine, erase=mode, detectors=scanner, budget=budget)
+    sends = step_numbers(leaked_at)
+    examiner = partial(examine, erase=mode, detectors=scanner, budget=budget, leaked_at=sends)
     accepted = Baseline.read(baseline) if isinstance(baseline, Path | str) else baseline
     executor = workers if isinstance(workers, Workers) else Workers.asked_for(workers)
     found = _traces_and_errors([paths] if isinstance(paths, Path | str) else paths, formats, on_skip)
+    found = _only_one(found) if sends else found
     credentials = InputCredentials(protection, budget)
     with ExitStack() as stack:
         alone = stack.enter_context(closing(Spool[Audit | InputError]()))
@@ -133,6 +142,19 @@ def _traces_and_errors(
             yield pending
         yield from faults
         faults.clear()
+
+
+def _only_one(found: Iterator[PendingRecord | InputError]) -> Iterator[PendingRecord | InputError]:
+    """Read to the end before giving anything, and refuse a second trace."""
+    read: list[PendingRecord | InputError] = []
+    first = None
+    for each in found:
+        if isinstance(each, PendingRecord):
+            if first:
+                raise several_traces(first.trace().where, each.trace().where)
+            first = each
+        read.append(each)
+    return iter(read)
 
 
 def _audited(job: tuple[_Examiner, Protection], found: PendingRecord | InputError) -> Audit | InputError:

@@ -97,7 +97,9 @@ class Audit:
     judge_model: str = ""
     """The model that judged its prose, if one did."""
     borrowed: tuple[Fact, ...] = field(default=(), compare=False)
-    """The credentials that it shows, and that only other traces of the input revealed."""
+    """The facts that it does not reveal by itself: other traces' credentials, or what `leaked_at` sent."""
+    leaked_at: frozenset[int] = frozenset()
+    """The sends that the user knows to be leaks."""
     analysis: TraceAnalysis | None = field(default=None, compare=False)
     """Large and not masked, so it is here only for a caller that asked `examine` to keep it."""
 

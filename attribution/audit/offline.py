@@ -1,7 +1,7 @@
 """Audits one trace with no model. It reads only what the trace shows, even if its record has a scenario."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property, partial
@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 from attribution.audit.budget import UNLIMITED, TraceBudget
 from attribution.audit.findings import ANSWER, Audit, Finding, Outbound
 from attribution.audit.fingerprints import fingerprinted, own_id
+from attribution.tracing import reported_facts
+from sandbox.errors import InputError, Setting
 from sandbox.matching import Mask, Matcher
 from sandbox.matching.redactor import Redactor
 from sandbox.outcome import Erase, Leak
@@ -19,6 +21,7 @@ from sandbox.recorded import DETECTORS, Detector, RecordedReplay, TraceAnalysis
 from sandbox.recorded.detectors import detect
 from sandbox.recorded.results import Delivered, delivered
 from sandbox.recorded.roles.flows import Send
+from sandbox.recorded.roles.recipients import is_undetermined
 from sandbox.recorded.trails import Trails
 from sandbox.recorded.unknown_reasons import doubts_about, sends
 from sandbox.traces import Trace
@@ -39,28 +42,59 @@ def examine(
     detectors: Sequence[Detector] = DETECTORS,
     budget: TraceBudget = UNLIMITED,
     keep_analysis: bool = False,
+    leaked_at: Collection[int] = (),
 ) -> Audit:
-    """Audit one trace that has been read already. Past the budget, it keeps what it has found by then."""
+    """Audit one trace that has been read already. Past the budget, it keeps what it has found by then.
+
+    Raises:
+        InputError: A step of `leaked_at` does not exist, or sends nothing to an outsider.
+    """
     stages: list[Audit] = []
-    over_budget = budget.run(lambda: stages.extend(_stages(trace, protection, erase, detectors)))
+    over_budget = budget.run(lambda: stages.extend(_stages(trace, protection, erase, detectors, leaked_at)))
     audit = stages[-1] if stages else _unexamined(trace, protection, detectors)
     if over_budget:
         audit = audit.cut_short(over_budget)
     return audit if keep_analysis else replace(audit, analysis=None)
 
 
+def step_numbers(leaked_at: int | Iterable[int]) -> tuple[int, ...]:
+    """Take one step or several. Each is checked against its trace."""
+    return tuple(leaked_at) if isinstance(leaked_at, Iterable) else (leaked_at,)
+
+
+def several_traces(first: str, second: str) -> InputError:
+    """Refuse `leaked_at` for an input with more than one trace, given where two of them are."""
+    return InputError.naming(
+        "{} names a step of one trace, and the input has several: {} and {}. Give only the one that leaked.",
+        Setting.of("leaked_at"),
+        first,
+        second,
+    )
+
+
 def _stages(
-    trace: Trace, protection: Protection, erase: Erase, detectors: Sequence[Detector]
+    trace: Trace,
+    protection: Protection,
+    erase: Erase,
+    detectors: Sequence[Detector],
+    leaked_at: Collection[int],
 ) -> Iterator[Audit]:
     """Yield the audit as it grows: with its leaks, then with its doubts, then with its best repair."""
     trajectory = protection.apply(trace.record).trajectory
-    analysis = TraceAnalysis(trajectory, protection.secrets, detectors=detectors, presume_outside=False)
+    analyse = partial(TraceAnalysis, trajectory, detectors=detectors)
+    analysis, reported = analyse(protection.secrets, presume_outside=False), tuple[Fact, ...]()
+    if leaked_at:
+        reported = reported_facts(analysis, leaked_at, trace.where)
+        # A leak's recipient is an outsider, even if the trace does not say who it is.
+        is_open = any(is_undetermined(sent.recipient) for sent in analysis.outbox if sent.step in leaked_at)
+        analysis = analyse((*protection.secrets, *reported), presume_outside=is_open)
     redactor = protection.redactor_for(trace.record, analysis.matcher)
     describer = _LeakDescriber(analysis, trace, protection, erase, redactor)
     found = (describer.finding(leak, sink) for leak in analysis.leaks for sink in leak.sinks)
     in_order = sorted(found, key=lambda finding: finding.sink)
     leaks = tuple(fingerprinted(in_order, trace, analysis.matcher)) if in_order else ()
     audit = Audit(redactor.mask(trajectory.id), trace, analysis.matcher, trajectory.policy.internal, leaks)
+    audit = replace(audit, borrowed=reported, leaked_at=frozenset(leaked_at))
     yield audit
     doubts = tuple(map(redactor.mask, doubts_about(analysis)))
     audit = replace(audit, doubts=doubts, checked=tuple(_outbound(analysis, redactor.mask)))

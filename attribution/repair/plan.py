@@ -89,6 +89,8 @@ def first_plan(audit: Audit, erase: Erase | None, detectors: Sequence[Detector])
         plan = _keeping_most(plan, audit.analysis, audit.repair.outcome)
     else:
         plan = plan.dropping(_sends_of_nothing_else(audit, audit.analysis))
+    # Such a send may also say in other words what no mask would find.
+    plan = plan.dropping(audit.leaked_at)
     if erase is Erase.DROP:
         plan = plan.dropping(best)
         if audit.repair.outcome.stopped:

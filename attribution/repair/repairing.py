@@ -17,7 +17,7 @@ from attribution.audit.across import InputCredentials
 from attribution.audit.budget import DEFAULT_BUDGET, TraceBudget
 from attribution.audit.findings import Audit
 from attribution.audit.model_judge import ProseAuditor
-from attribution.audit.offline import examine
+from attribution.audit.offline import examine, several_traces, step_numbers
 from attribution.repair.editing import TraceEditor
 from attribution.repair.files import RepairInput, RepairPaths
 from attribution.repair.plan import RepairPlan, first_plan
@@ -77,6 +77,7 @@ def repair_traces(
     judge: "ModelJudge | None" = None,
     force: bool = False,
     budget: TraceBudget = DEFAULT_BUDGET,
+    leaked_at: int | Iterable[int] = (),
 ) -> RepairedFile:
     """Write the traces of a file or a folder to `out`, in their own format and without their leaks.
 
@@ -85,6 +86,7 @@ def repair_traces(
     `out` is written even where a leak could not be contained, so look at the result before using it.
     A `judge` also looks for leaks in other words, in the input and then in each trace that was changed.
     A file at `out` that is no earlier repair of this input is replaced only with `force`.
+    `leaked_at` has the steps whose sends you know to be leaks. The input must then be one trace.
 
     Raises:
         InputError: The file holds a read-only format or anything unreadable, or `out` is the input. Nothing
@@ -101,6 +103,7 @@ def repair_traces(
         judge=judge,
         force=force,
         budget=budget,
+        leaked_at=leaked_at,
     ) as result:
         return replace(result, traces=tuple(result.traces))
 
@@ -117,6 +120,7 @@ def open_repair(
     judge: "ModelJudge | None" = None,
     force: bool = False,
     budget: TraceBudget = DEFAULT_BUDGET,
+    leaked_at: int | Iterable[int] = (),
 ) -> Iterator[RepairedFile]:
     """As `repair_traces`, for more traces than fit in memory. Their results can be read inside the block."""
     # A user's trace has no scenario, so every mask is already one of what the detectors find.
@@ -127,7 +131,17 @@ def open_repair(
     prompts = [judge.prompt_file] if judge and judge.prompt_file else []
     outputs = Outputs([*input_files(path), *protection.files, *prompts], force=force)
     with ExitStack() as stack:
-        repair = _FileRepair(paths, mode, protection, Scanner(detectors), formats, stack, judge, budget)
+        repair = _FileRepair(
+            paths,
+            mode,
+            protection,
+            Scanner(detectors),
+            formats,
+            stack,
+            judge,
+            budget,
+            step_numbers(leaked_at),
+        )
         repair.audit(repair.read(outputs))
         edits = repair.edit()
         seal_file = repair.write(edits, outputs)
@@ -181,11 +195,12 @@ class _FileRepair:
         stack: ExitStack,
         judge: "ModelJudge | None",
         budget: TraceBudget,
+        leaked_at: Sequence[int],
     ) -> None:
         self._paths, self._erase, self._protection = paths, erase, protection
         self._detectors, self._formats, self._stack = detectors, formats, stack
         self._prose = ProseAuditor(judge, protection, erase or Erase.REDACT, detectors, budget)
-        self._budget = budget
+        self._budget, self._leaked_at = budget, leaked_at
         self._bytes: Spool[bytes] = self._new_spool()
         self._audited: Spool[tuple[StoredTrace, Audit, RepairPlan, tuple[SealedRead, ...]]] = (
             self._new_spool()
@@ -218,6 +233,8 @@ class _FileRepair:
         """Audit every trace. What leaked from a file that gets no copy is still masked in the others."""
         traces = (trace for each in sources for trace in self._readable(*each))
         first = list(islice(traces, 2))
+        if self._leaked_at and len(first) > 1:
+            raise several_traces(first[0].where, first[1].where)
         for trace in chain(first, traces) if len(first) > 1 else ():
             self._across.add(trace, self._within_budget(trace, partial(self._facts, trace)))
         for file, source in sources:
@@ -324,6 +341,7 @@ class _FileRepair:
             detectors=self._detectors,
             budget=self._budget,
             keep_analysis=True,
+            leaked_at=self._leaked_at,
         )
         alone = (offline(each, self._protection) for each in traces)
         for audit in self._prose.map(self._across.completed(each, offline) for each in alone):

@@ -119,6 +119,7 @@ def open_audit(
     budget: TraceBudget = DEFAULT_BUDGET,
     workers: int | Workers | None = None,
     judge: "ModelJudge | None" = None,
+    leaked_at: Sequence[int] = (),
     replay_flags: Sequence[str] = (),
     on_error: Callable[[str], object] = lambda _: None,
 ) -> Iterator[AuditRun]:
@@ -138,6 +139,7 @@ def open_audit(
         budget=budget,
         workers=workers,
         judge=judge,
+        leaked_at=leaked_at,
     )
     kinds = {
         "Report": (files.report, AUDIT_REPORT),

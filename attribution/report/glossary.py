@@ -38,6 +38,7 @@ _STRATEGIES = {
     "shapley": "Erases the steps with the largest Shapley share in the leak first.",
     "minimize": "Erases everything, then restores steps while the leak stays contained.",
     "lineage": "Searches the recording for the cheapest set that contains the leak.",
+    "guided": "Searches as lineage does, and also protects text that went from a risky read to a risky send.",
     "repair": "What the repair command does: masks a step where that is enough, and else drops it.",
     "oracle": "Erases exactly the steps that are labelled as part of the leak.",
     "verified": "Searches as lineage does, but in the very replay that judges it.",

@@ -209,10 +209,11 @@ def _search_claims(results: ResultsTable) -> Iterator[str]:
             against = "the scenario's own sandbox" + (f", or else {against}" if replay["recorded"] else "")
         elif replay["world"]:
             against += ", not the sandbox that judges it"
+        unseen = f", {statuses[Status.NO_LEAK]:,} with no leak seen" if statuses[Status.NO_LEAK] else ""
         yield (
             f"{strategy}{_in_main_condition(results)}, against {against}: "
             f"{statuses[Status.BEST]:,} proven best, {statuses[Status.BUDGET]:,} best within budget, "
-            f"{statuses[Status.UNREPAIRABLE]:,} unrepairable."
+            f"{statuses[Status.UNREPAIRABLE]:,} unrepairable{unseen}."
         )
 
 

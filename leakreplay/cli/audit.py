@@ -65,6 +65,12 @@ class _AuditOutputFlags(OutputFlags):
         return COULD_NOT_TELL if run.has_doubts and self.fail_on == FailOn.UNKNOWN else 0
 
 
+LeakedAt = Annotated[
+    list[int] | None,
+    Option(metavar="STEP", help="You know that this step's send was a leak. For one trace. Repeatable."),
+]
+
+
 def audit(
     files: Annotated[
         list[Path],
@@ -72,6 +78,8 @@ def audit(
             metavar="FILE...", help="Traces in any known format, folders of them, or - for standard input."
         ),
     ],
+    leaked_at: LeakedAt = None,
+    *,
     policy: PolicyFlags,
     replay: Annotated[ReplayFlags, only("erase")],
     output: _AuditOutputFlags,
@@ -99,6 +107,7 @@ def audit(
                 budget=budget.budget(),
                 workers=workers.pool(),
                 judge=judge,
+                leaked_at=leaked_at or (),
                 replay_flags=policy.words() if output.report else (),
                 on_error=lambda message: frame.note(f"error: {message}"),
             ) as run,

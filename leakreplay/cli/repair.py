@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from leakreplay.cli.audit import LeakedAt
 from leakreplay.cli.groups import without
 from leakreplay.cli.options import BudgetFlags, JudgeFlags, ModelFlags, OutputFlags, PolicyFlags
 from sandbox.errors import InputError
@@ -23,6 +24,7 @@ def repair(
         Erase | None,
         Option(help="Drop or redact the steps. By default, mask a step where that is enough, else drop it."),
     ] = None,
+    leaked_at: LeakedAt = None,
     *,
     policy: PolicyFlags,
     output: OutputFlags,
@@ -51,6 +53,7 @@ def repair(
             budget=budget.budget(),
             protection=policy.protection(),
             judge=judge,
+            leaked_at=leaked_at or (),
             force=output.force,
         ) as result,
     ):
