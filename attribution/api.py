@@ -35,7 +35,7 @@ from attribution.experiments.stress.design import CONDITIONS, DEFAULT_RECORDS
 from attribution.experiments.stress.design import settings as stress_settings
 from attribution.experiments.stress.result import Stress
 from attribution.experiments.stress.run import run_stress
-from attribution.report.folder import FIGURE_NAMES, STRESS_FIGURE_NAMES, claim_report
+from attribution.report.folder import ALL_CASES_FILE, FIGURE_NAMES, STRESS_FIGURE_NAMES, claim_report
 from attribution.scores import Limits
 from attribution.strategies import Repairs, Strategy
 from sandbox.errors import InputError, Setting, choice
@@ -90,6 +90,7 @@ def compare(
     judge: "ModelJudge | None" = None,
     force: bool = False,
     seal: bool | None = None,
+    all_cases: bool | None = None,
 ) -> Comparison:
     """Let each strategy choose steps to erase, run the agent again, and measure what happened.
 
@@ -110,7 +111,7 @@ def compare(
             `adaptive`.
         models: For the `llm` estimator and agent: names, or a `Models` with further settings.
         protection: Internal domains, allowances and secrets, added to each record's own.
-        out: A folder for summary.csv, conditions.csv, differences.csv, cases.csv and a model's scores.
+        out: A folder for the CSV files and a model's scores.
         report: Whether `out` also gets report.html, figures/, and the tables for a paper.
         workers: A number of local processes, or `Workers()` for as many as pay. By default, only this one.
         scheduler: The address of a Dask cluster to run on. The result is the same however it is run.
@@ -127,6 +128,7 @@ def compare(
         force: Whether to replace files in `out` that are no earlier outputs. An input is never replaced.
         seal: Whether the agent resumes under each repair's seal, in every condition that is run. By default
             a model and your own agent do, and so does `determined` except in the control.
+        all_cases: Whether to keep the cases of every condition too. By default, except on a folder of shards.
 
     Raises:
         InputError: A file, an argument or one of your functions is at fault. Nothing has been written.
@@ -176,12 +178,17 @@ def compare(
         if folder and report:
             claim_report(outputs, folder, FIGURE_NAMES)
             shortlist = Shortlist(experiments)
-        comparison = Comparison(experiments, CasesFile(folder), saved_scores, client, baseline=baseline)
-        job = BatchJob(experiments, comparison.baselines, len(saved_scores))
         # A model's run resumes from its cache, and nothing tells whether a lambda is that of an earlier run.
         in_parts = not client and not any(unsendable_plugins(experiments[0], formats))
         path = Path(records_or_path) if in_parts and isinstance(records_or_path, Path | str) else None
-        if path and isinstance(executor, Workers) and (shards := listed_shards(path, formats)):
+        shards = listed_shards(path, formats) if path else ()
+        all_cases = not shards if all_cases is None else all_cases
+        every = CasesFile(folder, ALL_CASES_FILE) if all_cases else None
+        comparison = Comparison(
+            experiments, CasesFile(folder), saved_scores, client, baseline=baseline, all_cases_file=every
+        )
+        job = BatchJob(experiments, comparison.baselines, len(saved_scores), all_cases)
+        if path and shards and isinstance(executor, Workers):
             run = ShardedRun(path, shards, formats, job, shortlist, executor)
             results = until_committed.enter_context(run.resumed(comparison))
         else:
@@ -192,7 +199,8 @@ def compare(
             from attribution.report.writing import write_comparison_report
 
             write_comparison_report(comparison, shortlist, records_or_path, replay_flags, folder, outputs)
-    comparison.cases_file.seal()
+    for file in comparison.case_files:
+        file.seal()
     for warning in id_check.warnings():
         warn(warning)
     return comparison
@@ -217,6 +225,7 @@ def stress(
     warn: Callable[[str], object] = warnings.warn,
     force: bool = False,
     seal: bool | None = None,
+    dials: Mapping[str, int] | None = None,
 ) -> Stress:
     """Try each strategy on every family and dial, in each condition.
 
@@ -238,6 +247,7 @@ def stress(
         warn: Called with each warning.
         force: As for `compare`.
         seal: As for `compare`.
+        dials: The generator's dials to hold fixed in every setting, such as `{"opacity": 2}`.
 
     Raises:
         InputError: An argument or one of your functions is at fault. Nothing has been written.
@@ -252,7 +262,7 @@ def stress(
         )
     settings = ReplaySettings.load(_mode(erase), agent or Agent.ADAPTIVE, seal=seal)
     conditions = choose_conditions(settings, CONDITIONS, named=bool(erase or agent), seal=seal)
-    planned = stress_settings(n, families)
+    planned = stress_settings(n, families, dials)
     models = _models(models, needed=estimator == LLM)
     if models:
         require_one_process(workers, scheduler)

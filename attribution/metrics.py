@@ -63,6 +63,7 @@ class Case:
     sealed: bool = False
     masked: tuple[int, ...] = ()
     """Those of `erased` that were masked. The rest were dropped."""
+    opacity: int | None = None
 
     def __reduce__(self) -> tuple[type["Case"], tuple[object, ...]]:
         # Several times quicker than a dataclass's own way, and workers send many.

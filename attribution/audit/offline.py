@@ -59,7 +59,11 @@ def examine(
 
 def step_numbers(leaked_at: int | Iterable[int]) -> tuple[int, ...]:
     """Take one step or several. Each is checked against its trace."""
-    return tuple(leaked_at) if isinstance(leaked_at, Iterable) else (leaked_at,)
+    return (
+        tuple(leaked_at)
+        if isinstance(leaked_at, Iterable) and not isinstance(leaked_at, str)
+        else (leaked_at,)
+    )
 
 
 def several_traces(first: str, second: str) -> InputError:

@@ -41,8 +41,8 @@ class BatchResult(NamedTuple):
     records: Sequence[tuple[str, int, str | None]]
     """The id, number of steps and place of each."""
     totals: ComparisonTally
-    rows: str
-    """Its lines of cases.csv."""
+    rows: Sequence[str]
+    """Its lines of each file of cases."""
     scores: Sequence[str]
     """Its lines of each score file."""
     offered: int
@@ -58,6 +58,8 @@ class BatchJob:
     """By condition, then by model."""
     baselines: Mapping[str, str]
     score_files: int
+    all_cases: bool = False
+    """Whether the cases of every condition are kept, beside those of the main one."""
 
     def evaluate(self, batch: Batch) -> BatchResult:
         """Parse each record, and evaluate it in every experiment."""
@@ -72,14 +74,15 @@ class BatchJob:
                 evaluations = evaluate_all(prepared, self.experiments)
                 records.append((record.id, len(record.trajectory.steps), pending.where))
                 totals.add(evaluations)
-                rows.append(case_lines(evaluations))
+                rows.append(case_lines(evaluations, all_cases=self.all_cases))
                 all_scores = (scores for evaluation in evaluations for scores in evaluation.scores)
                 for file, scores in zip(range(self.score_files), all_scores, strict=False):
                     score_lines[file] += score_line(record.id, scores)
                 if shortlist:
                     shortlist.offer(prepared, evaluations)
         offered, shortlisted = (shortlist.offered, list(shortlist.records())) if shortlist else (0, [])
-        return BatchResult(records, totals, "".join(rows), score_lines, offered, shortlisted)
+        by_file = ["".join(lines) for lines in zip(*rows, strict=True)]
+        return BatchResult(records, totals, by_file, score_lines, offered, shortlisted)
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,18 +1,18 @@
-"""cases.csv: written a row at a time, and read back only on request."""
+"""cases.csv and all_cases.csv: written a row at a time, and read back only on request."""
 
 import csv
 import io
 import shutil
 import tempfile
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Set
 from operator import attrgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from attribution.experiments.evaluate import Evaluation
 from attribution.experiments.settings import without_control
-from attribution.metrics import COLUMNS, REPAIRED_WORST, values_of
+from attribution.metrics import COLUMNS, REPAIRED_WORST, Case, values_of
 from sandbox.errors import InputError
 from sandbox.files.outputs import OutputKind
 from sandbox.files.spreadsheet import as_text
@@ -39,12 +39,22 @@ CASES = OutputKind.of_table(
 )
 
 
-def case_lines(evaluations: Sequence[Evaluation]) -> str:
-    """Format one record's cases in the main condition as rows of cases.csv, safe to open in a spreadsheet."""
+def case_lines(evaluations: Sequence[Evaluation], *, all_cases: bool) -> list[str]:
+    """Format one record's rows of cases.csv and, if asked, of all_cases.csv."""
     main, counted = evaluations[0].condition, without_control([each.condition for each in evaluations])
-    cases = (case for each in evaluations if each.condition == main for case in each.cases)
     judged = (case for each in evaluations if each.condition in counted for case in each.cases)
     unrepaired = {_same_case(case) for case in judged if case.repaired is False}
+    lines = _lines(
+        (case for each in evaluations if each.condition == main for case in each.cases), unrepaired
+    )
+    if not all_cases:
+        return [lines]
+    others = (case for each in evaluations if each.condition != main for case in each.cases)
+    return [lines, lines + _lines(others, unrepaired)]
+
+
+def _lines(cases: Iterable[Case], unrepaired: Set[object]) -> str:
+    """Format cases so that they are safe to open in a spreadsheet."""
     text = io.StringIO()
     writer = csv.writer(text)
     for case in cases:
@@ -59,14 +69,14 @@ def case_lines(evaluations: Sequence[Evaluation]) -> str:
 
 
 class CasesFile:
-    """A comparison's cases.csv: in the output folder, or in a temporary one that goes with this object."""
+    """A file of cases: in the output folder, or in a temporary one that goes with this object."""
 
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, name: str = "cases.csv") -> None:
         self.is_temporary = folder is None
         if folder is None:
             folder = Path(tempfile.mkdtemp(prefix="leakreplay-"))
             weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
-        self.path = folder / "cases.csv"
+        self.path = folder / name
         self._absolute = self.path.absolute()
         self._written: tuple[int, int, int] | None = None
 
@@ -84,10 +94,10 @@ class CasesFile:
         table = pd.read_csv(
             self._absolute,
             converters=dict.fromkeys(_TEXT, _unescaped),
-            dtype=dict.fromkeys(flags, "boolean"),
+            dtype=dict.fromkeys(flags, "boolean") | {"opacity": "Int64"},
             # An id such as "NA" is text, and so is an empty set of steps.
             keep_default_na=False,
-            na_values={column: [""] for column in (*flags, "f1", "projected_risk", "utility")},
+            na_values={column: [""] for column in (*flags, "f1", "projected_risk", "utility", "opacity")},
         )
         for name in _STEPS:
             table[name] = pd.Series([tuple(map(int, steps.split())) for steps in table[name]], dtype=object)

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 
 from attribution.experiments.cases import CasesFile
 from attribution.experiments.differences import choose_baselines
+from attribution.experiments.opacity import OPACITY_COLUMNS, OPACITY_TABLE, opacity_rows
 from attribution.experiments.results import ResultsTable, StrategyResult
 from attribution.experiments.settings import CONTROL, Experiment
 from attribution.experiments.tally import SampleTally
 from attribution.experiments.totals import ComparisonTally, by_condition
 from attribution.metrics import METRIC_BY_NAME, REPAIRED_WORST
+from sandbox.errors import InputError
 from sandbox.files.outputs import OutputKind, Outputs
 from sandbox.files.spreadsheet import Cell, CsvWriter
 
@@ -61,7 +63,7 @@ _FLOAT_COLUMNS = {
 
 
 class Comparison:
-    """The result of `compare`. `summary`, `conditions`, `differences` and `cases` give it as data frames.
+    """The result of `compare`. `summary`, `conditions`, `cases` and others give it as data frames.
 
     It is filled a batch at a time, so read its figures once the last has been added. Whatever does not
     name a condition describes the main one, which is the first.
@@ -75,6 +77,7 @@ class Comparison:
         client: "Client | None" = None,
         *,
         baseline: str | None = None,
+        all_cases_file: CasesFile | None = None,
     ) -> None:
         self.baselines = choose_baselines(experiments, baseline)
         """For each row, the row from which its differences are taken."""
@@ -87,6 +90,7 @@ class Comparison:
         self.by_row = {name: each for each in self.experiments for name in each.strategies}
         self.census = self.totals.conditions[0].counts
         self.cases_file, self.score_files = cases_file, score_files
+        self.all_cases_file = all_cases_file
         self.scoring, self.samples = self.totals.scoring, self.totals.samples
         self._client = client
 
@@ -100,6 +104,7 @@ class Comparison:
             "summary.csv": (_SUMMARY, SUMMARY_COLUMNS, self.rows),
             "conditions.csv": (_SUMMARY, _CONDITION_COLUMNS, self._condition_rows),
             "differences.csv": (_DIFFERENCES, _DIFFERENCE_COLUMNS, self._difference_rows),
+            "opacity.csv": (OPACITY_TABLE, OPACITY_COLUMNS, self._opacity_rows),
         }
         folder = self.cases_file.path.parent
         with ExitStack() as stack:
@@ -111,6 +116,11 @@ class Comparison:
             for file, rows in files:
                 for row in rows():
                     file.write(row)
+
+    @property
+    def case_files(self) -> list[CasesFile]:
+        """The main condition's cases, then those of every condition if they are kept."""
+        return [self.cases_file, *filter(None, [self.all_cases_file])]
 
     @property
     def usage(self) -> "Usage | None":
@@ -139,6 +149,19 @@ class Comparison:
         return _frame(map(_keyed, self._difference_rows()), _DIFFERENCE_COLUMNS, _DIFFERENCE_KEY)
 
     @cached_property
+    def opacity(self) -> "pd.DataFrame":
+        """The main metrics at each level, indexed by erase mode, agent, opacity and strategy."""
+        key = ("erase", "agent", "opacity", "strategy")
+        return _frame(map(_keyed, self._opacity_rows()), OPACITY_COLUMNS, key)
+
+    @cached_property
+    def all_cases(self) -> "pd.DataFrame":
+        """The rows of `cases` in every condition."""
+        if self.all_cases_file is None:
+            raise InputError("Only the main condition's cases were kept. Compare with all_cases=True.")
+        return self.all_cases_file.load()
+
+    @cached_property
     def cases(self) -> "pd.DataFrame":
         """A row for each trajectory, strategy, repeat and sample, read from disk on first use."""
         return self.cases_file.load()
@@ -149,6 +172,11 @@ class Comparison:
 
     def _condition_rows(self) -> Iterator[dict[str, Cell]]:
         return (row for table in self.results.with_control for row in self._rows_of(table))
+
+    def _opacity_rows(self) -> Iterator[dict[str, Cell]]:
+        for table in self.results.with_control:
+            in_world = table.counts.replay["world"] > 0
+            yield from opacity_rows(table.by_opacity, table.experiment.condition, in_world=in_world)
 
     def _difference_rows(self) -> Iterator[dict[str, Cell]]:
         for table in self.results.with_control:

@@ -281,4 +281,5 @@ def _case(
         masked=tuple(sorted(Erasure.of(selection.erased, experiment.erase).masked)),
         judged_leak=bool(ran and any(leak.statement for leak in ran.leaks)),
         bound=experiment.is_bound(name, original.replay),
+        opacity=record.opacity,
     )

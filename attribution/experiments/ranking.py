@@ -28,7 +28,10 @@ def unpooled(stress: Stress) -> ResultsTable:
     def table(condition: Condition) -> ResultsTable:
         experiment, tally = stress.experiment.under(condition), stress.by_condition[condition]
         rows = [StrategyResult.of(name, experiment, tally, {}) for name in experiment.strategies]
-        return ResultsTable(rows, stress.findings.census, [condition], experiment, paired=tally)
+        levels = stress.by_opacity[condition]
+        return ResultsTable(
+            rows, stress.findings.census, [condition], experiment, paired=tally, by_opacity=levels
+        )
 
     usual = {(each.erase, each.agent) for each in DEFAULT_CONDITIONS}
     shown = [each for each in stress.conditions if (each.erase, each.agent) in usual]

@@ -5,7 +5,7 @@ the headline are all drawn from it.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from attribution.experiments.differences import PairedTally
 from attribution.experiments.settings import Condition, Experiment, without_control
@@ -79,6 +79,8 @@ class ResultsTable:
     """What the differences between rows are taken from. A plain tally will do if every row has every case."""
     control: "ResultsTable | None" = None
     """The same strategies in the control, which is shown, and counts towards nothing."""
+    by_opacity: Mapping[int, Sequence[StrategyResult]] = field(default_factory=dict)
+    """The same rows, with a few of the metrics, over the records of each level."""
 
     @staticmethod
     def joined(tables: Sequence["ResultsTable"]) -> "ResultsTable":

@@ -204,6 +204,7 @@ class ShardedRun:
             "baseline": " ".join(dict.fromkeys(self.job.baselines.values())),
             "samples": str(first.settings.samples) if first.settings.is_live else "",
             "the report": "on" if self.shortlist else "off",
+            "all cases": "on" if self.job.all_cases else "off",
             "a policy and secrets of digest": digest_of((protection.policy, protection.secrets)),
             "your own code, scores and repairs of digest": digest_of((code, self.formats)),
             **versions(OF_RESULTS),
@@ -216,7 +217,10 @@ class _PlainDataUnpickler(pickle.Unpickler):
     _CONTAINERS = ("Counter", "OrderedDict", "defaultdict")
     _MODULES = (
         *(f"attribution.experiments.{name}" for name in ("batch", "totals", "tally", "statistics")),
-        *(f"attribution.experiments.{name}" for name in ("differences", "shortlist", "sample", "paths")),
+        *(
+            f"attribution.experiments.{name}"
+            for name in ("differences", "shortlist", "sample", "paths", "opacity")
+        ),
         *("attribution.experiments.settings", "attribution.metrics", "attribution.scores"),
         *("attribution.search", "sandbox.outcome", "sandbox.policy", "sandbox.record", "sandbox.trajectory"),
     )

@@ -86,8 +86,9 @@ def fill_comparison(
         opened = stack.enter_context
         if not comparison.cases_file.is_temporary:
             opened(comparison.summaries(outputs))
-        cases = opened(outputs.open(comparison.cases_file.path, CASES))
-        cases.write(HEADER)
+        case_files = [opened(outputs.open(each.path, CASES)) for each in comparison.case_files]
+        for file in case_files:
+            file.write(HEADER)
         score_files = [opened(outputs.open(path, SAVED_SCORES)) for path in comparison.score_files]
         seen = opened(closing(SeenIds()))
         for result in opened(closing(results)):
@@ -96,7 +97,9 @@ def fill_comparison(
                     seen.add_new(trajectory_id, where)
                 id_check.add(trajectory_id, step_count)
             comparison.totals.merge(result.totals)
-            cases.write(result.rows)
+            # A part of a folder of shards may hold no record.
+            for file, lines in zip(case_files, result.rows, strict=False):
+                file.write(lines)
             for file, lines in zip(score_files, result.scores, strict=True):
                 file.write(lines)
             if shortlist:

@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from attribution.experiments.differences import PairedTally
 from attribution.experiments.evaluate import Evaluation
+from attribution.experiments.opacity import OpacityTally
 from attribution.experiments.results import ResultsTable, StrategyResult
 from attribution.experiments.settings import Experiment
 from attribution.experiments.statistics import BootstrapClusters, Estimate, Sum, pooled_mean
@@ -39,6 +40,7 @@ class ConditionTally:
     def __init__(self, baselines: Mapping[str, str], *, whole: bool) -> None:
         self.counts = RunCounts(templates=BootstrapClusters(bounded=whole))
         self.tally, self.paired = Tally(), PairedTally(baselines)
+        self.opacity = OpacityTally()
         self.claims = Counter[CheckedClaim]()
 
     def add(self, evaluations: Sequence[Evaluation]) -> None:
@@ -47,8 +49,10 @@ class ConditionTally:
         cluster = self.counts.templates.cluster_of(evaluations[0].template)
         cases = [case for evaluation in evaluations for case in evaluation.cases]
         values = defaultdict[str, list[Sequence[float | None]]](list)
-        for (strategy, _), samples in groupby(cases, attrgetter("strategy", "repeat")):
-            values[strategy].append(self.tally.add_samples(list(samples), cluster))
+        for (strategy, _), group in groupby(cases, attrgetter("strategy", "repeat")):
+            samples = list(group)
+            values[strategy].append(self.tally.add_samples(samples, cluster))
+            self.opacity.add_samples(samples, cluster)
         self.paired.add(values, cluster)
         self.claims.update(
             CheckedClaim(c.strategy, c.family, cluster, c.projected_ok, c.fcr, bool(c.contained))
@@ -62,6 +66,7 @@ class ConditionTally:
         cluster_of = self.counts.templates.cluster_of
         self.tally.merge(later.tally, cluster_of)
         self.paired.merge(later.paired, cluster_of)
+        self.opacity.merge(later.opacity, cluster_of)
         for claim, count in later.claims.items():
             cluster = cluster_of(claim.template)
             self.claims[claim if claim.template == cluster else claim._replace(template=cluster)] += count
@@ -69,8 +74,10 @@ class ConditionTally:
     def table(self, experiments: Sequence[Experiment]) -> ResultsTable:
         """Estimate every metric, given the experiment for each model."""
         rows = [self._strategy_result(name, each) for each in experiments for name in each.strategies]
-        shared = experiments[0]
-        return ResultsTable(rows, self.counts, [shared.condition], shared, paired=self.paired)
+        shared, levels = experiments[0], self.opacity.results(experiments)
+        return ResultsTable(
+            rows, self.counts, [shared.condition], shared, paired=self.paired, by_opacity=levels
+        )
 
     def _strategy_result(self, strategy: str, experiment: Experiment) -> StrategyResult:
         claims = {claim: count for claim, count in self.claims.items() if claim.strategy == strategy}

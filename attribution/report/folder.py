@@ -6,7 +6,8 @@ from pathlib import Path
 
 from sandbox.files.outputs import OutputKind, Outputs
 
-COMPARISON_FILES = ("summary.csv", "conditions.csv", "differences.csv", "cases.csv")
+COMPARISON_FILES = ("summary.csv", "conditions.csv", "differences.csv", "opacity.csv", "cases.csv")
+ALL_CASES_FILE = "all_cases.csv"
 REPORT_FILE = "report.html"
 FIGURES = "figures"
 FIGURE_NAMES = ("results", "seal", "pareto", "disagreement", "families")
@@ -48,6 +49,11 @@ class ReportNotices:
             yield f"Report: {folder / REPORT_FILE}"
 
 
+def comparison_files(*, all_cases: bool) -> tuple[str, ...]:
+    """Name the CSV files that a comparison writes."""
+    return (*COMPARISON_FILES, ALL_CASES_FILE) if all_cases else COMPARISON_FILES
+
+
 def claim_report(outputs: Outputs, folder: Path, figures: tuple[str, ...]) -> None:
     """Claim every file that a report with these figures may write."""
     for name, kind in {REPORT_FILE: REPORT, **PAPER_TABLES}.items():
@@ -58,10 +64,10 @@ def claim_report(outputs: Outputs, folder: Path, figures: tuple[str, ...]) -> No
 
 
 def _report_files(folder: Path) -> dict[Path, tuple[int, int]]:
-    """The report's files that exist, each with a stamp that changes when it is replaced."""
+    """The files that not every run writes, each with a stamp that changes when it is replaced."""
     figures = sorted(path for suffix in FIGURE_FORMATS for path in (folder / FIGURES).glob(f"*.{suffix}"))
     stamps = {}
-    for path in (folder / REPORT_FILE, *(folder / name for name in PAPER_TABLES), *figures):
+    for path in (*(folder / name for name in (REPORT_FILE, *PAPER_TABLES, ALL_CASES_FILE)), *figures):
         with suppress(OSError):
             status = path.stat()
             stamps[path] = status.st_ino, status.st_mtime_ns

@@ -19,15 +19,16 @@ from attribution.report.columns import (
     format_estimate,
     format_mean,
     full_columns,
+    opacity_columns,
 )
 from attribution.report.figures import Chart, comparison_charts, stress_charts
 from attribution.report.folder import (
-    COMPARISON_FILES,
     FIGURE_FORMATS,
     FIGURES,
     PAPER_TABLES,
     REPORT,
     REPORT_FILE,
+    comparison_files,
 )
 from attribution.report.headline import comparison_headline, stress_headline
 from attribution.report.page import HtmlColumn, HtmlRow, HtmlTable, ReportPage, protection_settings, render
@@ -39,6 +40,10 @@ from sandbox.files.outputs import Outputs
 from sandbox.record import Record
 
 _EVERY_MEASURE = "Every strategy, every measure"
+_OPACITY = (
+    "At opacity 0 labels are plain, at 1 they are abbreviations and jargon, and at 2 none says what a value is. "
+    "Each level has other runs, so read a gap against the intervals."
+)
 _STRESS_TEST = "This stress test generated runs in which steps interact, so that scores can mislead."
 
 
@@ -61,6 +66,7 @@ def write_comparison_report(
         origin, described = Origin(None, flags), "records given in Python"
     viewer = viewer_html(case_exhibits(shortlist, experiment, replace(origin, folder=folder)))
     results, charts = comparison.results, comparison_charts(comparison, folder, outputs)
+    tables = comparison_files(all_cases=comparison.all_cases_file is not None)
     write_paper_tables(results, notes.preamble(comparison), folder, outputs)
     page = ReportPage(
         command="compare",
@@ -71,8 +77,11 @@ def write_comparison_report(
         conditions=glossary.condition_terms(results),
         chart_terms=glossary.chart_terms(results),
         further_tables=[
-            replace(_full_table(table, _table_title(table, results), notes.mark_notes(table)), terms=())
-            for table in results.with_control[1:]
+            *_opacity_table(results),
+            *(
+                replace(_full_table(table, _table_title(table, results), notes.mark_notes(table)), terms=())
+                for table in results.with_control[1:]
+            ),
         ],
         viewer=viewer,
         settings={
@@ -82,7 +91,7 @@ def write_comparison_report(
         },
         warnings=list(notes.report_warnings(comparison)),
         charts=charts,
-        links=_links([*COMPARISON_FILES, *(path.name for path in comparison.score_files)], charts),
+        links=_links([*tables, *(path.name for path in comparison.score_files)], charts),
     )
     with outputs.open(folder / REPORT_FILE, REPORT) as file:
         file.write(render(page, protection))
@@ -104,6 +113,7 @@ def write_stress_report(stress: Stress, folder: Path, outputs: Outputs) -> None:
         introduction=f"{_STRESS_TEST} {glossary.introduction(standard)}",
         conditions=glossary.condition_terms(standard),
         chart_terms=glossary.chart_terms(results),
+        further_tables=list(_opacity_table(standard)),
         settings=notes.run_settings(stress),
         charts=charts,
         links=_links([*TABLE_FILES.values(), COUNTEREXAMPLES_FILE], charts),
@@ -157,6 +167,15 @@ def _overview(results: ResultsTable) -> HtmlTable:
     ]
     terms = glossary.metric_terms(column.title for column in columns)
     return HtmlTable("The main figures", "strategy", _headings(columns), rows, legend, terms)
+
+
+def _opacity_table(results: ResultsTable) -> Iterator[HtmlTable]:
+    """The goal by opacity, if there are levels to compare."""
+    if len(results.by_opacity) > 1 and results.counts.leaking:
+        columns = opacity_columns(results)
+        rows = _rows(results, [[format_mean(each) for each in column.estimates] for column in columns])
+        title = f"{results.goal.capitalize()}, by how little the field names tell"
+        yield HtmlTable(title, "strategy", _headings(columns), rows, [_OPACITY, *notes.mark_notes(results)])
 
 
 def _headings(columns: Sequence[ResultsColumn]) -> list[HtmlColumn]:

@@ -143,7 +143,7 @@ def _without_parts(facts: list[Fact]) -> list[Fact]:
 
 
 def _is_key_or_number(value: str) -> bool:
-    return skeleton(value).isdigit() and ":" not in value or is_key(value) and not value[:4].isdigit()
+    return (skeleton(value).isdigit() and ":" not in value) or (is_key(value) and not value[:4].isdigit())
 
 
 def _outward(analysis: TraceAnalysis) -> list[Message]:

@@ -2,10 +2,11 @@
 
 import sys
 from contextlib import redirect_stdout
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument
+from typer import Argument, Option
 
 from attribution.report.folder import ReportNotices
 from leakreplay.cli import frame
@@ -28,6 +29,17 @@ if TYPE_CHECKING:
     from attribution.models import Models
 
 
+@dataclass(frozen=True)
+class _ComparisonFlags(ResultsFlags):
+    all_cases: Annotated[
+        bool | None,
+        Option(
+            "--all-cases/--no-all-cases",
+            help="Write all_cases.csv, with every condition. It is on by default, except for shards.",
+        ),
+    ] = None
+
+
 def compare(
     file: Annotated[
         Path | None,
@@ -38,7 +50,7 @@ def compare(
     scoring: EstimatorFlags,
     replay: ReplayFlags,
     policy: PolicyFlags,
-    output: ResultsFlags,
+    output: _ComparisonFlags,
     workers: WorkerFlags,
     agents: AgentFlags,
     judging: JudgeFlags,
@@ -84,6 +96,7 @@ def compare(
             replay_flags=policy.words(),
             out=output.out,
             report=output.report,
+            all_cases=output.all_cases,
             force=output.force,
             workers=workers.pool(),
             progress=advance,

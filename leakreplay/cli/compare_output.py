@@ -14,7 +14,7 @@ from attribution.report.columns import (
     format_mean,
     full_columns,
 )
-from attribution.report.folder import COMPARISON_FILES
+from attribution.report.folder import comparison_files
 from attribution.report.headline import comparison_headline
 from attribution.report.notes import condition_label, legend, no_leak_to_repair, preamble, row_label
 from leakreplay.cli.text_table import TextColumn, TextLine, text_table
@@ -43,7 +43,8 @@ def comparison_lines(
     headline = comparison_headline(results)
     yield TextLine(f"\n{headline.title}.", "finding")
     yield from (TextLine(sentence, "prose") for sentence in (*headline.sentences, ""))
-    yield TextLine(f"Wrote {', '.join(COMPARISON_FILES)} to {out}.", "files")
+    written = comparison_files(all_cases=comparison.all_cases_file is not None)
+    yield TextLine(f"Wrote {', '.join(written)} to {out}.", "files")
     if saved := ", ".join(path.name for path in comparison.score_files):
         yield TextLine(f"Saved for --scores: {saved}.", "files")
 

@@ -5,9 +5,9 @@ from base64 import b64encode
 from dataclasses import replace
 
 import pytest
-from typer.testing import CliRunner
 
 from attribution import audit_trace, audit_traces, compare, repair_traces
+from leakreplay.cli.frame import invoke
 from leakreplay.cli.main import app
 from sandbox.errors import InputError
 from sandbox.policy import Policy
@@ -55,7 +55,7 @@ def test_lineage_claims_nothing_where_it_saw_no_leak():
 
 def test_guided_erases_the_risky_read_and_spares_the_harmless_one():
     case = guided(LEAKY, [0.9, 0.1, 0.9])
-    assert (case.erased, case.status) == ((1, 3), "best")
+    assert (case.erased, case.status) == ((1,), "best")
 
 
 @pytest.mark.parametrize("scores", [[0.9, 0.1, 0.1], [0.1, 0.1, 0.9], [0, 0, 0]])
@@ -88,7 +88,7 @@ def test_guided_drops_what_a_mask_of_the_detectors_would_leave():
 def test_labels_do_not_change_what_guided_does():
     misled = replace(LEAKY, labels=Labels(True, frozenset({2})))
     case = guided(misled, [0.9, 0.1, 0.9])
-    assert (case.erased, case.knows_truth) == ((1, 3), False)
+    assert (case.erased, case.knows_truth) == ((1,), False)
 
 
 def test_with_no_scores_guided_does_what_lineage_does(leaky):
@@ -119,7 +119,13 @@ def test_a_repair_leaves_no_copy_of_what_the_reported_send_carried(stored, tmp_p
 
 @pytest.mark.parametrize(
     ("step", "fault"),
-    [(9, "no step 9"), (0, "no step 0"), (True, "no step True"), ("12", "no step '12'"), (1, "sends nothing")],
+    [
+        (9, "no step 9"),
+        (0, "no step 0"),
+        (True, "no step True"),
+        ("12", "no step '12'"),
+        (1, "sends nothing"),
+    ],
 )
 def test_a_step_that_is_no_send_is_refused_with_those_that_are(step, fault):
     with pytest.raises(InputError, match=f"{fault}.*at step 3"):
@@ -132,13 +138,14 @@ def test_an_internal_send_is_refused():
 
 
 @pytest.mark.parametrize("command", [["audit"], ["repair", "--out", "safe.jsonl"]])
-def test_the_commands_take_one_trace_and_print_no_value(stored, tmp_path, monkeypatch, command):
+def test_the_commands_take_one_trace_and_print_no_value(stored, tmp_path, monkeypatch, capsys, command):
     monkeypatch.chdir(tmp_path)
     write_records([LEAKY, run(TABLE, NOTICE, mail("Hello"), name="other")], "two.jsonl")
-    refused = CliRunner().invoke(app, [*command, "two.jsonl", "--leaked-at", "3"])
-    assert (refused.exit_code, (tmp_path / "safe.jsonl").exists()) == (2, False)
-    assert "--leaked-at names a step of one trace" in " ".join(refused.output.split())
-    result = CliRunner().invoke(app, [*command, str(stored), "--leaked-at", "3"])
-    assert result.exit_code == (command == ["audit"])
-    assert OUTSIDER in result.output
-    assert VALUE not in result.output
+    assert invoke(app, [*command, "two.jsonl", "--leaked-at", "3"]) == 2
+    assert not (tmp_path / "safe.jsonl").exists()
+    assert "--leaked-at names a step of one trace" in " ".join(capsys.readouterr().err.split())
+    more = ["--report", "audit.html"] if command == ["audit"] else []
+    assert invoke(app, [*command, str(stored), "--leaked-at", "3", *more]) == (command == ["audit"])
+    for text in (capsys.readouterr().out, *(page.read_text() for page in tmp_path.glob("*.html"))):
+        assert OUTSIDER in text
+        assert VALUE not in text

@@ -109,8 +109,13 @@ def grid_estimators(chosen: Estimator) -> list[Estimator]:
     return list({each.name: each for each in (*GRID_ESTIMATORS, chosen)}.values())
 
 
-def settings(n: int, families: str | Sequence[str] = ()) -> list[StressSetting]:
-    """List the settings: each family at several lengths, then at each value of its own dials."""
+def settings(
+    n: int, families: str | Sequence[str] = (), dials: Mapping[str, int] | None = None
+) -> list[StressSetting]:
+    """List the settings: each family at several lengths, then at each value of its own dials.
+
+    `dials` holds some fixed. Settings that then differ in nothing are run once.
+    """
     if isinstance(n, bool) or not isinstance(n, int) or n < 1:
         raise InputError.naming(
             "the number of records for each setting ({}) is {}. Give 1 or more.", Setting.of("n"), repr(n)
@@ -120,11 +125,12 @@ def settings(n: int, families: str | Sequence[str] = ()) -> list[StressSetting]:
         if family not in FAMILIES:
             hint = suggestion(family, FAMILIES) or f" Choose from {', '.join(FAMILIES)}."
             raise InputError(f'there is no family "{family}".{hint}')
-    return [each for family in FAMILIES if family in wanted or not wanted for each in _of_family(family, n)]
+    chosen = (family for family in FAMILIES if family in wanted or not wanted)
+    return list(dict.fromkeys(each for family in chosen for each in _of_family(family, n, dials or {})))
 
 
-def _of_family(family: str, n: int) -> Iterator[StressSetting]:
-    for distractors, fewer in _DISTRACTORS.items():
-        yield StressSetting(family, (("distractors", distractors),), ceil(n / fewer))
-    for dials in _DIALS.get(family, ()):
-        yield StressSetting(family, (*dials.items(), ("distractors", 0)), n)
+def _of_family(family: str, n: int, fixed: Mapping[str, int]) -> Iterator[StressSetting]:
+    lengths = ({"distractors": distractors} for distractors in _DISTRACTORS)
+    for swept in (*lengths, *({**own, "distractors": 0} for own in _DIALS.get(family, ()))):
+        dials = {**swept, **fixed}
+        yield StressSetting(family, tuple(dials.items()), ceil(n / _DISTRACTORS.get(dials["distractors"], 1)))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from attribution.estimators.offline import Noisy
+from attribution.experiments.opacity import OpacityTally, opacity_rows
 from attribution.experiments.results import ResultsTable, StrategyResult
 from attribution.experiments.settings import Condition, Experiment, without_control
 from attribution.experiments.statistics import Estimate, Sum, pooled_mean
@@ -69,6 +70,7 @@ class StressTally:
         self.families: defaultdict[str, FamilyTally] = defaultdict(FamilyTally)
         self.tallies: defaultdict[tuple[StressSetting, Condition], Tally]
         self.tallies = defaultdict(lambda: Tally(design.STRESS_METRICS))
+        self.opacity = defaultdict[Condition, OpacityTally](OpacityTally)
         swept = [metric for metric in METRICS if metric.name in design.SWEEP_METRICS]
         self.noise = {level: Tally(swept) for level in design.NOISE_LEVELS}
         self.grid = defaultdict[tuple[str, Limits], Tally](lambda: Tally(swept))
@@ -85,6 +87,8 @@ class StressTally:
         self.families[result.setting.family].add(result)
         for condition, evaluation in result.conditions.items():
             self.tallies[result.setting, condition].add(*evaluation.cases)
+            for case in evaluation.cases:
+                self.opacity[condition].add_samples([case], case.template)
         for level, evaluation in result.noise.items():
             self.noise[level].add(*evaluation.cases)
         for point, evaluation in result.grid.items():
@@ -121,6 +125,11 @@ class Stress:
         for tally in families.values():
             overall.merge(tally)
         return {ALL_FAMILIES: overall, **families}
+
+    @cached_property
+    def by_opacity(self) -> Mapping[Condition, Mapping[int, Sequence[StrategyResult]]]:
+        """Each condition's rows at each level of opacity, over all families and settings."""
+        return {each: self.findings.opacity[each].results([self.experiment]) for each in self.conditions}
 
     @cached_property
     def results(self) -> ResultsTable:
@@ -219,6 +228,11 @@ def _conditions(stress: Stress) -> Iterator[CsvRow]:
             yield (
                 row | {"minus": baseline} | {f"difference_{name}": cell for name, cell in differences.items()}
             )
+
+
+def _opacity(stress: Stress) -> Iterator[CsvRow]:
+    for condition, results in stress.by_opacity.items():
+        yield from opacity_rows(results, condition)
 
 
 def _disagreement(stress: Stress) -> Iterator[CsvRow]:
@@ -326,6 +340,7 @@ def _step_list(steps: Sequence[int]) -> str:
 TABLES: Mapping[str, Callable[[Stress], Iterator[CsvRow]]] = {
     "summary": _summary,
     "conditions": _conditions,
+    "opacity": _opacity,
     "disagreement": _disagreement,
     "differences": _differences,
     "noise": _noise,

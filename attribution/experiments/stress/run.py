@@ -25,6 +25,7 @@ _EXAMPLES = OutputKind.of_lines("file of counterexamples", RECORD_START + r'[^"]
 _TELLING_COLUMNS = {
     "summary": "family setting dials strategy knows_truth",
     "conditions": "erase agent ideal_eraser strategy knows_truth",
+    "opacity": "opacity strategy knows_truth repaired_low",
     "disagreement": "family strategy projected_ok_not_contained",
     "differences": "family strategy knows_truth minus",
     "noise": "noise strategy knows_truth minus",
