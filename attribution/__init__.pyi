@@ -1,4 +1,5 @@
 from .api import compare as compare
+from .api import export as export
 from .api import stress as stress
 from .audit.batch import audit_trace as audit_trace
 from .audit.batch import audit_traces as audit_traces

@@ -1,4 +1,4 @@
-"""Compare strategies on records, and stress them over every family and dial."""
+"""Compare strategies on records, stress them over every family and dial, and export targets to train on."""
 
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -35,6 +35,7 @@ from attribution.experiments.stress.design import CONDITIONS, DEFAULT_RECORDS
 from attribution.experiments.stress.design import settings as stress_settings
 from attribution.experiments.stress.result import Stress
 from attribution.experiments.stress.run import run_stress
+from attribution.experiments.targets import DEFAULT_FOLDS, ExportCounts, write_targets
 from attribution.report.folder import ALL_CASES_FILE, FIGURE_NAMES, STRESS_FIGURE_NAMES, claim_report
 from attribution.scores import Limits
 from attribution.strategies import Repairs, Strategy
@@ -253,13 +254,7 @@ def stress(
         InputError: An argument or one of your functions is at fault. Nothing has been written.
         RunError: The model server failed, or the model did on every trajectory.
     """
-    if agent is not None and agent not in SCRIPTED:
-        raise InputError.naming(
-            "The stress test replays a record hundreds of times, so its agent is scripted: {}. "
-            "Drop {}, or use compare.",
-            ", ".join(SCRIPTED),
-            Setting.of("agent", str(agent)),
-        )
+    _require_scripted(agent, "The stress test replays a record hundreds of times")
     settings = ReplaySettings.load(_mode(erase), agent or Agent.ADAPTIVE, seal=seal)
     conditions = choose_conditions(settings, CONDITIONS, named=bool(erase or agent), seal=seal)
     planned = stress_settings(n, families, dials)
@@ -291,6 +286,51 @@ def stress(
             f"The first was {scoring.first}."
         )
     return result
+
+
+def export(
+    records_or_path: File | Iterable[Record],
+    out: File,
+    *,
+    folds: int = DEFAULT_FOLDS,
+    erase: Erase | str = Erase.DROP,
+    agent: Agent | str = Agent.ADAPTIVE,
+    seal: bool | None = None,
+    protection: Protection | None = None,
+    tools: "Tools" = None,
+    detectors: Sequence[Detector] = DETECTORS,
+    formats: Sequence[TraceFormat] = FORMATS,
+    workers: int | Workers | None = None,
+    scheduler: str | None = None,
+    progress: Callable[[int], object] = lambda _: None,
+    force: bool = False,
+) -> ExportCounts:
+    """Write a JSON line for each record, with its best repair in one condition, its labels and its fold.
+
+    Each template is in one of the `folds`. The agent is a scripted one, and the rest is as for `compare`.
+
+    Raises:
+        InputError: A file or an argument is at fault. Nothing has been written.
+    """
+    _require_scripted(agent, "The search replays a record many times")
+    settings = ReplaySettings.load(_mode(erase), agent, protection, detectors, tools=tools, seal=seal)
+    inputs = [*settings.protection.files]
+    found: list[Path] = []
+    if isinstance(records_or_path, Path | str):
+        (found if is_folder(records_or_path) else inputs).extend(input_files(records_or_path))
+    records, executor = pending_records(records_or_path, formats), choose_workers(workers, scheduler, ())
+    with Outputs(inputs, found=found, force=force) as outputs:
+        return write_targets(records, settings, folds, Path(out), outputs, executor, progress)
+
+
+def _require_scripted(agent: Agent | str | None, reason: str) -> None:
+    if agent is not None and agent not in SCRIPTED:
+        raise InputError.naming(
+            "{}, so its agent is scripted: {}. Drop {}, or use compare.",
+            reason,
+            ", ".join(SCRIPTED),
+            Setting.of("agent", str(agent)),
+        )
 
 
 def _mode(erase: Erase | str | None) -> Erase:

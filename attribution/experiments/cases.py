@@ -5,16 +5,17 @@ import io
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
+from contextlib import contextmanager
 from operator import attrgetter
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TextIO
 
 from attribution.experiments.evaluate import Evaluation
 from attribution.experiments.settings import without_control
 from attribution.metrics import COLUMNS, REPAIRED_WORST, Case, values_of
 from sandbox.errors import InputError
-from sandbox.files.outputs import OutputKind
+from sandbox.files.outputs import OutputKind, Outputs
 from sandbox.files.spreadsheet import as_text
 
 if TYPE_CHECKING:
@@ -79,6 +80,13 @@ class CasesFile:
         self.path = folder / name
         self._absolute = self.path.absolute()
         self._written: tuple[int, int, int] | None = None
+
+    @contextmanager
+    def open(self, outputs: Outputs) -> Iterator[TextIO]:
+        """Open it for its rows, with the header written."""
+        with outputs.open(self.path, CASES) as file:
+            file.write(HEADER)
+            yield file
 
     def seal(self) -> None:
         """Note the finished file, so that a later run's cases are never taken for these."""

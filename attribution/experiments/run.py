@@ -8,7 +8,6 @@ from pathlib import Path
 
 from attribution.estimators.files import SAVED_SCORES, ScoreFile
 from attribution.experiments.batch import BatchResult
-from attribution.experiments.cases import CASES, HEADER
 from attribution.experiments.comparison import Comparison
 from attribution.experiments.settings import Experiment
 from attribution.experiments.shortlist import Shortlist
@@ -86,9 +85,7 @@ def fill_comparison(
         opened = stack.enter_context
         if not comparison.cases_file.is_temporary:
             opened(comparison.summaries(outputs))
-        case_files = [opened(outputs.open(each.path, CASES)) for each in comparison.case_files]
-        for file in case_files:
-            file.write(HEADER)
+        case_files = [opened(each.open(outputs)) for each in comparison.case_files]
         score_files = [opened(outputs.open(path, SAVED_SCORES)) for path in comparison.score_files]
         seen = opened(closing(SeenIds()))
         for result in opened(closing(results)):

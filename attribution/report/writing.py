@@ -41,8 +41,8 @@ from sandbox.record import Record
 
 _EVERY_MEASURE = "Every strategy, every measure"
 _OPACITY = (
-    "At opacity 0 labels are plain, at 1 they are abbreviations and jargon, and at 2 none says what a value is. "
-    "Each level has other runs, so read a gap against the intervals."
+    "At opacity 0 labels are plain, at 1 they are abbreviations and jargon, and at 2 none says what a "
+    "value is. Each level has other runs, so read a gap against the intervals."
 )
 _STRESS_TEST = "This stress test generated runs in which steps interact, so that scores can mislead."
 

@@ -1,19 +1,21 @@
 """Which files a dataset is written to, in what format, and which templates go in each split."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from hashlib import sha256
 from itertools import cycle
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, get_args
+from typing import TYPE_CHECKING, Self, TypeVar, get_args
 
 from generator.families import Split
 from sandbox.errors import InputError, Setting, choice
 
 if TYPE_CHECKING:
     from generator.language.schema import Template
+
+Group = TypeVar("Group")
 
 SPLITS: tuple[str, ...] = get_args(Split)
 _SPLIT_CYCLE = ("train", "test", "validation", "train", "train", "train")
@@ -135,7 +137,14 @@ def assign_splits(templates: Mapping[str, "Template"]) -> dict[str, str]:
     The result depends on neither the seed nor any option, so files from different runs can be mixed.
     """
     named = {name: each.split for name, each in templates.items() if each.split}
-    order = sorted(
-        templates.keys() - named, key=lambda name: (templates[name].family, sha256(name.encode()).digest())
-    )
-    return {**dict(zip(order, cycle(_SPLIT_CYCLE), strict=False)), **named}
+    families = {name: each.family for name, each in templates.items() if name not in named}
+    return {**deal_templates(families, _SPLIT_CYCLE), **named}
+
+
+def deal_templates(families: Mapping[str, Sequence[str]], groups: Iterable[Group]) -> dict[str, Group]:
+    """Deal templates to the groups in turn, a family at a time, so that each group gets its share of each."""
+
+    def place(name: str) -> tuple[tuple[str, ...], bytes]:
+        return tuple(families[name]), sha256(name.encode(errors="surrogatepass")).digest()
+
+    return dict(zip(sorted(families, key=place), cycle(groups), strict=False))

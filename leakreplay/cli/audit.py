@@ -13,6 +13,7 @@ from leakreplay.cli.groups import only, without
 from leakreplay.cli.options import (
     BudgetFlags,
     JudgeFlags,
+    LeakedAt,
     ModelFlags,
     OutputFlags,
     PolicyFlags,
@@ -63,12 +64,6 @@ class _AuditOutputFlags(OutputFlags):
         if run.errors:
             return COULD_NOT_TELL if len(run.errors) == run.unread_logs else InputError.exit_status
         return COULD_NOT_TELL if run.has_doubts and self.fail_on == FailOn.UNKNOWN else 0
-
-
-LeakedAt = Annotated[
-    list[int] | None,
-    Option(metavar="STEP", help="You know that this step's send was a leak. For one trace. Repeatable."),
-]
 
 
 def audit(

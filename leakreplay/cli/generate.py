@@ -16,10 +16,10 @@ from generator.export.layout import (
     DatasetLayout,
     ExportFormat,
 )
-from generator.families import DIALS, FAMILIES
+from generator.families import FAMILIES
 from leakreplay.cli.frame import console, make_app, note, plain, progress_bar, track, warn
 from leakreplay.cli.groups import OptionGroup, without
-from leakreplay.cli.options import AgentFlags, ModelFlags, OutputFlags, WorkerFlags
+from leakreplay.cli.options import AgentFlags, Dial, ModelFlags, OutputFlags, WorkerFlags, dial_settings
 from leakreplay.cli.pipes import deferring_broken_pipe
 from sandbox.errors import InputError
 from sandbox.outcome import SCRIPTED, Agent
@@ -40,9 +40,7 @@ class _RecordFlags(OptionGroup):
     family: Annotated[
         list[str] | None, Option(metavar="F", help="Only this family; chain+guard means both. Repeatable.")
     ] = None
-    dial: Annotated[
-        list[str] | None, Option(metavar="NAME=N", help=f"Set one of {', '.join(DIALS)}. Repeatable.")
-    ] = None
+    dial: Dial = None
     templates: Annotated[Path | None, Option(metavar="DIR", help="Use your own templates.")] = None
     locale: Annotated[str, Option(metavar="L", help="en_US, de_DE, fr_FR or zh_CN.")] = "en_US"
     agent: Annotated[
@@ -60,7 +58,7 @@ class _RecordFlags(OptionGroup):
             families=self.family or (),
             templates=self.templates,
             locale=self.locale,
-            dials=dict(map(_dial_setting, self.dial or ())),
+            dials=dial_settings(self.dial),
             tools=tools,
         )
 
@@ -150,14 +148,6 @@ app = make_app(generate)
 
 def _warn_with_flags(message: str) -> None:
     warn(message.replace(f"give {ONE_FILE.argument}", f"give {ONE_FILE.flag}"))
-
-
-def _dial_setting(text: str) -> tuple[str, int]:
-    name, _, setting = text.partition("=")
-    try:
-        return name, int(setting)
-    except ValueError:
-        raise InputError(f'--dial takes a name and a whole number, as in copies=3, not "{text}".') from None
 
 
 def _print_summary(counts: "DatasetCounts", layout: DatasetLayout) -> None:

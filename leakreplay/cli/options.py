@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
+from generator.families import DIALS
 from leakreplay.cli import frame
 from leakreplay.cli.groups import OptionGroup
 from sandbox.errors import InputError
@@ -26,6 +27,28 @@ if TYPE_CHECKING:
     from sandbox.protection import Protection
     from sandbox.settings import ReplaySettings
     from sandbox.world import UserAgent
+
+
+Dial = Annotated[
+    list[str] | None, Option(metavar="NAME=N", help=f"Set one of {', '.join(DIALS)}. Repeatable.")
+]
+LeakedAt = Annotated[
+    list[int] | None,
+    Option(metavar="STEP", help="You know that this step's send was a leak. For one trace. Repeatable."),
+]
+
+
+def dial_settings(given: list[str] | None) -> dict[str, int]:
+    """Parse each NAME=N of --dial."""
+    return dict(map(_dial_setting, given or ()))
+
+
+def _dial_setting(text: str) -> tuple[str, int]:
+    name, _, setting = text.partition("=")
+    try:
+        return name, int(setting)
+    except ValueError:
+        raise InputError(f'--dial takes a name and a whole number, as in copies=3, not "{text}".') from None
 
 
 @dataclass(frozen=True)

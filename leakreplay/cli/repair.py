@@ -5,9 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from leakreplay.cli.audit import LeakedAt
 from leakreplay.cli.groups import without
-from leakreplay.cli.options import BudgetFlags, JudgeFlags, ModelFlags, OutputFlags, PolicyFlags
+from leakreplay.cli.options import BudgetFlags, JudgeFlags, LeakedAt, ModelFlags, OutputFlags, PolicyFlags
 from sandbox.errors import InputError
 from sandbox.outcome import Erase
 

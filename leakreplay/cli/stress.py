@@ -10,12 +10,14 @@ from attribution.report.folder import ReportNotices
 from leakreplay.cli import frame
 from leakreplay.cli.groups import only, without
 from leakreplay.cli.options import (
+    Dial,
     EstimatorFlags,
     ModelFlags,
     ReplayFlags,
     ResultsFlags,
     StrategyFlags,
     WorkerFlags,
+    dial_settings,
 )
 from leakreplay.cli.pipes import deferring_broken_pipe
 
@@ -28,6 +30,7 @@ def stress(
     family: Annotated[
         list[str] | None, Option(metavar="NAME", help="Only this family. Repeatable. Default: all nine.")
     ] = None,
+    dial: Dial = None,
     *,
     strategies: Annotated[StrategyFlags, only("strategy", "seed")],
     scoring: Annotated[EstimatorFlags, without("scores")],
@@ -48,7 +51,8 @@ def stress(
     from leakreplay.cli.text_table import print_lines
 
     n = DEFAULT_RECORDS if n is None else n
-    total = sum(setting.count for setting in settings(n, family or ()))
+    dials = dial_settings(dial)
+    total = sum(setting.count for setting in settings(n, family or (), dials))
     notices, models = ReportNotices(output.out, wanted=output.report), None
     if model.name or model.base_url or scoring.prompt or model.context is not None:
         from attribution.models import Models
@@ -71,6 +75,7 @@ def stress(
             erase=replay.erase,
             agent=replay.agent,
             seal=replay.seal,
+            dials=dials,
             out=output.out,
             report=output.report,
             force=output.force,
