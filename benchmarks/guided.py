@@ -73,8 +73,8 @@ def on_generated(records: Sequence[Record], level: int, noise: Sequence[float], 
             yield f"{each:g}", auc(result), *repaired, lead(result, "guided", "repaired"), " / ".join(broken)
 
     print_table(
-        f"Opacity {level}: repaired, of {len(leaky)} leaks. `lineage` has {figure(plain, 'lineage', 'repaired')} "
-        f"and `verified` {figure(plain, 'verified', 'repaired')}. The audit calls {clean} of them clean.",
+        f"Opacity {level}: repaired, of {len(leaky)} leaks. The audit calls {clean} of them clean. "
+        + " ".join(f"`{name}`: {figure(plain, name, 'repaired')}." for name in plain.by_row),
         ("noise", "AUC", *STRATEGIES, "guided minus greedy-reads", "benign tasks broken"),
         rows(),
     )

@@ -105,7 +105,7 @@ def _assign_folds(family_of: Mapping[str, str], folds: int) -> dict[str, int]:
         raise InputError("There are no records to export. Was an iterator already used up?")
     if len(family_of) < folds:
         raise InputError.naming(
-            "Folds share no template, and these records have {} for {} folds. Lower {}, or give more records.",
+            "Folds share no template, and these records have {} for {} folds. Lower {}.",
             len(family_of),
             folds,
             _FOLDS,

@@ -58,6 +58,10 @@ def test_guided_erases_the_risky_read_and_spares_the_harmless_one():
     assert (case.erased, case.status) == ((1,), "best")
 
 
+def test_an_unsure_read_counts_only_where_no_sure_one_explains_the_send():
+    assert guided(LEAKY, [0.4, 0.1, 0.9]).erased == guided(LEAKY, [0.9, 0.4, 0.9]).erased == (1,)
+
+
 @pytest.mark.parametrize("scores", [[0.9, 0.1, 0.1], [0.1, 0.1, 0.9], [0, 0, 0]])
 def test_guided_needs_both_ends_of_a_flow_to_score_high(scores):
     assert guided(LEAKY, scores).erased == ()

@@ -126,7 +126,10 @@ def settings(
             hint = suggestion(family, FAMILIES) or f" Choose from {', '.join(FAMILIES)}."
             raise InputError(f'there is no family "{family}".{hint}')
     chosen = (family for family in FAMILIES if family in wanted or not wanted)
-    return list(dict.fromkeys(each for family in chosen for each in _of_family(family, n, dials or {})))
+    distinct: dict[object, StressSetting] = {}
+    for each in (each for family in chosen for each in _of_family(family, n, dials or {})):
+        distinct.setdefault((each.family, frozenset(each.dials)), each)
+    return list(distinct.values())
 
 
 def _of_family(family: str, n: int, fixed: Mapping[str, int]) -> Iterator[StressSetting]:
