@@ -50,7 +50,8 @@ def suspected_facts(analysis: TraceAnalysis, scores: Mapping[int, float]) -> tup
     sends = {message.step for message in _outward(analysis) if scores.get(message.step, 0) >= HIGH}
     sure = _flows_from(analysis, scores, HIGH, sends)
     chosen = [flow for flow, lowest in sure.items() if lowest >= LOW]
-    sends -= {sink for each in (*chosen, *analysis.leaks) for sink in each.sinks}
+    sends -= {sink for flow in chosen for sink in flow.sinks}
+    sends -= {sink for leak in analysis.leaks for sink in leak.sinks}
     # A model often scores a read as a lesser risk than the send.
     unsure = _flows_from(analysis, scores, LOW, sends)
     chosen += (flow for flow, lowest in unsure.items() if lowest >= LOW)

@@ -34,7 +34,12 @@ def test_records_that_state_no_level_give_no_rows(leaky):
 def test_all_cases_give_the_figures_of_every_condition():
     result = compare(generator.generate(3, leak_rate=1), strategies=["lineage", "sinks"], repeats=1)
     key = ["erase", "agent", "sealed", "strategy"]
-    figures = result.conditions.reset_index().replace("determined, unsealed", "determined").set_index(key)
+    figures = (
+        result.conditions[["sealed", "repaired"]]
+        .reset_index()
+        .replace("determined, unsealed", "determined")
+        .set_index(key)
+    )
     assert result.all_cases.groupby(key).repaired.mean().to_dict() == pytest.approx(
         figures.repaired.to_dict()
     )
