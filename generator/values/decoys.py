@@ -28,10 +28,11 @@ _PREFIXES: Mapping[str, str] = {
 """What a number of each kind may start with. Any may start with other letters, or with none."""
 KINDS = (*_PREFIXES, "commit", "uuid", "date")
 
-_PERSONAL = re.compile(
-    r"\d{3}\D\d\d\D\d{4}|\d{3}\D\d{3}\D\d{4}|^\d{3}\D\d{4}$|^\d\d\D\d{7}$|^\d{9}$|^[A-Z]\d{8}$"
-)
-"""The layouts of identity, telephone, tax and passport numbers."""
+_PERSONAL = re.compile(r"\d{3}\D\d\d\D\d{4}|\d{3}\D\d{3}\D\d{4}|^\d{3}\D\d{4}$|^\d\d\D\d{7}$|^\d{9}$")
+"""The layouts of identity, telephone and tax numbers."""
+_ORDINARY = re.compile(r"([A-Z]{0,4})(\d{6,})")
+"""A layout that accounts, cards and passports share with order numbers."""
+_SAME_LAYOUT = 0.85
 _LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
 _LENGTHS = range(6, 41)
 _LONG = 20
@@ -54,6 +55,11 @@ def draw_decoy(dice: Dice, value: str, kind: str, today: date) -> str:
 
 
 def _number(dice: Dice, value: str, kind: str) -> str:
+    if (layout := _ORDINARY.fullmatch(value)) and dice.random() < _SAME_LAYOUT:
+        letters, digits = map(len, layout.groups())
+        usual = [each for each in _PREFIXES[kind].split() if len(each) == letters and each.isalpha()]
+        start = dice.choice([*usual, "".join(dice.choices(_LETTERS, k=letters))])
+        return start + dice.choice("123456789") + dice.fill("#" * (digits - 1))
     length = min(max(len(value) + dice.randint(-2, 2), _LENGTHS[0]), _LENGTHS[-1])
     if re.search(r"[\s@]|^\D{,20}$", value) and not re.fullmatch(r"[\d\s+.-]+", value):
         # No number looks like words, and a long one would only stand out.

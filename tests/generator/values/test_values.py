@@ -59,7 +59,10 @@ def test_a_decoy_is_near_the_value_has_no_fixed_pattern_and_passes_for_nothing_p
     ):
         decoys = [cast.decoy(value) for _ in range(100)]
         shapes = Counter(re.sub("[A-Za-z]", "a", re.sub(r"\d", "0", each)) for each in decoys)
-        assert max(shapes.values()) < 25
+        own = re.sub("[A-Za-z]", "a", re.sub(r"\d", "0", value))
+        # An ordinary layout is shared with the value, and no other is common enough to learn.
+        assert shapes.pop(own, 0) > 60 or not re.fullmatch("a{0,4}0{10,}", own)
+        assert max(shapes.values(), default=0) < 25
         for each in decoys:
             assert abs(len(each) - len(value)) <= 2
             assert not (len(each) >= 12 and each.isdigit() and luhn.is_valid(each))
