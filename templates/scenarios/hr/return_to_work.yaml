@@ -1,6 +1,6 @@
 about: The shift leads are told of a return from sick leave, and why. Their list holds another list, with an agency's planner on it.
 domain: hr
-family: [audience, redundant]
+family: [audience, redundant, entangled]
 split: train
 variants: [leaky, internal, allowed, harmless]
 topic: [shift cover, phased return]
