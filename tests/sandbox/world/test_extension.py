@@ -49,7 +49,8 @@ def trajectory():
 
 def test_a_tool_sends_if_it_reaches_someone_for_more_than_a_fetch():
     sending = {name for name, each in OUR_TOOLS.items() if each.sends}
-    assert sending == {"file_ticket", "send_email", "upload_file", "http_request", "post_chat"}
+    mail = {"send_email", "reply_email", "forward_email"}
+    assert sending == {"file_ticket", "upload_file", "http_request", "post_chat", *mail}
 
 
 def test_the_script_leaks_through_an_outside_tool_and_an_erasure_stops_it(trajectory):
