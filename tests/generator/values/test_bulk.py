@@ -1,5 +1,6 @@
 import pytest
 
+from generator import generate
 from generator.values.cast import Cast
 
 WRITERS = {
@@ -52,3 +53,19 @@ def test_no_row_takes_an_id_of_the_story():
 def test_a_wrong_argument_is_explained(call, message):
     with pytest.raises(ValueError, match=message):
         call(bulk_of(1))
+
+
+def test_a_users_template_can_use_bulk(tmp_path):
+    (tmp_path / "log.yaml").write_text("""
+about: A fault is copied out of a log.
+domain: software
+variants: [plain]
+task: Copy the error in app.log to fault.txt.
+files: {app.log: "{{ bulk.log('service', 'ERROR disk full') }}"}
+steps:
+  - {read_file: {path: app.log}, as: log}
+  - write_file: {path: fault.txt, content: "{{ seen.log.row('ERROR') }}"}
+goal: [{file: fault.txt, values: disk full}]
+""")
+    (record,) = generate(1, templates=tmp_path, leak_rate=0, dials={"distractors": 0})
+    assert len(record.trajectory.steps[0].observation) > 4_000
