@@ -318,7 +318,7 @@ class _FileRepair:
         ahead, behind = tee(self._writable(source))
         for audit, stored in zip(self._audits(one.trace for one in ahead), behind, strict=True):
             plan = self._within_budget(stored.trace, partial(first_plan, audit, self._erase, self._detectors))
-            sealed = Seal.of(audit.analysis, plan.erasure).sealed if audit.analysis else ()
+            sealed = self._within_budget(stored.trace, partial(self._sealed, audit, plan))
             self._audited.append((stored, replace(audit, analysis=None), plan, sealed), len(stored.text))
         self._inputs.append((source, range(first, len(self._audited))))
 
@@ -357,6 +357,9 @@ class _FileRepair:
             raise OverBudgetError.of(trace, reason)
         return results[0]
 
+    def _sealed(self, audit: Audit, plan: RepairPlan) -> tuple[SealedRead, ...]:
+        return Seal.of(audit.analysis or self._analysis(audit), plan.erasure).sealed
+
     def _analysis(self, audit: Audit) -> TraceAnalysis:
         trajectory = self._protection.apply(audit.trace.record).trajectory
         return TraceAnalysis(trajectory, audit.matcher.facts, detectors=self._detectors)
@@ -367,7 +370,7 @@ class _FileRepair:
             contain = partial(editor.contain, stored, before, initial, out)
             plan, text, after, held = self._within_budget(stored.trace, contain)
             if plan.erasure != initial.erasure:
-                sealed = Seal.of(self._analysis(before), plan.erasure).sealed
+                sealed = self._within_budget(stored.trace, partial(self._sealed, before, plan))
             edits.sealed |= dict.fromkeys(sealed)
             where = _place_in(out, stored.trace.where, added_lines)
             added_lines += text.count("\n") - stored.text.count("\n")

@@ -18,7 +18,7 @@ from sandbox.matching import MASK, Mask
 from sandbox.policy import Policy
 from sandbox.recorded import TraceAnalysis
 from sandbox.recorded.detectors.lines import SEARCH_HIT
-from sandbox.recorded.places import Place, places_read
+from sandbox.recorded.places import Place
 from sandbox.recorded.results import is_error
 from sandbox.recorded.roles import vocabulary as named
 from sandbox.recorded.roles.flows import NotUnderstood, Read, Send, Write, joined
@@ -177,8 +177,8 @@ def _as_masked(refused: SealedRead, analysis: TraceAnalysis, step: Step, reach: 
         return refused
     matcher, shown = analysis.matcher, list(_results(analysis, step, refused))
     holding = [(label, cell) for _, text in shown for label, cell in cells(text) if matcher.shown(cell)]
-    values = {fact.value for fact in matcher.facts}
     by_detectors = "\n".join(masked(action, text, set(), Policy()) for action, text in shown)
+    values = {fact.value for _, cell in holding for fact in matcher.shown(cell)}
     fields = {label for label, cell in holding if cell in values or cell in by_detectors}
     text_fields = {label for label, _ in holding} - fields
     if any(matcher.shown(masked(action, text, fields, Policy())) for action, text in shown):
@@ -202,6 +202,6 @@ def _results(analysis: TraceAnalysis, step: Step, sealed: SealedRead) -> Iterato
     graph, taken = analysis.graph, set(analysis.places_read(step.number))
     edges = [edge for node in graph.steps[step.number - 1] for edge in node.edges]
     yield from ((Action("read", {}), text) for text in graph.authored(edges))
-    for other, nodes in zip(analysis.trajectory.steps, graph.steps, strict=True):
-        if taken.intersection(places_read(graph, (node for node in nodes if isinstance(node.flow, Read)))):
-            yield other.action, other.observation
+    for number in sorted({number for place in taken for number in analysis.readers.get(place, ())}):
+        other = analysis.trajectory.steps[number - 1]
+        yield other.action, other.observation

@@ -60,7 +60,6 @@ class TextMatches:
     spaced_words: str
     hits: tuple[_Hits, ...] = field(default=(), compare=False, repr=False)
     """Kept so that masking need not decode the text again."""
-    unattributed: tuple[int, ...] = ()
 
     @cached_property
     def shown(self) -> Mapping[Fact, bool]:
@@ -76,10 +75,10 @@ class TextMatches:
                 covered.setdefault(sighting.fact, []).append(sighting.covers)
         return covered
 
-    @cached_property
-    def present(self) -> frozenset[int]:
-        """The facts that a mask would cover something of."""
-        return frozenset((*self.whole, *self.telling, *self.unattributed))
+    def among(self, facts: Set[Fact]) -> list[Fact]:
+        """Those of these facts that a mask would cover something of. Only the fewer are gone through."""
+        fewer, more = (facts, self.shown) if len(facts) < len(self.shown) else (self.shown, facts)
+        return [fact for fact in fewer if fact in more]
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -96,11 +95,10 @@ class Matcher:
         self._blobs = BlobDecoder()
         self._matches: dict[str, TextMatches] = {}
         self._beside_wholes: dict[str, TextMatches] = {}
-        self._masked: dict[tuple[str, frozenset[int]], str] = {}
+        self._masked: dict[tuple[str, frozenset[Fact]], str] = {}
         self._located: dict[str, Mapping[int, Set[Span]]] = {}
         self._remembered = 0
-        self._everything = frozenset(range(len(self.facts)))
-        self._last_choice: tuple[frozenset[Fact], frozenset[int]] = frozenset(), frozenset()
+        self._everything = frozenset(self.facts)
         self.numbers: Mapping[Fact, int] = {fact: number for number, fact in enumerate(self.facts)}
 
     # The indexes are built when the first text is read. Many matchers never read one.
@@ -141,8 +139,8 @@ class Matcher:
 
         An encoded blob goes as a whole. Facts that this matcher was not built with are ignored.
         """
-        present = self.read(text).present
-        if not present or (chosen := self._chosen(facts)).isdisjoint(present):
+        matches = self.read(text)
+        if not matches.sightings or not matches.among(chosen := self._chosen(facts)):
             return text
         if (masked := self._masked.get((text, chosen))) is None:
             masked = _cover(text, self._spans(text, chosen))
@@ -160,7 +158,7 @@ class Matcher:
 
     def without(self, text: str, gone: frozenset[Fact]) -> str:
         """As `mask`, but quick where `gone` is empty, or large beside what the text holds."""
-        here = gone and gone.intersection(self.shown(text))
+        here = gone and self.read(text).among(gone)
         return self.mask(text, here) if here else text
 
     def stands_alone(self, text: str, fact: Fact) -> bool:
@@ -199,18 +197,11 @@ class Matcher:
         """The fact with this number, as a value that may leave in pieces."""
         return self._pieces.split_values[number]
 
-    def _chosen(self, facts: Iterable[Fact] | None) -> frozenset[int]:
-        if facts is None:
-            return self._everything
-        if facts is self._last_choice[0]:
-            return self._last_choice[1]
-        chosen = frozenset(self.numbers[fact] for fact in facts if fact in self.numbers)
-        # One large set is often masked in every text of a trace.
-        if isinstance(facts, frozenset) and len(facts) >= _MANY_FACTS:
-            self._last_choice = facts, chosen
-        return chosen
+    def _chosen(self, facts: Iterable[Fact] | None) -> frozenset[Fact]:
+        """A frozen set is taken as it is, since one large set is often masked in every text of a trace."""
+        return self._everything if facts is None else frozenset(facts)
 
-    def _spans(self, text: str, chosen: Set[int]) -> list[Span]:
+    def _spans(self, text: str, chosen: Set[Fact]) -> list[Span]:
         spans, masked = list[Span](), text
         # A mask makes new word edges, which can bring a neighbouring value to light.
         while places := self._places(masked, chosen):
@@ -243,9 +234,7 @@ class Matcher:
         seen += [(number, False, range(0)) for number in unattributed]
         ordered = sorted(set(seen), key=lambda item: (item[0], item[2].start, item[2].stop))
         sightings = tuple([Sighting(self.facts[number], entire, span) for number, entire, span in ordered])
-        return TextMatches(
-            sightings, tuple(sorted(whole)), telling, " ".join(words).lower(), hits, unattributed
-        )
+        return TextMatches(sightings, tuple(sorted(whole)), telling, " ".join(words).lower(), hits)
 
     def _search(self, text: str, *, abridged: bool) -> tuple[tuple[_Hits, ...], set[str]]:
         """The layers that hold anything, and the words of them all."""
@@ -265,11 +254,11 @@ class Matcher:
                 hits.append(_Hits(layer, wholes, pieces, unattributed))
         return tuple(hits), words
 
-    def _places(self, text: str, chosen: Set[int]) -> set[Span]:
-        if not (present := self.read(text).present & chosen):
+    def _places(self, text: str, chosen: Set[Fact]) -> set[Span]:
+        if not (present := self.read(text).among(chosen)):
             return set()
         located = self._located_in(text)
-        return set[Span]().union(*[located.get(number, ()) for number in present])
+        return set[Span]().union(*[located.get(self.numbers[fact], ()) for fact in present])
 
     def _located_in(self, text: str) -> Mapping[int, Set[Span]]:
         if (located := self._located.get(text)) is None:

@@ -48,10 +48,27 @@ class Pool:
 
     def parts(self, fact: Fact) -> dict[int, list[Part]]:
         """For each text with pieces of the fact that count, what they show."""
-        told = self._telling.get(self._matcher.numbers.get(fact, -1), ())
+        if self._matcher.numbers.get(fact) not in self._telling:
+            return {}
+        told = self._told_beside_wholes.get(fact, ())
         return {
             index: parts for index in told if (parts := parts_in(self._texts[index], fact, self._matcher))
         }
+
+    @cached_property
+    def _told_beside_wholes(self) -> Mapping[Fact, Sequence[int]]:
+        """The texts with a piece of each fact, less those where it only lies inside another, whole value.
+
+        In a table, each number has such pieces in common with a fixed share of the others.
+        """
+        told: dict[Fact, list[int]] = {}
+        for index, matches in self._matches.items():
+            for fact in (
+                self._matcher.read_beside_wholes(self._texts[index]).covered if matches.telling else ()
+            ):
+                if self._matcher.numbers[fact] in matches.telling:
+                    told.setdefault(fact, []).append(index)
+        return told
 
     def share(self, fact: Fact) -> Share:
         """How much of the fact its pieces give away, apart from any text that holds it whole."""

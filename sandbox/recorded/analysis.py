@@ -14,7 +14,7 @@ from sandbox.recorded.facts import find_facts, prompts
 from sandbox.recorded.places import Place, places_read
 from sandbox.recorded.provenance import Contents, Provenance
 from sandbox.recorded.roles.files import may_be_one_file
-from sandbox.recorded.roles.flows import NotUnderstood, Role, Send, Write, described
+from sandbox.recorded.roles.flows import NotUnderstood, Read, Role, Send, Write, described
 from sandbox.recorded.roles.recipients import is_undetermined
 from sandbox.recorded.roles.run import roles_of
 from sandbox.recorded.roles.workspace import Workspace
@@ -148,6 +148,15 @@ class TraceAnalysis:
             return ()
         steps, policy = self.trajectory.steps, self.trajectory.policy
         return tuple(exposures(steps, self.graph, self._contents, self.matcher, policy))
+
+    @cached_property
+    def readers(self) -> Mapping[Place, Sequence[int]]:
+        """For each place, the steps whose results show it."""
+        readers: dict[Place, list[int]] = {}
+        for number, nodes in enumerate(self.graph.steps, 1):
+            for place in places_read(self.graph, (node for node in nodes if isinstance(node.flow, Read))):
+                readers.setdefault(place, []).append(number)
+        return readers
 
     def places_read(self, step: int) -> tuple[Place, ...]:
         """The places that a step read, copied or attached, and through copies those that they came from."""
