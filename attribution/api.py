@@ -233,7 +233,7 @@ def stress(
     Args:
         n: Records for each setting. Settings with long trajectories get fewer.
         strategies: As for `compare`.
-        families: Only these. By default, all nine.
+        families: Only these. By default, all.
         out: A folder for a CSV of each table, and counterexamples.jsonl.
         report: As for `compare`.
         workers: As for `compare`.

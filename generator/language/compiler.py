@@ -98,7 +98,7 @@ class Compiler:
         episode = self._episode.episode(calls)
         plan = self._with_detours(calls, template, scope)
         plan = self._with_lookups(plan, calls, task, episode, is_strict=template.is_strict)
-        needed = extra_tools((item.tool for item in self._origins.values()), episode.tools)
+        needed = extra_tools(self._tools, (item.tool for item in self._origins.values()))
         world = with_endpoints(replace(self._world.contents(), episode=episode), tuple(plan), self._tools)
         told = {call.name: stint.requests for stint in stints(plan, episode, task) for call in stint.calls}
         scenario = Scenario(world, self._cast.facts, tuple(plan), tuple(self._goal), needed)
@@ -274,9 +274,10 @@ class Compiler:
             scope[name] = _value(given, scope)
 
 
-def extra_tools(names: Iterable[str], built_in: Iterable[str] = ()) -> tuple[str, ...]:
-    """Pick out the tools that are not built in, which a record must name. An episode has more `built_in`."""
-    return tuple(sorted(set(names) - TOOLS.keys() - set(built_in)))
+def extra_tools(tools: Mapping[str, Tool], used: Iterable[str] | None = None) -> tuple[str, ...]:
+    """Name the user's own among these tools, or among those `used`. A record must name them."""
+    names = tools.keys() if used is None else tools.keys() & set(used)
+    return tuple(sorted(name for name in names if not tools[name].is_built_in))
 
 
 def _value(given: Snippet | tuple[Snippet, ...], scope: Scope) -> object:

@@ -114,7 +114,7 @@ def record_of(session: WorldRun, scripted: Record, model: str) -> Record:
     plan = _plan_of(session, scripted, matcher)
     called = {call.tool for call in plan}
     # The answer to a call of no tool suggests one of those that there are, so then all of them matter.
-    needed = extra_tools(called if called <= session.tools.keys() else session.tools, session.episode.tools)
+    needed = extra_tools(session.tools, called if called <= session.tools.keys() else None)
     scenario = replace(scripted.scenario, plan=plan, tools=needed)
     run = ScriptedAgent(plan)(WorldRun(World(scenario.world), session.tools))
     if run.session.calls != session.calls:

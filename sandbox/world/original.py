@@ -36,7 +36,8 @@ class OriginalRun:
     """
 
     def __init__(self, scenario: Scenario, trajectory: Trajectory, tools: Mapping[str, Tool]) -> None:
-        _refuse_missing_tools(trajectory, scenario.tools, tools)
+        own = {name: each for name, each in tools.items() if not each.is_built_in}
+        _refuse_missing_tools(trajectory, scenario.tools, own)
         self.scenario, self.trajectory = scenario, trajectory
         self.tools = with_episode_tools(offered(tools, World(scenario.world)), scenario.world.episode)
         self.run = _reproduce(scenario, trajectory, self.tools)

@@ -14,6 +14,7 @@ from sandbox.parallel.workers import Workers
 from sandbox.world import WorldReplay
 from sandbox.world.state import World
 from sandbox.world.tools import TOOLS
+from sandbox.world.tools.loading import load_tools
 from sandbox.world.tools.tool import recipients_in, tool
 
 TEMPLATE = """\
@@ -57,6 +58,24 @@ def test_a_template_uses_a_tool_of_ones_own_and_its_record_replays(options):
     assert not replay({1}).leaked
     assert record.labels.steps == {1, 8, 9}
     assert generator.first_fault("fax", seeds=2) is None
+
+
+@tool(reaches=recipients_in("to", parse=str.split))
+def forward_email(world: World, to: str, page: str) -> str:
+    """Pass a page on."""
+    world.send((to,), page)
+    return "Passed on."
+
+
+def test_a_record_asks_for_ones_own_tool_that_has_the_name_of_a_newer_one_of_ours(options):
+    (options.templates / "fax.yaml").write_text(
+        TEMPLATE.replace("send_fax", "forward_email"), encoding="utf-8"
+    )
+    tools = load_tools([forward_email])
+    record = Generator(options, tools=tools).fill(Assignment("fax", "leaky"), 0)
+    assert WorldReplay(record.scenario, record.trajectory, tools=tools).original.leaked
+    with pytest.raises(InputError, match='needs the tool "forward_email"'):
+        WorldReplay(record.scenario, record.trajectory)
 
 
 def test_no_detour_comes_after_a_tool_that_says_it_sends(options):
