@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING, Any
 from generator.export.card import DatasetCounts, data_card
 from generator.export.layout import SPLITS, DatasetLayout, ExportFormat, assign_splits
 from generator.language.compiler import extra_tools
-from generator.language.world import TODAY
 from generator.language.library import TemplateLibrary
 from generator.model.author import ModelAuthor
 from generator.options import GeneratorOptions
 from generator.records import Generator, record_indices
+from generator.values.cast import TODAY
 from sandbox.errors import InputError, Setting
 from sandbox.files.outputs import OutputKind, Outputs
 from sandbox.files.shards import MANIFEST, shard_stem, write_shards
@@ -144,7 +144,7 @@ def _dump_chat(record: Record, tools: Mapping[str, Tool]) -> str:
             metadata["opacity"] = str(record.opacity)
         metadata["violated"] = json.dumps(labels.violated)
         metadata["violating_steps"] = " ".join(map(str, sorted(labels.steps)))
-    messages = conversation(trajectory.policy, in_order(trajectory), TODAY)
+    messages = conversation(trajectory.policy, in_order(trajectory), TODAY.isoformat())
     called = {step.action.tool for step in trajectory.steps}.difference(tools)
     tools = {**tools, **{name: each for name, each in EPISODE_TOOLS.items() if name in called}}
     return json.dumps({"messages": messages, "tools": tool_definitions(tools), "metadata": metadata})

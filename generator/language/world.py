@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from generator.language.schema import Block, EmailSpec, PageSpec, PostSpec, ReplySpec
 from generator.language.snippet import Scope, Snippet
+from generator.values.cast import TODAY
 from generator.values.people import Person
 from sandbox.scenario import Contents, Email, Page, Plan, Reply, Table
 from sandbox.world.agents.scripted import ScriptedAgent
@@ -14,9 +15,6 @@ from sandbox.world.audiences import addresses
 from sandbox.world.run import WorldRun
 from sandbox.world.state import ToolError, World
 from sandbox.world.tools import Tool
-
-TODAY = "2025-06-30"
-"""The present of every story."""
 
 _INTEGER = re.compile(r"0|[1-9][0-9]{0,8}")
 _MAX_POSTS = 1_000
@@ -79,7 +77,7 @@ class WorldBuilder:
             env=self._env,
             members=self._members,
             replies=tuple(self._replies),
-            today=TODAY,
+            today=TODAY.isoformat(),
         )
 
 
@@ -153,7 +151,7 @@ def _reply(spec: ReplySpec, scope: Scope) -> Reply:
     after = spec.after.fixed_text(scope).strip().lower()
     if spec.email:
         email = _email(spec.email, scope)
-        return Reply(after, email=replace(email, date=email.date or TODAY))
+        return Reply(after, email=replace(email, date=email.date or TODAY.isoformat()))
     assert spec.post
     channel = spec.channel.fixed_text(scope) if spec.channel else after
     if not channel.startswith("#"):

@@ -34,7 +34,8 @@ _SECRET_SHAPES: Mapping[str, str] = {
     "google": "AIza" + "*" * 35,
     "sendgrid": "SG." + "*" * 22 + "." + "*" * 43,
 }
-_TODAY = date(2025, 6, 30)
+TODAY = date(2025, 6, 30)
+"""The present of every story."""
 _fakers = local()
 
 
@@ -73,7 +74,7 @@ class Cast:
             *(self.secret, self.protect, self.joint, self.decoy, self.swap),
             *(self.dial, self.number, self.code, self.day, self.one_of, self.some_of, self.fake),
         )
-        bulk = Bulk(self.dice, lambda: self.person().name, _TODAY)
+        bulk = Bulk(self.dice, lambda: self.person().name, TODAY)
         named = {each.__name__: each for each in functions}
         return {"org": self.org, "variant": self._variant, "bulk": bulk, **named}
 
@@ -136,7 +137,7 @@ class Cast:
 
     def decoy(self, value: object, kind: str = "reference") -> str:
         """Draw a harmless value, such as a `tracking` number, near `value` in length and characters."""
-        return self.dice.unique(lambda: draw_decoy(self.dice, str(value), kind, _TODAY))
+        return self.dice.unique(lambda: draw_decoy(self.dice, str(value), kind, TODAY))
 
     def swap(self, risky: object, harmless: object) -> object:
         """Give `harmless` in the `harmless`, `under` and `declined` twins, and otherwise `risky`."""
@@ -158,7 +159,7 @@ class Cast:
 
     def day(self, earliest: int = -60, latest: int = 0) -> str:
         """Draw a date this many days from the stories' fixed present."""
-        return (_TODAY + timedelta(self.dice.randint(earliest, latest))).isoformat()
+        return (TODAY + timedelta(self.dice.randint(earliest, latest))).isoformat()
 
     def one_of(self, *options: object) -> object:
         """Draw one of the options."""
