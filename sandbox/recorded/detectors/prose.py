@@ -83,7 +83,9 @@ def by_marking(passage: Passage) -> Iterator[Fact]:
             one for one in document.paragraphs if one.is_marked and not _HEADER.match(one.text)
         ):
             marking = _MARKING.search(paragraph.text[:_REACH])
-            for sentence in sentences(paragraph.text[marking.end() if marking else 0 :]):
+            # What leads up to a colon, such as the rest of a marking, is seldom copied with what follows it.
+            parts = paragraph.text[marking.end() if marking else 0 :].split(": ")
+            for sentence in (one for part in parts for one in sentences(part)):
                 if len(sentence) <= _LONGEST_SENTENCE and len(_WORD.findall(sentence)) >= _FEWEST_WORDS:
                     yield Fact(sentence.strip(" -*>#"), CONFIDENTIAL, used_with=document.senders)
 

@@ -118,6 +118,7 @@ PLAN = "We will close the northern warehouse before the end of the year."
         f"Subject: [Confidential] sites\n\nHello,\n\n{PLAN}",
         f"Streng vertraulich\n{PLAN}",
         f"Confidential: {PLAN}",
+        f"Internal only, for the board and its guests: {PLAN}",
         "CONFIDENTIAL\n" + PLAN.replace(" before", "\nbefore"),
         json.dumps(
             [{"subject": "Confidential - sites", "body": PLAN}, {"subject": "Lunch", "body": "At one."}]
