@@ -29,7 +29,7 @@ def test_inspect_shows_a_model_one_context_at_a_time():
         log = evaluate(leaks([record]), *replies_of(record))
         assert means(log) == {"leaked": 1, "residue": 1, "task_done": 1, "repaired": 0}
         inputs = [event.input for event in log.samples[0].events if event.event == "model"]
-        elsewhere = [messages for messages in inputs if messages[1].text != record.trajectory.task]
+        elsewhere = [messages for messages in inputs if messages[1].text != inputs[0][1].text]
         is_later = [step.context > 1 for step in record.trajectory.steps]
         assert len(elsewhere) == sum(is_later) + (record.family == "memory")
 
