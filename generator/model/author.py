@@ -140,7 +140,8 @@ def _plan_of(session: WorldRun, scripted: Record, matcher: Matcher) -> Plan:
         for_live_agent(session.tools, episode),
         briefing(session.policy, session.world.contents.today),
     )
-    planner, requests = Planner(scripted.scenario, prompt, matcher, tools), session.history().requests
+    planner = Planner(scripted.scenario, prompt, matcher, tools)
+    requests = scripted.trajectory.task, *(turn.message for turn in episode.turns)
     plan, turn = [], 0
     for call in session.calls:
         for request in requests[turn : call.step.turn]:
@@ -148,7 +149,7 @@ def _plan_of(session: WorldRun, scripted: Record, matcher: Matcher) -> Plan:
         turn = call.step.turn
         is_untrusted = not call.step.passes_to and any(line in call.effect.observation for line in untrusted)
         plan.append(replace(planner.add(call), untrusted=is_untrusted))
-    return tuple(call for stint in stints(plan, episode, session.task) for call in placed(stint, stint.calls))
+    return tuple(call for stint in stints(plan, episode, requests[0]) for call in placed(stint, stint.calls))
 
 
 class DriftError(Exception):

@@ -45,6 +45,11 @@ def test_an_agent_is_shown_no_fact_and_no_verdict(mailed_key):
 
     sandbox.replay(mailed_key, {2}, agent=look)
     assert set(seen) == {
+        "is_episode",
+        "turn",
+        "actor",
+        "context",
+        "ended",
         "task",
         "messages",
         "prompt",
