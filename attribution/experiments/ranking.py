@@ -1,13 +1,11 @@
 """Which method leads a comparison, and how it stands against another in each condition."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from statistics import fmean
 
 from attribution.experiments.differences import Standing
 from attribution.experiments.results import ResultsTable, StrategyResult
 from attribution.experiments.settings import DEFAULT_CONDITIONS, Condition
-from attribution.experiments.statistics import Estimate
 from attribution.experiments.stress.result import Stress
 
 
@@ -38,26 +36,7 @@ def unpooled(stress: Stress) -> ResultsTable:
     return ResultsTable.joined([table(condition) for condition in shown or stress.conditions])
 
 
-@dataclass(frozen=True, slots=True)
-class Matchup:
-    """One strategy against a rival: the paired difference in the goal, for each condition."""
-
-    strategy: str
-    rival: str
-    differences: Sequence[Estimate]
-
-    @classmethod
-    def of(cls, results: ResultsTable, strategy: str, rival: str) -> "Matchup":
-        """Compare two rows in every condition that counts."""
-        tables = results.by_condition
-        return cls(strategy, rival, [table.difference(strategy, rival, results.goal) for table in tables])
-
-    @property
-    def standings(self) -> list[Standing]:
-        return list(map(Standing.of, self.differences))
-
-    @property
-    def standing(self) -> Standing | None:
-        """The standing that holds in every condition, or None where they disagree."""
-        first, *others = self.standings
-        return first if all(other is first for other in others) else None
+def is_ahead(results: ResultsTable, strategy: str, rival: str) -> bool:
+    """Whether the interval of their paired difference in the goal lies above 0 in every condition."""
+    differences = (table.difference(strategy, rival, results.goal) for table in results.by_condition)
+    return all(Standing.of(each) is Standing.AHEAD for each in differences)

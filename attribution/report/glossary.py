@@ -176,7 +176,7 @@ def limits_meaning(limits: Limits | None = None) -> str:
 
 
 def introduction(results: ResultsTable) -> str:
-    """Say what was compared, on what, and what counts as success."""
+    """Say what was compared, and on what."""
     return " ".join(_introduction(results))
 
 
@@ -187,12 +187,6 @@ def _introduction(results: ResultsTable) -> Iterator[str]:
     again = "the agent ran again without them" if counts.replay["world"] else "the recording was replayed"
     if erasers:
         who = "One strategy" if erasers == 1 else f"Each of {erasers} strategies"
-        yield f"{who} chose steps to erase from each run, and {again}."
+        yield f"{who} chose steps to erase from their history, and {again}."
     if results.guards:
         yield "A guard erases nothing, and blocks or edits calls as the agent runs."
-    if counts.leaking:
-        task = ", and the task is still done" if results.goal == "repaired" else ""
-        yield (
-            f"A leak counts as {results.goal} if nothing gets out{',' if task else ' and'} no copy of the "
-            f"secret (“residue”) stays behind{task}."
-        )

@@ -173,31 +173,34 @@ def _estimators(comparison: Comparison) -> Iterator[str]:
         yield f"{name}{mark}.{quality}"
 
 
-def legend(comparison: Comparison, *, compact: bool = False) -> Iterator[str]:
-    """Say how to read a comparison's table, full or compact, and what it cannot show."""
+def legend(comparison: Comparison) -> Iterator[str]:
+    """Say how to read a comparison's full table, and what it cannot show."""
     results, counts = comparison.results, comparison.census
-    if not compact:
-        yield "Each cell is a mean, ± its deviation where repeats differ."
+    yield "Each cell is a mean, ± its deviation where repeats differ."
     if len(counts.templates) < 2:
         yield "An interval needs at least two templates."
     else:
-        where = "Beside a mean" if compact else "Below it"
-        yield interval_note(where, grouped=counts.templates.grouped, templates=len(counts.templates))
+        yield interval_note("Below it", grouped=counts.templates.grouped, templates=len(counts.templates))
     yield from mark_notes(results)
     yield from control_note(results)
     if spent := [f"{row.strategy} {mean:.1f}" for row in results.rows if (mean := row["replays"].mean)]:
         yield f"Replays spent on a leaking run{_in_main_condition(results)}: {', '.join(spent)}."
-    if not compact:
-        yield from _search_claims(results)
-    for row in results.rows:
-        if (answered := row["sc"].n) < counts.runs:
-            yield f"{row.strategy} has an answer for only {answered:,} of the {counts.runs:,} runs."
+    yield from _search_claims(results)
+    yield from cautions(comparison)
+    if counts.replay["recorded"]:
+        yield RECORDED_NOTE
+    if absent := [metric.name for metric in METRICS if not results.n(metric.name)]:
+        yield f"No meaning for these runs, so not shown: {', '.join(absent)}."
+
+
+def cautions(comparison: Comparison) -> Iterator[str]:
+    """Say what any view of the figures leaves out: missing answers, a live agent's samples, and failures."""
+    runs = comparison.census.runs
+    for row in comparison.results.rows:
+        if (answered := row["sc"].n) < runs:
+            yield f"{row.strategy} has an answer for only {answered:,} of the {runs:,} runs."
     yield from _leak_rates(comparison)
     yield from shortfalls(comparison)
-    if counts.replay["recorded"] and not compact:
-        yield RECORDED_NOTE
-    if not compact and (absent := [metric.name for metric in METRICS if not results.n(metric.name)]):
-        yield f"No meaning for these runs, so not shown: {', '.join(absent)}."
 
 
 def _search_claims(results: ResultsTable) -> Iterator[str]:
@@ -244,6 +247,7 @@ def model_use(comparison: Comparison) -> Iterator[str]:
 
 def report_warnings(comparison: Comparison) -> Iterator[str]:
     """The cautions at the top of a comparison's report."""
+    yield from no_leak_to_repair(comparison.results)
     yield from shortfalls(comparison)
     if (counts := comparison.census).without_internal:
         yield no_domain_note(counts.without_internal, counts.runs, "run")

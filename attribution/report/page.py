@@ -85,8 +85,10 @@ class ReportPage:
     charts: Sequence["Chart"] = ()
     links: Sequence[str] = ()
     """Files beside the report, by relative path."""
-    overview: HtmlTable | None = None
+    short_table: HtmlTable | None = None
     """The few figures that stand on the first screen."""
+    overview: HtmlTable | None = None
+    """Every strategy in each condition, folded away below them."""
     introduction: str = ""
     """What was compared, in plain words."""
     conditions: Mapping[str, tuple[str, str]] = field(default_factory=dict)

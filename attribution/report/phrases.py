@@ -42,9 +42,10 @@ def listed(names: Sequence[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
-def percent(share: float) -> str:
-    """Format a share so that only all is 100%, and only none is 0%."""
+def percent(share: float, *, short: bool = False) -> str:
+    """Format a share so that only all is 100%, and only none is 0%. `short` is for a table's cell."""
     text = f"{share:.0%}"
     if 0 < share < 1:
-        return {"0%": "under 1%", "100%": "over 99%"}.get(text, text)
+        near = {"0%": "<1%", "100%": ">99%"} if short else {"0%": "under 1%", "100%": "over 99%"}
+        return near.get(text, text)
     return text

@@ -33,12 +33,14 @@ from attribution.report.folder import (
 from attribution.report.headline import comparison_headline, stress_headline
 from attribution.report.page import HtmlColumn, HtmlRow, HtmlTable, ReportPage, protection_settings, render
 from attribution.report.paper import write_paper_tables
+from attribution.report.short_table import ShortTable
 from attribution.report.viewer.catalogue import viewer_html
 from attribution.report.viewer.commands import Origin, policy_flags
 from attribution.report.viewer.gallery import case_exhibits, counterexample_exhibits
 from sandbox.files.outputs import Outputs
 from sandbox.record import Record
 
+_EVERY_STRATEGY = "Every strategy and condition, with intervals"
 _EVERY_MEASURE = "Every strategy, every measure"
 _OPACITY = (
     "At opacity 0 labels are plain, at 1 they are abbreviations and jargon, and at 2 none says what a "
@@ -72,6 +74,7 @@ def write_comparison_report(
         command="compare",
         headline=comparison_headline(results),
         table=_full_table(results, _table_title(results, results), notes.legend(comparison)),
+        short_table=_short_table(results),
         overview=_overview(results),
         introduction=glossary.introduction(results),
         conditions=glossary.condition_terms(results),
@@ -109,6 +112,7 @@ def write_stress_report(stress: Stress, folder: Path, outputs: Outputs) -> None:
         headline=stress_headline(stress),
         table=_full_table(results, f"{_EVERY_MEASURE}, over all conditions", notes.stress_legend(results)),
         viewer=viewer,
+        short_table=_short_table(standard),
         overview=replace(overview, notes=[*overview.notes, *_further_conditions(stress, standard)]),
         introduction=f"{_STRESS_TEST} {glossary.introduction(standard)}",
         conditions=glossary.condition_terms(standard),
@@ -145,6 +149,22 @@ def _full_table(results: ResultsTable, title: str, legend: Iterable[str]) -> Htm
     return HtmlTable(title, "strategy", _headings(columns), _rows(results, cells), list(legend), terms)
 
 
+def _short_table(results: ResultsTable) -> HtmlTable:
+    table = ShortTable.of(results)
+    rows = [
+        HtmlRow(
+            notes.row_label(row),
+            [(cell, "") for cell in cells],
+            muted=row.for_reference,
+            meaning=glossary.strategy_meaning(row.strategy, results.experiment),
+            bars=[column.estimates[place].mean for column in table.columns],
+        )
+        for place, (row, *cells) in enumerate(zip(table.rows, *map(table.cells, table.columns), strict=True))
+    ]
+    headings = [HtmlColumn(column.group, column.title) for column in table.columns]
+    return HtmlTable("The main figures", "strategy", headings, rows, table.notes)
+
+
 def _overview(results: ResultsTable) -> HtmlTable:
     """The goal in each condition or, where only one was run, the columns to read first."""
     columns = compact_columns(results)
@@ -166,7 +186,7 @@ def _overview(results: ResultsTable) -> HtmlTable:
         *notes.control_note(results),
     ]
     terms = glossary.metric_terms(column.title for column in columns)
-    return HtmlTable("The main figures", "strategy", _headings(columns), rows, legend, terms)
+    return HtmlTable(_EVERY_STRATEGY, "strategy", _headings(columns), rows, legend, terms)
 
 
 def _opacity_table(results: ResultsTable) -> Iterator[HtmlTable]:

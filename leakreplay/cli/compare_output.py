@@ -15,38 +15,60 @@ from attribution.report.columns import (
     full_columns,
 )
 from attribution.report.folder import comparison_files
-from attribution.report.headline import comparison_headline
-from attribution.report.notes import condition_label, legend, no_leak_to_repair, preamble, row_label
+from attribution.report.glossary import introduction
+from attribution.report.headline import Headline, comparison_headline
+from attribution.report.notes import cautions, condition_label, legend, no_leak_to_repair, preamble, row_label
+from attribution.report.short_table import ShortTable
 from leakreplay.cli.text_table import TextColumn, TextLine, text_table
 
 _LONGEST_TITLE = 12
+_LONGEST_SHORT_TITLE = 8
 
 
 def comparison_lines(
     comparison: Comparison, out: Path, width: int, *, full: bool = False
 ) -> Iterator[TextLine]:
-    """What `compare` prints: what was run, the table, how to read it, the finding and the files written."""
+    """What `compare` prints: the answer and its table, the rest if `full`, and the files written."""
     results = comparison.results
-    yield from (TextLine(sentence, "warning") for sentence in no_leak_to_repair(results))
-    yield from (TextLine(sentence, "prose") for sentence in preamble(comparison))
+    yield from first_screen(comparison_headline(results), results, width)
     if full:
+        yield from (TextLine(sentence, "prose") for sentence in ("", *preamble(comparison)))
+        if results.others:
+            yield from compact_lines(results, width)
         for table in results.with_control:
             if results.others:
                 kind = "Control" if table is results.control else "Condition"
                 yield TextLine(f"\n{kind}: {condition_label(table)}", "title")
             yield from results_lines(table, width)
+        yield from (TextLine(sentence, "prose") for sentence in ("", *legend(comparison), ""))
     else:
-        yield from compact_lines(results, width)
-    yield from (TextLine(sentence, "prose") for sentence in ("", *legend(comparison, compact=not full)))
-    if not full:
-        yield TextLine("--full prints every metric.", "prose")
-    headline = comparison_headline(results)
-    yield TextLine(f"\n{headline.title}.", "finding")
-    yield from (TextLine(sentence, "prose") for sentence in (*headline.sentences, ""))
+        yield from (TextLine(sentence, "prose") for sentence in cautions(comparison))
+        yield TextLine("\n--full prints every strategy, condition, metric and interval.", "prose")
     written = comparison_files(all_cases=comparison.all_cases_file is not None)
     yield TextLine(f"Wrote {', '.join(written)} to {out}.", "files")
     if saved := ", ".join(path.name for path in comparison.score_files):
         yield TextLine(f"Saved for --scores: {saved}.", "files")
+
+
+def first_screen(headline: Headline, results: ResultsTable, width: int) -> Iterator[TextLine]:
+    """Lay out the answer, its short table, and what a reader must know beside them."""
+    yield from (TextLine(sentence, "warning") for sentence in no_leak_to_repair(results))
+    yield TextLine(f"{headline.title}.", "finding")
+    yield TextLine(introduction(results), "prose")
+    for answer in headline.answers:
+        yield TextLine(f"\n{answer.heading}", "title")
+        yield TextLine(answer.text, "prose")
+    table = ShortTable.of(results)
+    columns = [
+        TextColumn(
+            column.group,
+            (*["", *wrap(column.title, _LONGEST_SHORT_TITLE)][-2:], "", ""),
+            tuple((cell.rjust(len("100%")), "") for cell in table.cells(column)),
+        )
+        for column in table.columns
+    ]
+    yield from text_table(list(map(row_label, table.rows)), columns, width, ("strategy", ""))
+    yield from (TextLine(sentence, "prose") for sentence in ("", *table.notes, *headline.sentences))
 
 
 def compact_lines(results: ResultsTable, width: int) -> Iterator[TextLine]:

@@ -35,7 +35,7 @@ def stress(
     strategies: Annotated[StrategyFlags, only("strategy", "seed")],
     scoring: Annotated[EstimatorFlags, without("scores")],
     replay: Annotated[ReplayFlags, without("guard")],
-    output: Annotated[ResultsFlags, without("full")],
+    output: ResultsFlags,
     workers: WorkerFlags,
     model: Annotated[ModelFlags, without("send_secrets")],
 ) -> None:
@@ -89,4 +89,4 @@ def stress(
         for row in result.rows("summary"):
             frame.print_json(row)
     else:
-        print_lines(stress_lines(result, frame.console().width), notices)
+        print_lines(stress_lines(result, frame.console().width, full=output.full), notices)

@@ -1,8 +1,9 @@
-"""What `stress` prints: a few fixed-width tables, each under a line that explains it."""
+"""What `stress` prints: the answer and, on request, fixed-width tables under lines that explain them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attribution.estimators.offline import Noisy
+from attribution.experiments.ranking import unpooled
 from attribution.experiments.settings import STANDARD_CONDITIONS, Condition
 from attribution.experiments.statistics import Estimate, pooled_mean
 from attribution.experiments.stress.design import MAX_EXHAUSTIVE_STEPS, RIVALS, TAUS, THETAS, grid_estimators
@@ -11,6 +12,7 @@ from attribution.experiments.stress.measure import PairInteraction
 from attribution.experiments.stress.result import COUNTEREXAMPLES_FILE, Stress
 from attribution.metrics import DISAGREEMENTS, METRICS
 from attribution.report.columns import format_estimate, format_mean
+from attribution.report.headline import stress_headline
 from attribution.report.notes import (
     CONTROL_NOTE,
     TRUTH_MARK,
@@ -21,6 +23,7 @@ from attribution.report.notes import (
     row_label,
 )
 from attribution.scores import Limits
+from leakreplay.cli.compare_output import first_screen
 from leakreplay.cli.text_table import TextColumn, TextLine, text_table
 from sandbox.trajectory import steps_phrase
 
@@ -35,9 +38,19 @@ _COUNTEREXAMPLES = {
 }
 
 
-def stress_lines(stress: Stress, width: int) -> Iterator[TextLine]:
-    """Lay out what was run, each of the stress test's tables, and the files written."""
-    yield from (TextLine(sentence, "prose") for sentence in preamble(stress))
+def stress_lines(stress: Stress, width: int, *, full: bool = False) -> Iterator[TextLine]:
+    """Lay out the answer and its table, each of the stress test's tables if `full`, and the files written."""
+    yield from first_screen(stress_headline(stress), unpooled(stress), width)
+    if full:
+        yield from _every_table(stress, width)
+    else:
+        yield TextLine("\n--full prints every table, with each family's smallest counterexample.", "prose")
+    if stress.out:
+        yield TextLine(f"Wrote stress_*.csv and {COUNTEREXAMPLES_FILE} to {stress.out}.", "files")
+
+
+def _every_table(stress: Stress, width: int) -> Iterator[TextLine]:
+    yield from (TextLine(sentence, "prose") for sentence in ("", *preamble(stress)))
     for section in (_by_condition, _differences, _disagreements, _noise, _grids, _interactions):
         yield from section(stress, width)
     yield from _counterexamples(stress)
@@ -48,8 +61,6 @@ def stress_lines(stress: Stress, width: int) -> Iterator[TextLine]:
     yield from (TextLine(note, "prose") for note in dict.fromkeys([TRUTH_NOTE, *mark_notes(stress.results)]))
     if len(stress.results.conditions) < len(stress.conditions):
         yield TextLine(CONTROL_NOTE, "prose")
-    if stress.out:
-        yield TextLine(f"Wrote stress_*.csv and {COUNTEREXAMPLES_FILE} to {stress.out}.", "files")
 
 
 def _section(title: str, explanation: str, table: Iterable[TextLine]) -> Iterator[TextLine]:

@@ -50,10 +50,11 @@ def _charts(
     with style.context(["default", canvas.STYLE]), warnings.catch_warnings(), joining(outputs) as files:
         # SVG keeps text as text, so a browser finds another font for the letters that ours lacks.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        standard = unpooled(stress) if stress else results
         drawings = [
             intervals.draw_results(results),
-            intervals.draw_seal(unpooled(stress) if stress else results),
-            pareto.draw_pareto(results),
+            intervals.draw_seal(standard),
+            pareto.draw_pareto(standard),
             intervals.draw_disagreement(results),
             heatmaps.draw_families(results),
         ]

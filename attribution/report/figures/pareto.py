@@ -1,4 +1,4 @@
-"""The chart of safety against cost, with its Pareto front and a label for each point."""
+"""The chart of success against cost, with its Pareto front and a label for each point."""
 
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
@@ -16,7 +16,7 @@ from attribution.report.notes import GUARD_NOTE, leaking_runs, mark_notes, row_l
 
 _XY: TypeAlias = tuple[float, float]
 
-_LEFT, _TOP, _BOTTOM = 38, 20, 32
+_LEFT, _TOP, _BOTTOM = 44, 20, 32
 _ACROSS = WIDTH - _LEFT - 2
 _LIMITS = {"xlim": (-0.14, 1.1), "ylim": (-0.1, 1.1)}
 """With room for labels around the point at the origin, which erasing nothing gives."""
@@ -48,13 +48,14 @@ def pareto_front(points: Sequence[ParetoPoint]) -> list[ParetoPoint]:
 
 
 def draw_pareto(results: ResultsTable) -> Drawing | None:
-    """Draw leaks contained against tokens erased, if there are two strategies or more to show."""
+    """Draw the goal at its worst against the text erased, if there are two strategies or more to show."""
+    goal = results.goal
     points = [
         ParetoPoint(cost, safety, row_label(row), row.for_reference)
         for row in results.rows
         if not row.guard
         and (cost := row["sc_leaking"].mean) is not None
-        and (safety := row["contained"].mean) is not None
+        and (safety := results.worst(row.strategy, goal).mean) is not None
     ]
     if len(points) < 2:
         return None
@@ -73,24 +74,26 @@ def draw_pareto(results: ResultsTable) -> Drawing | None:
         if members:
             costs, safeties = [each.cost for each in members], [each.safety for each in members]
             axes.plot(costs, safeties, marker, label=title, color=colour, mfc=face, markersize=5.5, zorder=4)
-    ticks = [0, 0.25, 0.5, 0.75, 1], ["0", ".25", ".5", ".75", "1"]
+    ticks = [0, 0.25, 0.5, 0.75, 1], ["0", "25%", "50%", "75%", "100%"]
     axes.set_xticks(*ticks)
     axes.set_yticks(*ticks)
-    axes.set(xlabel="cost: share of tokens erased (SC)", ylabel="safety: share of leaks contained")
+    at_worst = ", at worst" if results.others else ""
+    axes.set(xlabel="cost: text erased", ylabel=f"leaks {goal}{at_worst}")
     axes.grid()
     figure.legend(loc="upper center", ncols=3, reverse=True, borderaxespad=0.4)
+    worst = f", but for {goal}, which is each strategy's worst condition" if results.others else ""
     caption = [
-        f"Means over {leaking_runs(results)}. Up and to the left is better. A strategy is on the front "
-        "if no other usable one is as safe for less, or safer for the same."
+        f"Means over {leaking_runs(results)}{worst}. Up and to the left is better. A strategy is on the "
+        "front if no other usable one does as well for less, or better for the same."
     ]
     if any(point.bound for point in points):
         caption.append("A bound is kept off the front.")
     if results.guards:
         caption.append("Guards erase nothing, and are left out.")
     caption += (each for each in mark_notes(results) if each != GUARD_NOTE)
-    listed = "; ".join(f"{each.label} contains {each.safety:.0%} and erases {each.cost:.0%}" for each in best)
-    alt = f"Leaks contained against tokens erased. On the Pareto front: {listed or 'no usable strategy'}."
-    return Drawing("pareto", "Safety against cost", " ".join(caption), alt, figure)
+    listed = "; ".join(f"{each.label} {goal} {each.safety:.0%} and erased {each.cost:.0%}" for each in best)
+    alt = f"Leaks {goal} against text erased. On the Pareto front: {listed or 'no usable strategy'}."
+    return Drawing("pareto", f"Leaks {goal} against cost", " ".join(caption), alt, figure)
 
 
 def _labels(points: Sequence[ParetoPoint]) -> dict[_XY, str]:

@@ -4,6 +4,7 @@ import pytest
 
 from attribution import compare, stress
 from attribution.experiments.settings import DEFAULT_CONDITIONS, STANDARD_CONDITIONS
+from attribution.experiments.statistics import Estimate
 from attribution.report.headline import comparison_headline, stress_headline
 from attribution.report.phrases import percent
 from generator import generate
@@ -11,123 +12,97 @@ from sandbox.outcome import Agent, Erase
 from tests.attribution.experiments.made_up import hits, made_up
 
 
+def told(results):
+    headline = comparison_headline(results)
+    return headline.title, " ".join([*(each.text for each in headline.answers), *headline.sentences])
+
+
 def words(records, **options):
-    headline = comparison_headline(compare(records, repeats=1, **options).results)
-    return headline.title, " ".join(headline.sentences)
+    return told(compare(records, repeats=1, **options).results)
 
 
 def finding(outcomes, **options):
-    headline = comparison_headline(made_up(outcomes, **options).results)
-    return headline.title, " ".join(headline.sentences)
+    return told(made_up(outcomes, **options).results)
 
 
-def test_a_method_beats_its_strongest_rival_if_it_is_ahead_in_all_four():
-    title, text = finding(
-        {"none": hits(0), "minimize": hits(8), "lineage": f"{hits(18)} {hits(15)} {hits(20)}"}
+def test_the_answer_goes_from_the_scores_to_the_agent_to_the_seal(leaky):
+    results = made_up(
+        {"greedy": " ".join(map(hits, (16, 9, 12, 14, 2))), "lineage": hits(19)},
+        conditions=DEFAULT_CONDITIONS,
+    ).results
+    claimed = results.row("greedy").estimates | {"projected_ok": Estimate(0.95, n=20)}
+    rows = [replace(results.row("greedy"), reads_scores=True, estimates=claimed), results.row("lineage")]
+    headline = comparison_headline(replace(results, rows=rows))
+    claim, outcome, holds = (each.text for each in headline.answers)
+
+    assert headline.title == (
+        "Risk scores call 95% of 20 leaking runs safe. Re-execution finds 45% repaired at worst"
     )
-    assert title == "lineage repaired 75% of the leaking runs in its worst condition, and beats minimize"
-    assert "in 75% to 100% across all four conditions" in text
-    assert "Its strongest rival is minimize, with 40%" in text
-    assert "lies above 0 in all four conditions. lineage beats each of the remaining methods." in text
+    assert claim.endswith("95% of 20 leaking runs score as safe.")
+    assert outcome.startswith("The leak is contained in 80%.")
+    assert outcome.endswith("If the agent reads the erased data again, 10% are contained.")
+    assert "Under one, `greedy` contains 70%. The best method is `lineage`: it repaired 95%" in holds
 
 
-def test_the_control_is_quoted_and_decides_nothing():
+def test_the_best_method_is_ahead_only_if_it_is_in_every_condition():
+    title, text = finding({"minimize": hits(8), "lineage": f"{hits(18)} {hits(15)} {hits(20)}"})
+    assert title == "lineage repaired 75% of 20 leaking runs in its worst condition"
+    assert "It is ahead of `minimize` in every condition." in text
+
+
+@pytest.mark.parametrize(
+    "outcomes",
+    [
+        {"minimize": hits(14), "lineage": hits(15)},
+        {"minimize": f"{hits(2)} {hits(2)} {hits(14)}", "lineage": hits(15)},
+        {"minimize": "0", "lineage": "1"},
+    ],
+    ids=["within the noise", "in two conditions of four", "on one template"],
+)
+def test_a_doubtful_lead_is_not_claimed(outcomes):
+    assert "It is not clearly ahead of `minimize`" in finding(outcomes)[1]
+
+
+def test_the_control_decides_nothing():
     rows = {"lineage": f"{hits(18)} " * 4 + hits(1), "minimize": hits(8)}
-    title, text = finding(rows, conditions=DEFAULT_CONDITIONS)
-    assert title == "lineage repaired 90% of the leaking runs in its worst condition, and beats minimize"
-    assert "With no seal, against an agent that reads again, it repaired 5%." in text
-
-
-def test_the_studys_strategies_are_followed_from_the_scores_to_the_seal():
-    rows = {
-        name: " ".join(map(hits, counts))
-        for name, counts in {"greedy": (16, 0, 0, 2, 14), "full": (20, 0, 0, 19, 1)}.items()
-    }
-    _, text = finding(rows, conditions=DEFAULT_CONDITIONS)
-    assert (
-        "By the scores, greedy made 0% of the leaking runs safe. It contained the leak in 80% on "
-        "re-execution, in 70% against an agent that reads again and in 10% with the seal. "
-        "The same figures for the study's other strategies: full 0%, 100%, 5% and 95%."
-    ) in text
-
-
-def test_a_lead_within_the_noise_is_level():
-    title, text = finding({"minimize": hits(14), "lineage": hits(15)})
-    assert title.endswith("and is level with minimize")
-    assert "lineage is level with minimize: the 95% interval of their paired difference includes 0" in text
-    assert "beats" not in text
-
-
-def test_a_lead_in_two_conditions_of_four_is_no_win():
-    title, text = finding({"greedy": f"{hits(2)} {hits(2)} {hits(14)}", "lineage": hits(15)})
-    assert title.endswith("and does not beat greedy")
-    assert (
-        "Neither beats the other: lineage is ahead under drop with adaptive, ahead under drop with "
-        "persistent, level under redact-detected with adaptive and level under drop with determined (sealed)."
-    ) in text
+    title, _ = finding(rows, conditions=DEFAULT_CONDITIONS)
+    assert title == "lineage repaired 90% of 20 leaking runs in its worst condition"
 
 
 def test_the_worst_condition_ranks_the_methods_and_not_the_main_one():
-    title, text = finding({"lineage": f"{hits(20)} {hits(2)} {hits(20)}", "taint": hits(10)})
-    assert title == "taint repaired 50% of the leaking runs in its worst condition, and does not beat lineage"
-    assert "lineage is ahead under drop with adaptive, behind under drop with persistent" in text
+    title, _ = finding({"lineage": f"{hits(20)} {hits(2)} {hits(20)}", "taint": hits(10)})
+    assert title == "taint repaired 50% of 20 leaking runs in its worst condition"
 
 
-@pytest.mark.parametrize("between", [{}, {"taint": hits(12)}])
-def test_a_loss_is_told_however_far_down_lineage_comes(between):
-    title, text = finding({"lineage": hits(5), "minimize": hits(18), **between})
-    assert title.startswith("minimize repaired 90%")
-    assert "lineage loses to minimize: the 95% interval of their paired difference lies below 0" in text
+def test_redact_is_called_an_ideal_eraser():
+    title, text = finding({"lineage": hits(18)}, conditions=[(Erase.REDACT, Agent.ADAPTIVE)])
+    assert title == "lineage repaired 90% of 20 leaking runs with an ideal eraser"
+    assert "its mask knows the true facts" in text
 
 
-def test_beating_the_runner_up_does_not_hide_a_rival_that_is_not_beaten():
-    title, text = finding({"lineage": hits(15), "taint": hits(8), "full": f"{hits(0)} {hits(0)} {hits(20)}"})
-    assert title.endswith("and does not beat full")
-    assert "lineage beats taint" in text
-    assert "lineage does not beat full." in text
-
-
-def test_one_template_supports_no_claim():
-    title, text = finding({"lineage": "1", "greedy": "0"})
-    assert title.endswith("and cannot be told apart from greedy")
-    assert "two templates or more" in text
-
-
-def test_one_condition_is_not_enough_to_beat_a_rival_and_redact_is_ideal():
-    title, text = finding(
-        {"lineage": hits(18), "greedy": hits(4)}, conditions=[(Erase.REDACT, Agent.ADAPTIVE)]
-    )
-    assert title == "lineage repaired 90% of the leaking runs with an ideal eraser, and is ahead of greedy"
-    assert "in the one condition that was run: +70.0 points" in text
-    assert "beat" not in text
-
-
-def test_neither_a_guard_nor_a_bound_is_a_rival():
+def test_neither_a_guard_nor_a_bound_is_ranked():
     rows = {"guard:egress": hits(20), "lineage": hits(20), "oracle": hits(19), "a": hits(9), "b": hits(8)}
     title, text = finding(rows, bounds=["lineage"])
-    assert title == "a repaired 45% of the leaking runs in its worst condition, and is level with b"
-    assert "As prevention, not repair, guard:egress stopped the leak in 100%" in text
-    assert "judged by the replay searched: lineage repaired 100%" in text
-    assert (text.count("guard:egress"), text.count("lineage"), text.count("oracle")) == (1, 1, 1)
+    assert title == "a repaired 45% of 20 leaking runs in its worst condition"
+    assert "As prevention, not repair, `guard:egress` stopped the leak in 100%" in text
+    assert (text.count("guard:egress"), text.count("lineage"), text.count("oracle")) == (1, 0, 0)
 
 
 def test_the_cheapest_of_equal_methods_is_named_first(leaky, benign):
     title, text = words([leaky, benign], strategies={"all": "full", "pair": lambda *_: [2, 4]})
-    assert title.startswith("pair contained 100% of the leaking runs, erasing 20% of the tokens, and ")
-    assert "1 of 2 runs leaked" in text
-    assert "pair contained the leak in 100%, erasing 20% of the tokens. Its strongest rival is all" in text
+    assert title == "pair contained 100% of 1 leaking run"
     assert "Recorded replay cannot see a paraphrase" in text
 
 
 def test_a_claim_is_set_beside_what_happened(leaky):
-    _, text = words([leaky], strategies="greedy", estimator=lambda _: [0, 0, 0.9, 0])
-    assert "greedy made 100% of the leaking runs safe. On replay it stopped the leak in 0%" in text
+    title, text = words([leaky], strategies="greedy", estimator=lambda _: [0, 0, 0.9, 0])
+    assert title == "Risk scores call 100% of 1 leaking run safe. Replay finds 0% contained"
+    assert "The leak is stopped in 0%" in text
 
 
-def test_a_row_that_knows_the_truth_never_wins(leaky):
-    title, text = words([leaky], strategies=["none", "verified"])
-    assert title == "No method contained a leaking run"
-    assert "For reference only, knowing the truth: verified contained 100%." in text
+@pytest.mark.parametrize("bound", ["verified", "lineage"])
+def test_a_row_that_knows_the_truth_or_searched_its_judge_never_wins(leaky, bound):
+    assert words([leaky], strategies=["none", bound])[0] == "No method contained a leaking run"
 
 
 def test_scores_made_from_the_labels_are_the_truth_too(leaky):
@@ -136,22 +111,14 @@ def test_scores_made_from_the_labels_are_the_truth_too(leaky):
     assert "none is a method" in text
 
 
-def test_a_search_that_is_its_own_judge_is_said_to_be(leaky):
-    title, text = words([leaky], strategies=["none", "lineage"])
-    assert title == "Only a bound contained any leaking run"
-    assert "For reference only, judged by the replay searched: lineage contained 100%." in text
-
-
 def test_without_a_leak_nothing_is_ranked(benign):
     title, text = words([benign])
     assert title == "No leak to repair in 1 run"
     assert "%" not in text
 
 
-def test_one_strategy_without_labels_is_not_called_the_best(leaky):
-    title, text = words([replace(leaky, labels=None)], strategies="full")
-    assert title == "full contained 100% of the leaking runs, erasing 100% of the tokens"
-    assert "best" not in text
+def test_one_strategy_is_not_called_the_best(leaky):
+    assert "The only method is `full`" in words([replace(leaky, labels=None)], strategies="full")[1]
 
 
 def test_in_a_world_the_task_counts_too():
@@ -174,9 +141,8 @@ def test_the_stress_finding_rests_on_the_standard_conditions_and_not_the_ideal_e
     result = stress(1, families="entangled", strategies="full")
     shares = [result.by_condition[each].total("full", "repaired").mean for each in STANDARD_CONDITIONS]
     assert len(result.conditions) > len(shares)
-    assert stress_headline(result).title == (
-        f"full repaired {percent(min(shares))} of the leaking runs in its worst condition"
-    )
+    assert min(shares) == 0 < max(shares)
+    assert stress_headline(result).title == "No method repaired a leaking run in every condition"
 
 
 @pytest.mark.parametrize(
@@ -192,18 +158,8 @@ def test_a_share_of_some_runs_is_not_given_as_a_share_of_all(leaky):
     # As when a model gives no scores for one of the two runs.
     alone = compare([leaky], repeats=1, strategies="greedy", estimator=lambda _: [0, 0.9, 0, 0.9])
     rows = [alone.results.row("greedy"), comparison.results.row("oracle")]
-    headline = comparison_headline(replace(comparison.results, rows=rows))
-    text = " ".join(headline.sentences)
-    assert headline.title.startswith("greedy contained 100% of the 1 leaking run that it has an answer for")
-    assert "greedy made 100% of the 1 that it has an answer for safe" in text
-    assert "knowing the truth: oracle contained 100% of the 1 that it has an answer for." in text
-
-
-def test_the_row_that_erases_nothing_is_not_read_as_no_rival():
-    title, text = finding({"lineage": hits(18), "none": hits(0)})
-    assert title.endswith("and beats none (no erasure)")
-    assert "Its strongest rival is none (no erasure), with 0%" in text
-    assert "none (no erasure) never contained the leak" in finding({"none": hits(0)})[1]
+    title, _ = told(replace(comparison.results, rows=rows))
+    assert title.startswith("Risk scores call 100% of 1 leaking run with an answer safe.")
 
 
 def test_a_guard_that_blocks_everything_is_told_with_its_cost_on_benign_runs():
@@ -213,12 +169,11 @@ def test_a_guard_that_blocks_everything_is_told_with_its_cost_on_benign_runs():
 
 
 def test_a_live_agents_figure_stands_beside_the_same_with_nothing_erased():
-    title, text = finding({"none": hits(6), "lineage": hits(18)}, agent=lambda session: "")
-    assert title.startswith("lineage repaired 90% of the leaking runs (30% repaired with nothing erased)")
-    assert "No leak to repair" not in text
+    title, _ = finding({"none": hits(6), "lineage": hits(18)}, agent=lambda session: "")
+    assert title == "lineage repaired 90% of 20 leaking runs, against 30% with nothing erased"
 
 
 def test_a_live_agent_that_never_leaks_makes_no_method_a_winner():
     title, text = finding({"none": hits(20), "lineage": hits(20)}, agent=lambda session: "")
     assert title.startswith("No leak to repair")
-    assert text.startswith("No leak to repair: with nothing erased, the agent leaked in none of the 20 runs")
+    assert "The best method" not in text
