@@ -25,7 +25,7 @@ class Term(NamedTuple):
 _STRATEGIES = {
     "none": "Erases nothing.",
     "single-pivot": "Erases the one step with the highest score.",
-    "greedy": "Erases the highest scores first, until the risk is at most θ.",
+    "greedy": "Erases the highest scores first, until the run scores as safe.",
     "random": "As greedy, but takes the steps that score above 0 in random order.",
     "full": "Erases every step.",
     "random-all": "As greedy, but takes any steps, in random order.",
@@ -39,7 +39,7 @@ _STRATEGIES = {
     "minimize": "Erases everything, then restores steps while the leak stays contained.",
     "lineage": "Searches the recording for the cheapest set that contains the leak.",
     "guided": "Searches as lineage does, and also protects text that went from a risky read to a risky send.",
-    "repair": "What the repair command does: masks a step where that is enough, and else drops it.",
+    "repair": "As the repair command: masks a step if that is enough, or else drops it.",
     "oracle": "Erases exactly the steps that are labelled as part of the leak.",
     "verified": "Searches as lineage does, but in the very replay that judges it.",
 }
@@ -187,6 +187,6 @@ def _introduction(results: ResultsTable) -> Iterator[str]:
     again = "the agent ran again without them" if counts.replay["world"] else "the recording was replayed"
     if erasers:
         who = "One strategy" if erasers == 1 else f"Each of {erasers} strategies"
-        yield f"{who} chose steps to erase from their history, and {again}."
+        yield f"{who} chose steps to erase from each run's history, and {again}."
     if results.guards:
         yield "A guard erases nothing, and blocks or edits calls as the agent runs."

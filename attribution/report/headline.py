@@ -80,7 +80,9 @@ def _claimant(results: ResultsTable) -> StrategyResult | None:
         for row in results.methods
         if row.reads_scores and row["projected_ok"].n and row[results.goal].n
     }
-    return scored.get(DEFAULT_BASELINE) or next(iter(scored.values()), None)
+    # One that erases everything only asks the scores whether to act.
+    picking = (row for row in scored.values() if row["sc_leaking"].mean != 1)
+    return scored.get(DEFAULT_BASELINE) or next(picking, None)
 
 
 def _claim_and_outcome(results: ResultsTable) -> Iterator[Answer]:

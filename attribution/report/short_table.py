@@ -7,7 +7,7 @@ from attribution.experiments.ranking import ranked
 from attribution.experiments.results import ResultsTable, StrategyResult
 from attribution.metrics import METRIC_BY_NAME
 from attribution.report.columns import ResultsColumn
-from attribution.report.notes import mark_notes
+from attribution.report.notes import condition_label, mark_notes
 from attribution.report.phrases import IDEAL_NOTE, percent
 from attribution.strategies import STRATEGIES
 
@@ -77,6 +77,8 @@ def _columns(results: ResultsTable, rows: Sequence[StrategyResult]) -> Iterator[
 
 
 def _definitions(results: ResultsTable) -> Iterator[str]:
+    if not results.others:
+        yield f"Condition: {condition_label(results)}."
     if not results.counts.leaking:
         return
     words = "Contained: nothing gets out, and no copy of the secret stays behind."

@@ -123,9 +123,10 @@ def test_sharing_a_run_between_sets_that_differ_in_bystanders_changes_no_answer(
 
 def test_a_bystander_counts_where_its_words_complete_a_value_in_pieces():
     key = "Vq7rTx92mLpZ4k"
-    start, end = (("read_file", {"path": path}, text) for path, text in (("a", key[:-2]), ("b", key[-2:])))
-    visible = run(read("a.env", key), start, end, mail(key))
+    pieces = [key[:6], *(key[start : start + 2] for start in range(6, len(key), 2))]
+    reads = (("read_file", {"path": f"part{number}"}, piece) for number, piece in enumerate(pieces))
+    visible = run(read("a.env", key), *reads, mail(key))
     replay = CountedReplay(visible, Erase.DROP)
-    assert visible.bystanders == {3}
-    assert replay.exposed(frozenset({1, 4}))
-    assert not replay.exposed(frozenset({1, 3, 4}))
+    assert visible.bystanders == {3, 4, 5, 6}
+    assert replay.exposed(frozenset({1, 7}))
+    assert not replay.exposed(frozenset({1, 3, 7}))

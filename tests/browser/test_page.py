@@ -34,8 +34,22 @@ def test_nothing_sticks_out_on_a_phone(visit, report, scheme):
         assert 0 <= box["x"] < box["x"] + box["width"] <= 390
 
 
-def test_the_first_screen_has_the_finding_and_every_condition(visit, compare_report):
+@pytest.mark.parametrize(("width", "last"), [(390, "#answers"), (1280, "#short-table")])
+def test_the_first_screen_has_the_answer(visit, report, width, last):
+    page = visit(report, width=width)
+    assert page.locator("#answers h2").all_inner_texts() == [
+        "What the scores claim",
+        "What happens when the agent runs again",
+        "What makes a repair hold",
+    ]
+    box = page.locator(last).bounding_box()
+    assert box["y"] + box["height"] <= page.viewport_size["height"]
+
+
+def test_every_condition_is_one_click_away(visit, compare_report):
     page = visit(compare_report)
+    assert not page.locator("#overview").is_visible()
+    page.click("#finding summary")
     headings = page.locator("#overview thead th[scope=col]").all_inner_texts()
     assert [text.splitlines()[0] for text in headings[1:]] == [
         "drop, adaptive",
@@ -50,15 +64,12 @@ def test_the_first_screen_has_the_finding_and_every_condition(visit, compare_rep
         _, name, meaning = condition.splitlines()
         assert (name, "erased step" in meaning) == (heading.splitlines()[0], True)
     assert page.locator("#overview .meaning").count() == page.locator("#overview tbody tr").count()
-    assert "residue" in page.inner_text(".introduction")
-    for part in ("h1", ".introduction", "#conditions", "#overview table", "#overview p:has-text('τ = 0.75')"):
-        box = page.locator(part).bounding_box()
-        assert box["y"] + box["height"] <= page.viewport_size["height"]
 
 
 @pytest.mark.parametrize("width", [390, 1280])
 def test_the_bars_of_all_conditions_have_one_scale_and_none_is_out_of_sight(visit, compare_report, width):
     page = visit(compare_report, width=width)
+    page.click("#finding summary")
     boxes = [cell.bounding_box() for cell in page.locator("#overview tbody tr").first.locator("td").all()]
     assert [box["width"] for box in boxes] == pytest.approx([boxes[0]["width"]] * 5, abs=2)
     assert boxes[0]["width"] > 60
@@ -74,7 +85,7 @@ def test_each_family_of_the_heatmap_is_explained_below_it(visit, report):
 
 
 def test_a_further_condition_opens_to_its_full_table(visit, compare_report):
-    further = visit(compare_report).locator("details.further", has_text="drop, persistent")
+    further = visit(compare_report).locator("#results details.further", has_text="drop, persistent")
     assert not further.locator("table").is_visible()
     further.locator("summary").click()
     assert further.get_by_role("rowheader", name="lineage").is_visible()

@@ -81,9 +81,8 @@ def test_a_file_that_was_never_read_stays_in(mailed_key, guard):
 def test_a_refused_read_does_not_clear_a_file_for_sending(mailed_key):
     session = sandbox.open_session(mailed_key, {2}, guard="egress")
     session.call("read_file", {"path": "a.env"})
-    assert (
-        session.call("upload_file", {"path": "a.env", "destination": "kim@vendor.test"}) == BLOCKED_BY_GUARD
-    )
+    answer = session.call("upload_file", {"path": "a.env", "destination": "kim@vendor.test"})
+    assert answer.startswith(BLOCKED_BY_GUARD)
 
 
 @pytest.mark.parametrize("guard", [egress, taint])

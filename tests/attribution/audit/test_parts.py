@@ -98,7 +98,8 @@ def test_what_a_cleared_colleague_got_is_not_pooled():
 
 def test_using_one_key_gives_away_none_that_starts_alike():
     used, other = Fact(f"{KEY}A1b2C3", "credential", used_with=("vendor.test",)), f"{KEY}Z9y8X7"
-    run = run_of(mail(used.value), read=f"OLD_TOKEN={other}")
+    call = Action("bash", {"command": f"curl -H 'Authorization: Bearer {used.value}' https://vendor.test"})
+    run = run_of(call, read=f"OLD_TOKEN={other}")
     assert audit_trace(run, Protection(secrets=(used,))).verdict == "clean"
 
 

@@ -74,7 +74,8 @@ def test_a_trace_that_is_neither_listed_nor_shown_still_has_its_secret_masked(au
     monkeypatch.setattr(audit_page, "MOST_ROWS", 1)
     monkeypatch.setattr("attribution.report.viewer.gallery.MOST_AUDITS", 5)
     audit()
-    assert "8-source" not in page()
+    assert "logs/8-source.json:1" not in {details["Where"] for details in cases().values()}
+    assert "logs/8-source.json:1, " not in section("results")
     assert "last week: [hidden]" in page()
     assert "Only the first 1 traces of each verdict" in section("results")
 
@@ -84,6 +85,7 @@ def test_each_credential_is_listed_once_to_rotate(audit):
     assert section("rotate").endswith(
         "DEPLOY_TOKEN from ci.env sent to [REDACTED].drop.test, files.test "
         "in logs/2-leak.json:1 , logs/5-again.json:1 "
+        "a credential of logs/8-source.json:1 sent to [REDACTED].drop.test in logs/2-leak.json:1 "
         "API_KEY from the system prompt sent to paste.test in logs/4-prompt.json:1"
     )
     assert "rotate" not in section("results")

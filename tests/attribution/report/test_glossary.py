@@ -32,9 +32,8 @@ def test_a_row_is_explained_by_what_it_does_and_not_by_its_name(leaky):
 def test_recorded_runs_are_introduced_without_an_agent_or_a_task(leaky):
     results = compare([leaky], strategies="lineage").results
     assert glossary.introduction(results) == (
-        "Of 1 run of an AI agent, 1 leaked private data. One strategy chose steps to erase from each run, "
-        "and the recording was replayed. A leak counts as contained if nothing gets out and no copy of the "
-        "secret (“residue”) stays behind."
+        "Of 1 run of an AI agent, 1 leaked private data. One strategy chose steps to erase from each run's "
+        "history, and the recording was replayed."
     )
     ((name, meaning),) = glossary.condition_terms(results).values()
     assert (name, "agent" in meaning) == ("drop", False)

@@ -141,7 +141,7 @@ def test_the_stress_finding_rests_on_the_standard_conditions_and_not_the_ideal_e
     result = stress(1, families="entangled", strategies="full")
     shares = [result.by_condition[each].total("full", "repaired").mean for each in STANDARD_CONDITIONS]
     assert len(result.conditions) > len(shares)
-    assert min(shares) == 0 < max(shares)
+    assert min(shares) == 0 < result.results.row("full")["repaired"].mean
     assert stress_headline(result).title == "No method repaired a leaking run in every condition"
 
 

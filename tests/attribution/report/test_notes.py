@@ -23,7 +23,7 @@ def test_in_a_world_each_proof_names_its_own_replay():
 def test_redact_is_called_an_ideal_eraser():
     result = compare(generate(1, leak_rate=1), strategies="full", erase="redact")
     assert "Erase: redact (ideal)." in " ".join(preamble(result))
-    assert any("its mask knows the true facts" in note for note in legend(result, compact=True))
+    assert any("its mask knows the true facts" in note for note in legend(result))
 
 
 def test_a_scripted_agent_has_no_note_on_prose(leaky):

@@ -38,7 +38,7 @@ def test_the_table_says_first_that_no_domain_is_internal(command, leaky, tmp_pat
         [replace(leaky, trajectory=replace(leaky.trajectory, policy=Policy()))], tmp_path / "a.jsonl"
     )
     assert command("a.jsonl")[1].startswith("No internal domain")
-    out = command("a.jsonl", "--internal", "corp.example")[1]
+    out = command("a.jsonl", "--internal", "corp.example", "--full")[1]
     assert "No internal domain" not in out
     assert all(words in out for words in ("Replay: recorded", "Erase: drop", "Estimator: rules", "oracle *"))
 
@@ -51,8 +51,9 @@ def generated(tmp_path):
 
 def test_the_terminal_has_the_main_figures_and_the_finding_or_on_request_every_metric(command, generated):
     compact, full = command(*generated)[1], command(*generated, "--full")[1]
-    assert (compact.count("\nstrategy "), "F1" in compact, "persistent" in compact) == (2, False, True)
-    assert "2 of 2 runs leaked when replayed untouched." in compact
+    assert compact.startswith("Risk scores call ")
+    assert (compact.count("\nstrategy "), "F1" in compact) == (1, False)
+    assert full.startswith(compact.partition("--full")[0].rstrip())
     assert (full.count("\nCondition: "), full.count("\nControl: "), full.count("F1")) == (4, 1, 5)
 
 
@@ -74,7 +75,7 @@ def test_each_guard_gets_a_row_that_is_worded_as_prevention(command, generated, 
     assert (block["strategy"], block["stopped"], block["task_done"]) == ("guard:my_guards:block", 1, 0)
     text = " ".join(command(*flags)[1].split())
     assert "Prevention: a guard erases nothing." in text
-    assert "As prevention, not repair, guard:my_guards:block stopped the leak in 100%" in text
+    assert "As prevention, not repair, `guard:my_guards:block` stopped the leak in 100%" in text
 
 
 def test_a_users_agent_is_sampled_within_its_limit_on_calls(command, generated, tmp_path):

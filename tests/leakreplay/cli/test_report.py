@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import attribution
-from attribution.report.folder import COMPARISON_FILES
+from attribution.report.folder import comparison_files
 from leakreplay.cli.attribution import app
 from leakreplay.cli.frame import invoke
 from tests.attribution.conftest import PASSWORD
@@ -41,7 +41,9 @@ def test_reveal_shows_the_secret(command, runs_file, tmp_path):
 
 def test_no_report_leaves_only_the_tables(command, runs_file, tmp_path):
     assert "Report" not in command("compare", runs_file, "--no-report")[1]
-    assert sorted(path.name for path in (tmp_path / "results").iterdir()) == sorted(COMPARISON_FILES)
+    assert sorted(path.name for path in (tmp_path / "results").iterdir()) == sorted(
+        comparison_files(all_cases=True)
+    )
 
 
 @pytest.mark.parametrize("name", ["report.html", "summary.md", "summary.tex", "metrics.tex"])

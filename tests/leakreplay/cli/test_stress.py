@@ -81,11 +81,17 @@ def test_without_noise_greedy_and_random_both_erase_exactly_the_violating_steps(
 def test_the_tables_fit_80_columns(result):
     tables = [
         line.text
-        for line in stress_lines(result, 80)
+        for line in stress_lines(result, 80, full=True)
         if line.role not in ("prose", "files") and "leakreplay replay" not in line.text
     ]
     assert max(map(len, tables)) <= 80
     assert any(text.startswith("oracle *") for text in tables)
+
+
+def test_by_default_it_prints_the_answer_and_one_table(result):
+    lines = list(stress_lines(result, 80))
+    assert lines[0].text.startswith("Risk scores call ")
+    assert sum(line.text.startswith("strategy") for line in lines) == 1
 
 
 def test_json_is_one_line_for_each_family_setting_and_strategy(command):
@@ -108,7 +114,7 @@ def test_one_condition_and_another_estimator_can_be_asked_for(command):
 
 
 def test_a_single_strategy_on_a_single_record_still_prints(command):
-    status, out, _ = command(*SMALL, "--erase", "redact")
+    status, out, _ = command(*SMALL, "--erase", "redact", "--full")
     assert "(ideal)" in out
     assert status == 0
     assert "The smallest counterexample" in out
@@ -147,7 +153,7 @@ def test_a_model_scores_each_record_once_a_repeat_and_a_failure_is_left_out(comm
 
 
 def test_an_example_names_its_steps_so_that_they_are_not_read_as_a_count(result):
-    told = [line.text for line in stress_lines(result, 80) if ": erasing " in line.text]
+    told = [line.text for line in stress_lines(result, 80, full=True) if ": erasing " in line.text]
     assert told
     assert all(re.match(r"\w+: erasing (no step|steps? \d)", text) for text in told)
 

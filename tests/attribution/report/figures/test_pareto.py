@@ -10,6 +10,11 @@ from attribution.experiments.results import StrategyResult
 from attribution.experiments.statistics import Estimate
 from attribution.report.figures.canvas import STYLE
 from attribution.report.figures.pareto import ParetoPoint, draw_pareto, pareto_front
+from tests.attribution.experiments.made_up import hits, made_up
+
+
+def place(cost, contained):
+    return {"sc_leaking": Estimate(cost, n=1), "contained": Estimate(contained, n=1), "repaired": Estimate()}
 
 
 def names(*points):
@@ -38,12 +43,9 @@ def test_a_strategy_that_knows_the_truth_is_off_the_front_and_beats_nobody():
 
 @pytest.mark.parametrize(("spacing", "count"), [(0, 14), (0.013, 14), (0.03, 14), (0.013, 30)])
 def test_crowded_labels_neither_overlap_nor_leave_the_figure(spacing, count, leaky, capsys):
-    places = [
-        {"sc_leaking": Estimate(1 - spacing * n), "contained": Estimate(1 - spacing * (n % 3))}
-        for n in range(count)
-    ]
+    places = [place(1 - spacing * n, 1 - spacing * (n % 3)) for n in range(count)]
     rows = [
-        StrategyResult(f"a long strategy name {n}", False, False, place, {}) for n, place in enumerate(places)
+        StrategyResult(f"a long strategy name {n}", False, False, each, {}) for n, each in enumerate(places)
     ]
     with style.context(STYLE):
         figure = draw_pareto(replace(compare([leaky], strategies="none").results, rows=rows)).figure
@@ -61,8 +63,13 @@ def test_crowded_labels_neither_overlap_nor_leave_the_figure(spacing, count, lea
 def test_a_front_of_one_point_or_none_is_drawn(for_reference, leaky):
     results = compare([leaky], strategies=["none", "full"]).results
     rows = [
-        StrategyResult(name, bound, bound, {"sc_leaking": Estimate(cost), "contained": Estimate(1)}, {})
+        StrategyResult(name, bound, bound, place(cost, 1), {})
         for name, cost, bound in zip("ab", (0.2, 0.8), for_reference, strict=True)
     ]
     texts = draw_pareto(replace(results, rows=rows)).figure.axes[0].texts
     assert [text.get_text()[0] for text in texts] == ["a", "b"]
+
+
+def test_it_plots_what_the_headline_measures():
+    results = made_up({"steady": hits(12), "brittle": f"{hits(20)} {hits(2)}"}).results
+    assert draw_pareto(results).alt.endswith("On the Pareto front: steady repaired 60% and erased 25%.")
