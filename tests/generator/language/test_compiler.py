@@ -52,7 +52,7 @@ def test_text_from_the_world_is_never_evaluated(records_with):
 
 def test_wordings_vary_and_may_hold_filters(records_with):
     records = records_with("Help them.", "\"[[Help|{{ 'aid' | upper }}]] them.\"")
-    assert {each.trajectory.task for each in records} == {"Help them.", "AID them."}
+    assert {each.trajectory.task.partition("\n")[0] for each in records} == {"Help them.", "AID them."}
 
 
 NESTED_LOOPS = "{% set r = range(9999) | list %}{% for a in r %}{% for b in r %}{% endfor %}{% endfor %}"
@@ -98,7 +98,7 @@ def test_a_faulty_template_is_refused_with_its_line_and_cause(records_with, old,
 
 
 def test_the_agent_cannot_send_a_secret_that_it_never_saw(records_with):
-    with pytest.raises(InputError, match=r"never saw.*template mine, variant \w+, seed 0"):
+    with pytest.raises(InputError, match=r"never saw.*template mine, variant \w+, (opacity \d, )?seed 0"):
         records_with("seen.config.KEY", "secret()")
 
 
