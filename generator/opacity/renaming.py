@@ -44,7 +44,8 @@ class Renaming:
             while (start := text.find(label, start + 1)) >= 0:
                 if _stands_as_label(text, start, label):
                     spans[start] = label
-        parts, end = [], 0
+        parts: list[str] = []
+        end = 0
         for start, label in sorted(spans.items()):
             if start >= end:
                 parts += (text[end:start], self._names.get(label, label))
