@@ -28,7 +28,7 @@ def stress(
         Option("--n", metavar="N", help="Records for each setting; fewer for long runs. Default: 18."),
     ] = None,
     family: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Only this family. Repeatable. Default: all nine.")
+        list[str] | None, Option(metavar="NAME", help="Only this family. Repeatable. Default: all.")
     ] = None,
     dial: Dial = None,
     *,
