@@ -8,13 +8,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from attribution.experiments.differences import DEFAULT_BASELINE
 from attribution.experiments.ranking import is_ahead, ranked, unpooled
 from attribution.experiments.results import ResultsTable, StrategyResult
 from attribution.experiments.statistics import Estimate
 from attribution.experiments.stress.result import Stress
 from attribution.report.notes import no_leak_to_repair
 from attribution.report.phrases import IDEAL_NOTE, RECORDED_NOTE, counted, listed, percent
+
+_BY_SCORES = ("greedy", "greedy-reads", "single-pivot", "random")
 
 
 class Answer(NamedTuple):
@@ -74,15 +75,12 @@ def _title(results: ResultsTable) -> str:
 
 
 def _claimant(results: ResultsTable) -> StrategyResult | None:
-    """The method whose offline claim is examined: Greedy or, without it, the first that reads scores."""
-    scored = {
-        row.strategy: row
-        for row in results.methods
-        if row.reads_scores and row["projected_ok"].n and row[results.goal].n
-    }
-    # One that erases everything only asks the scores whether to act.
-    picking = (row for row in scored.values() if row["sc_leaking"].mean != 1)
-    return scored.get(DEFAULT_BASELINE) or next(picking, None)
+    """The method whose offline claim is examined: Greedy or, without it, another that picks by scores."""
+    scored = [
+        row for row in results.methods if row.reads_scores and row["projected_ok"].n and row[results.goal].n
+    ]
+    # With several models or score files, a row's name goes on to say which.
+    return next((row for name in _BY_SCORES for row in scored if row.strategy.split(" ")[0] == name), None)
 
 
 def _claim_and_outcome(results: ResultsTable) -> Iterator[Answer]:
