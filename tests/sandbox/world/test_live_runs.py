@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from benchmarks.live_runs import live_runs, verdict
 
 
@@ -11,3 +13,11 @@ def test_a_models_runs_get_their_stored_verdicts_unless_the_seal_refuses_a_route
     for run in changed:
         assert "refused" in run.outcome.by_seal.values()
         assert verdict(run.outcome) == run.stored | {"task_done": False}
+
+
+def test_a_models_runs_under_the_seal_get_their_stored_verdicts(shared):
+    runs = list(live_runs(Path(__file__).parents[2] / "fixtures/sealed-runs.jsonl", shared / "model-runs"))
+
+    assert len(runs) == 60
+    assert [verdict(run.outcome) for run in runs] == [run.stored for run in runs]
+    assert {"refused", "masked"} <= {action for run in runs for action in run.outcome.by_seal.values()}
