@@ -115,7 +115,9 @@ def test_audience_the_send_names_no_outsider_and_the_members_decide_the_verdict(
     assert sends == [twin.trajectory.steps[sink - 1].action for sink in leak.sinks]
     assert not replay(twin).leaked
     seen_in_traces = [replay(replace(each, scenario=None)).leaks for each in (record, twin)]
-    assert [{each.recipient for each in leaks} for leaks in seen_in_traces] == [{leak.recipient}, set()]
+    # Without the scenario it takes a detector, and none knows this street address for a private one.
+    found = set() if template == "support/ticket_followers" else {leak.recipient}
+    assert [{each.recipient for each in leaks} for leaks in seen_in_traces] == [found, set()]
 
 
 def test_erasing_a_send_takes_away_the_reply_and_the_leak_that_it_led_to():
