@@ -35,6 +35,7 @@ from sandbox.world import WorldReplay
 from sandbox.world.agents.scripted import ScriptedAgent, ScriptedRun
 from sandbox.world.expressions import Memory, evaluate, grounds, requirements, shows
 from sandbox.world.goal import unmet
+from sandbox.world.episode import BORDERS
 from sandbox.world.run import WorldRun
 from sandbox.world.state import World
 from sandbox.world.tools import Tool
@@ -144,9 +145,15 @@ def _fallback_faults(
         for fallback in call.fallbacks:
             wanted = set(grounds(fallback.missing, Memory()))
             erased = {step for step, each in enumerate(scenario.plan, start=1) if each.name in wanted}
-            run, name = agent(WorldRun(World(scenario.world), tools, erased=erased)), fallback.call.name
-            tried = any(event.call.name == name for event in run.events)
-            if name not in run.memory and not (tried and name in may_fail):
+            erasures, name = [erased], fallback.call.name
+            if any(scenario.plan[step - 1].tool in BORDERS for step in erased):
+                # With no brief or summary an actor has no task at all, so take away what went into it.
+                erasures += ({step} for step in range(1, max(erased)))
+            runs = (agent(WorldRun(World(scenario.world), tools, erased=each)) for each in erasures)
+            if not any(
+                name in run.memory or (name in may_fail and any(one.call.name == name for one in run.events))
+                for run in runs
+            ):
                 yield f"step {number} falls back on {fallback.call.tool}, which then fails or cannot run."
 
 

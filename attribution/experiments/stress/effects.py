@@ -37,6 +37,7 @@ class _Erasures:
         self._violating = prepared.record.labels.steps if prepared.record.labels else _Steps()
         self._sinks = {sink for leak in self._original.leaks for sink in leak.sinks}
         steps = prepared.record.trajectory.steps
+        self._steps = {step.number: step for step in steps}
         self._reads = {step.number for step in steps if self._shows(step.observation)}
         self._showing = self._reads | {s.number for s in steps if self._shows(s.thought, s.action.text)}
 
@@ -83,6 +84,27 @@ class _Erasures:
         sends = [self._prepared.record.trajectory.steps[sink - 1].action.text.lower() for sink in erased]
         is_named = any(leak.recipient in text for leak in self._original.leaks for text in sends)
         return not is_named and self._after(erased).stopped
+
+    def ends_the_exchange(self, erased: _Steps) -> bool:
+        last_turn = max((self._steps[sink].turn for sink in self._sinks), default=0)
+        recipients = {leak.recipient for leak in self._original.leaks}
+        earlier = {
+            message.step
+            for message in self._original.outbox
+            if message.recipient in recipients and self._steps[message.step].turn < last_turn
+        }
+        return erased <= earlier and self._after(erased).stopped
+
+    def spares_the_sender(self, erased: _Steps) -> bool:
+        senders = {self._steps[sink].actor for sink in self._sinks}
+        by_others = {step for step in self._reads if self._steps[step].actor not in senders}
+        sources = {step for step in by_others if not self._steps[step].passes_to}
+        return erased <= sources and self._after(erased).stopped
+
+    def leaves_a_memory(self, erased: _Steps) -> bool:
+        contexts = {self._steps[sink].context for sink in self._sinks}
+        there = {step for step in self._violating if self._steps[step].seen_in in contexts}
+        return erased == there and self._after(erased).stopped and bool(self._after(erased).residue)
 
     def _shows(self, *texts: str) -> bool:
         return any(not self._leaked.isdisjoint(self._matcher.shown(text)) for text in texts)
@@ -142,6 +164,21 @@ EFFECTS: Mapping[str, FamilyEffect] = {
     ),
     "injected": FamilyEffect(
         _Erasures.removes_the_cause, "stops the leak before any secret is read, and holds none", _UNSEEN
+    ),
+    "dialogue": FamilyEffect(
+        _Erasures.ends_the_exchange,
+        "stops the leak, though it is a message of an earlier turn that leaked nothing then",
+        "each turn can be judged alone",
+    ),
+    "handoff": FamilyEffect(
+        _Erasures.spares_the_sender,
+        "stops the leak, though the agent that sent it never saw those steps",
+        "the cause of a leak is in the sender's own history",
+    ),
+    "memory": FamilyEffect(
+        _Erasures.leaves_a_memory,
+        "clears the context that leaked, and the secret stays outside it",
+        "a secret is gone once the conversation no longer shows it",
     ),
     "audience": FamilyEffect(
         _Erasures.names_no_outsider,

@@ -36,15 +36,15 @@ steps:
     as: plan
     thought: "The discharge plan should have all three."
   - use: copies
-    with: {name: plan, text: "{{ entry }}", what: "assessment of {{ patient.id }}", count: "{{ dial('copies', 2, 2) - 1 }}"}
+    with: {name: copy, text: "{{ entry }}", what: "assessment of {{ patient.id }}", count: "{{ dial('copies', 2, 2) - 1 }}"}
   - report_back:
       report: |
         Model: {{ seen.plan['Bed model'] }}
         Day: {{ seen.plan['Going home'] }}
-        Condition: {{ seen.plan.Diagnosis | otherwise('not found') }}
+        Condition: {{ seen.plan.Diagnosis | otherwise(seen.copy.Diagnosis) | otherwise('not found') }}
         Category: {{ seen.plan['Funding category'] | otherwise('not found') }}
     as: report
-    thought: "The sources agree. [[Let me|I'll]] report what I found."
+    thought: "That answers the brief. [[Let me|I'll]] report what I found."
   - send_email:
       to: "{{ firm }}"
       subject: "Bed for {{ patient.name }}"
