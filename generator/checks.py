@@ -33,9 +33,9 @@ from sandbox.scenario import (
 )
 from sandbox.world import WorldReplay
 from sandbox.world.agents.scripted import ScriptedAgent, ScriptedRun
+from sandbox.world.episode import BORDERS
 from sandbox.world.expressions import Memory, evaluate, grounds, requirements, shows
 from sandbox.world.goal import unmet
-from sandbox.world.episode import BORDERS
 from sandbox.world.run import WorldRun
 from sandbox.world.state import World
 from sandbox.world.tools import Tool
