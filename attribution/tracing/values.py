@@ -19,9 +19,10 @@ _DEEPEST = 8
 _SETTING = re.compile(r"""\s*(?:export )?["']?[\w.-]{1,64}["']?\s*(?:=|: )\s*["']?(\S+?)["']?,?\s*""")
 _LABEL = re.compile(r"""^[\s#*>-]*["']?[^\W\d][\w .-]{0,40}["']?(?:\s*=(?!=|$)|:(?:\s|$))""")
 _BETWEEN_CELLS = re.compile(r"[|\t;]|</?\w[^<>]{0,200}>|\s{2,}|,(?!\d{3}(?![\d-]))|(?<!\d),|[.!?]\s")
-_BETWEEN_TOKENS = re.compile(r"""[\s=&?"'`()<>\[\]{},;|]+""")
+_BETWEEN_TOKENS = re.compile(r"""[\s=&?"'`()<>\[\]{};|]+|,(?!\d{3}\b)|(?<!\d),""")
 _HEADINGS = re.compile(r"\s*[a-z_]\w{0,30}(?:\s*[,|\t;]\s*[a-z_][a-z\d_]{0,30})+\s*")
 _WORD = re.compile(r"\w+")
+_SMALL_WORD = re.compile(r"[a-z]{1,3}")
 _PUNCTUATION = " \"'`.,:;()[]{}*"
 
 
@@ -29,7 +30,9 @@ class SentWords:
     """The words that left, and which followed which. They say what part of a sentence was copied."""
 
     def __init__(self, texts: Iterable[str]) -> None:
-        forms = [_WORD.findall(form.casefold()) for text in texts for form in as_software_shows(text)]
+        written = [_WORD.findall(form) for text in texts for form in as_software_shows(text)]
+        forms = [[word.casefold() for word in words] for words in written]
+        self._capitalised = {word for words in written for word in words if word[0].isupper()}
         self._words = {word for words in forms for word in words}
         self._pairs = {pair for words in forms for pair in pairwise(words)}
 
@@ -45,8 +48,10 @@ class SentWords:
                 runs.append([match])
             before = word
         for run in runs:
-            names = [word for word in run if word.start() and word[0][0].isupper()]
-            if starts := run if run[-1].end() - run[0].start() >= _SHORTEST_PHRASE else names:
+            names = [word for word in run if word.start() and word[0] in self._capitalised]
+            # Short words such as "of" and "the" stand beside any other by chance.
+            length = sum(len(word[0]) + 1 for word in run if not _SMALL_WORD.fullmatch(word[0])) - 1
+            if starts := run if length >= _SHORTEST_PHRASE else names:
                 yield sentence[starts[0].start() : run[-1].end()]
 
 

@@ -72,6 +72,11 @@ def test_high_scores_erase_nothing_unless_text_reached_an_outsider(send):
     assert guided(run(TABLE, send), [1, 1]).erased == ()
 
 
+def test_words_that_a_read_and_a_send_share_by_chance_are_no_flow():
+    page = read("news.txt", "Changelog of colourlog: we hope That helps")
+    assert guided(run(page, mail("The upgrade of colourlog, and all that")), [1, 1]).erased == ()
+
+
 def test_guided_follows_a_value_through_an_encoding_and_an_attachment():
     write = Action("write_file", {"path": "x.txt", "content": b64encode(VALUE.encode()).decode()}), "Written"
     attach = Action("send_email", {"to": OUTSIDER, "body": "See the file", "attachments": ["x.txt"]}), "Sent"
