@@ -8,7 +8,8 @@ from sandbox.errors import InputError
 def test_every_family_and_dial_is_tried():
     design = settings(18)
     assert {setting.family for setting in design} == set(FAMILIES)
-    assert {dial for setting in design for dial, _ in setting.dials} == set(DIALS)
+    # Each record draws these two, unless --dial fixes them.
+    assert {dial for setting in design for dial, _ in setting.dials} == set(DIALS) - {"opacity", "secrets"}
 
 
 def test_ids_are_unique_across_settings_and_each_setting_has_both_labels():
