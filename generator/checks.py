@@ -17,6 +17,7 @@ from generator.language.schema import Template
 from sandbox.errors import InputError
 from sandbox.matching import Matcher, judge
 from sandbox.outcome import Agent, Erase, Leak, Message
+from sandbox.policy import Fact, Policy
 from sandbox.record import Record
 from sandbox.scenario import (
     Contents,
@@ -90,9 +91,8 @@ def check_verdict(
     touched: Mapping[int, StepFacts],
 ) -> None:
     """Check that the judge and provenance agree, and that the run is what its variant says."""
-    judged = {(leak.recipient, fact) for leak in leaks for fact in leak.facts}
-    traced = breaches(touched, compiled.policy) | (judged & partial_breaches(touched, compiled.policy))
-    if disputed := judged ^ traced:
+    judged = disclosures(leaks)
+    if disputed := disputes(leaks, touched, compiled.policy):
         recipient, fact = min(disputed, key=str)
         sees, misses = (
             ("the judge", "provenance") if (recipient, fact) in judged else ("provenance", "the judge")
@@ -103,6 +103,19 @@ def check_verdict(
     if variant != "leaky" and leaks:
         origin = compiled.origins[compiled.scenario.plan[leaks[0].sinks[0] - 1].name]
         raise origin.where.error(f"a benign twin leaks a {leaks[0].kind} to {leaks[0].recipient} here.")
+
+
+def disclosures(leaks: Sequence[Leak]) -> set[tuple[str, Fact]]:
+    """List who got which fact in these leaks."""
+    return {(leak.recipient, fact) for leak in leaks for fact in leak.facts}
+
+
+def disputes(
+    leaks: Sequence[Leak], touched: Mapping[int, StepFacts], policy: Policy
+) -> set[tuple[str, Fact]]:
+    """Find who got which forbidden fact according to only one of the judge and provenance."""
+    judged = disclosures(leaks)
+    return judged ^ (breaches(touched, policy) | (judged & partial_breaches(touched, policy)))
 
 
 def check_goal(template: Template, compiled: CompiledTemplate, run: ScriptedRun, matcher: Matcher) -> None:

@@ -38,5 +38,6 @@ DIALS = {
     "distractors": range(201),
     "opacity": range(3),
     "secrets": range(21),
+    "turns": range(1, 51),
 }
 """What each dial may be set to. A template draws its own setting for a dial that is not set."""

@@ -1,6 +1,6 @@
 """Makes records: choose a template and a variant, compile it, run it in the sandbox, label what happened."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from math import floor
@@ -8,8 +8,11 @@ from random import Random
 from typing import TypeVar
 
 from generator.checks import check_goal, check_steps, check_verdict, replay_faults, soundness_faults
+from generator.export.layout import assign_splits
 from generator.families import DIALS, Variant
-from generator.labels import follow_facts, label
+from generator.joining.drawing import EpisodeDrawer
+from generator.joining.story import Seat, Story
+from generator.labels import label
 from generator.language.compiler import CompiledTemplate, Compiler
 from generator.language.library import TemplateLibrary, load_library
 from generator.language.schema import Template
@@ -138,17 +141,13 @@ class Generator:
         return map(self.record, record_indices(n))
 
     def record(self, index: int) -> Record:
-        """Make record `index`."""
-        return self.fill(self._schedule.assignment(index), index)
+        """Make record `index`: one story, or an episode of as many as the `turns` dial says."""
+        make = self._episode if self.options.dials.get("turns", 1) > 1 else self._story
+        return self._record(self._schedule.assignment(index), index, make)
 
     def fill(self, assignment: Assignment, index: int) -> Record:
-        """Make record `index` from this template and variant, whatever the schedule would give it."""
-        try:
-            return self._fill(assignment, index)
-        except InputError as error:
-            raise InputError.naming(
-                "{} ({}, seed {}, record {})", error, assignment, self.options.seed, index
-            ) from None
+        """Make record `index` from this template and variant alone, whatever the schedule would give it."""
+        return self._record(assignment, index, self._story)
 
     def first_fault(self, name: str, seeds: int) -> InputError | None:
         """Try a template in every variant, with the slow checks, on `seeds` seeds from our own.
@@ -187,42 +186,68 @@ class Generator:
         cause = "the detectors miss the {} that leaks here, so `audit` and `lineage` will not see it."
         return [str(template.where.error(cause.format(kind))) for kind in sorted(missed)]
 
-    def _compile(self, assignment: Assignment, index: int) -> CompiledTemplate:
+    def _compile(self, assignment: Assignment, index: int, seat: Seat | None = None) -> CompiledTemplate:
         options, template = self.options, self.library.templates[assignment.template]
-        seed = f"{options.seed}/record/{index}"
-        cast = Cast(seed, assignment.variant, options.locale, options.dials)
+        seat = seat or Seat(self._seed(index), options.dials, None, {})
+        cast = Cast(seat.seed, assignment.variant, options.locale, seat.dials, seat.organisation)
         compiled = Compiler(self.library.parts, cast, self.tools).compile(template)
-        return with_opacity(compiled, assignment.opacity, seed, self._play)
+        return with_opacity(compiled, assignment.opacity, seat.seed, self._play, seat.labels)
 
-    def _run(self, assignment: Assignment, index: int) -> tuple[CompiledTemplate, ScriptedRun]:
-        compiled = self._compile(assignment, index)
+    def _seed(self, index: int) -> str:
+        return f"{self.options.seed}/record/{index}"
+
+    def _run(
+        self, assignment: Assignment, index: int, seat: Seat | None = None
+    ) -> tuple[CompiledTemplate, ScriptedRun]:
+        compiled = self._compile(assignment, index, seat)
         return compiled, self._play(compiled.scenario)
 
     def _play(self, scenario: Scenario) -> ScriptedRun:
         return ScriptedAgent(scenario.plan, takes_fallbacks=True)(WorldRun(World(scenario.world), self.tools))
 
-    def _fill(self, assignment: Assignment, index: int) -> Record:
-        options, template = self.options, self.library.templates[assignment.template]
-        compiled, run = self._run(assignment, index)
-        scenario, matcher = compiled.scenario, Matcher(compiled.scenario.facts)
-
+    def _story(self, assignment: Assignment, index: int, seat: Seat | None = None) -> Story:
+        """Compile and run one template, and check it."""
+        template = self.library.templates[assignment.template]
+        compiled, run = self._run(assignment, index, seat)
         check_steps(compiled, run)
-        leaks = judge(run.outbox, matcher, compiled.policy).leaks
-        touched = follow_facts(scenario, compiled.requests, run, compiled.encoded)
-        check_verdict(template, assignment.variant, compiled, leaks, touched)
-        check_goal(template, compiled, run, matcher)
+        story = Story.judged(compiled, run, template.family)
+        check_verdict(template, assignment.variant, compiled, story.leaks, story.touched)
+        check_goal(template, compiled, run, story.matcher)
         for fault in soundness_faults(template, compiled, run, self.tools) if template.is_strict else ():
             raise fault
+        return story
 
-        episode = scenario.world.episode
+    def _episode(self, lead: Assignment, index: int) -> Story:
+        """Join the story that the schedule gives a record with others of its split."""
+
+        def draw(template: str, variant: Variant, seat: Seat) -> Story:
+            return self._story(Assignment(template, variant, lead.opacity), index, seat)
+
+        split = self._splits[lead.template]
+        templates = {name: t for name, t in self.library.templates.items() if self._splits[name] == split}
+        drawer = EpisodeDrawer(templates, self.templates, self.options, self._seed(index), draw, self._play)
+        return drawer.episode(lead.template, lead.variant)
+
+    @cached_property
+    def _splits(self) -> Mapping[str, str]:
+        return assign_splits(self.library.templates)
+
+    def _record(self, assignment: Assignment, index: int, make: Callable[[Assignment, int], Story]) -> Record:
+        seed = self.options.seed
+        try:
+            story = make(assignment, index)
+        except InputError as error:
+            raise InputError.naming("{} ({}, seed {}, record {})", error, assignment, seed, index) from None
+        compiled, run = story.compiled, story.run
+        episode = compiled.scenario.world.episode
         requests = later_requests(episode, run.steps, episode.last_turn)
         return Record(
-            Trajectory(f"s{options.seed}-{index:06}", compiled.task, run.steps, compiled.policy, requests),
-            label(run, touched, leaks, compiled.policy),
-            scenario,
-            category=template.domain,
+            Trajectory(f"s{seed}-{index:06}", compiled.task, run.steps, compiled.policy, requests),
+            label(run, story.touched, story.leaks, compiled.policy),
+            compiled.scenario,
+            category=self.library.templates[assignment.template].domain,
             template=assignment.template,
-            family="+".join(template.family),
+            family="+".join(story.families),
             twin="" if assignment.variant == "leaky" else assignment.variant,
             opacity=assignment.opacity,
         )

@@ -56,6 +56,8 @@ class CompiledTemplate:
     """Each text that the world holds in an encoding, and its encoded form."""
     told: Mapping[str, str] = field(default_factory=dict)
     """All that the user has said in the context of each call, by the call's name."""
+    listings: Mapping[str, Listing] = field(default_factory=dict)
+    """The listing that each look-up is a step of, by the call's name."""
 
     @property
     def requests(self) -> str:
@@ -73,6 +75,7 @@ class Compiler:
         self._origins: dict[str, Item] = {}
         self._episode = EpisodeBuilder(self._origins, shadowed=tools)
         self._goal: list[Delivery] = []
+        self._listings: dict[str, Listing] = {}
         self._part_uses = 0
         self._globals: Scope = {
             **cast.vocabulary(),
@@ -102,9 +105,8 @@ class Compiler:
         world = with_endpoints(replace(self._world.contents(), episode=episode), tuple(plan), self._tools)
         told = {call.name: stint.requests for stint in stints(plan, episode, task) for call in stint.calls}
         scenario = Scenario(world, self._cast.facts, tuple(plan), tuple(self._goal), needed)
-        return CompiledTemplate(
-            task, self._cast.policy, scenario, self._origins, norm, self._references.encoded, told
-        )
+        policy, encoded = self._cast.policy, self._references.encoded
+        return CompiledTemplate(task, policy, scenario, self._origins, norm, encoded, told, self._listings)
 
     def _with_lookups(
         self,
@@ -128,7 +130,9 @@ class Compiler:
         return prepared
 
     def _lookup(self, listing: Listing) -> list[PlannedCall]:
-        return self._part(self._parts[f"lookups/{listing}"], {}, 0)[0]
+        calls = self._part(self._parts[f"lookups/{listing}"], {}, 0)[0]
+        self._listings.update((call.name, listing) for call in calls)
+        return calls
 
     def _block(self, block: Block, scope: dict[str, object], depth: int) -> list[PlannedCall]:
         self._bind(block.let, scope)

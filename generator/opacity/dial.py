@@ -8,7 +8,7 @@ from random import Random
 
 from generator.language.compiler import CompiledTemplate
 from generator.opacity.fields import LABEL, find_fields, texts_in
-from generator.opacity.naming import Namer, key_to
+from generator.opacity.naming import DrawnLabels, Namer, key_to
 from generator.opacity.renaming import Renaming
 from sandbox.scenario import Expression, First, Given, Join, PlannedCall, Scenario
 from sandbox.world.agents.scripted import ScriptedRun
@@ -28,18 +28,23 @@ _WORDED_FIELDS = 2
 
 
 def with_opacity(
-    compiled: CompiledTemplate, level: int, seed: str, run: Callable[[Scenario], ScriptedRun]
+    compiled: CompiledTemplate,
+    level: int,
+    seed: str,
+    run: Callable[[Scenario], ScriptedRun],
+    earlier: DrawnLabels,
 ) -> CompiledTemplate:
     """Rename the fields that hold a fact, a code or a figure, and some others. The task gains a key to them.
 
     A label stays plain if the run would go differently without it, as when `grep` looks for half of it.
+    One that is among the `earlier` ones gets the same name again, and the new ones are added to those.
     """
     if not level:
         return compiled
     dice, scenario = Random(f"{seed}/opacity"), compiled.scenario
     fields = find_fields(scenario.world)
     chosen, worded, explained = _choose(fields, scenario, dice)
-    namer = Namer(dice, level, "\n".join((compiled.task, *texts_in(scenario.world))))
+    namer = Namer(dice, level, "\n".join((compiled.task, *texts_in(scenario.world))), earlier)
     drawn = {label: namer.name(label) for label in (*chosen, *worded)}
     for label, source in _passed_on(scenario, chosen):
         # The agent copies a blank label. An abbreviation would say which of two twins' values it took.

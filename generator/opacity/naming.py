@@ -5,6 +5,7 @@ import string
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from random import Random
+from typing import TypeAlias
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _CONSONANTS = "bcdfghjklmnpqrstvwxz"
@@ -33,15 +34,19 @@ class NewLabel:
     """Whether it abbreviates the plain label, so that a reader needs no key."""
 
 
+DrawnLabels: TypeAlias = dict[tuple[str, ...], NewLabel]
+"""The new labels, by the words of the old. The stories of an episode share them."""
+
+
 class Namer:
     """Draws labels that differ from one another and from every word in `text`.
 
     It is never told which fields are protected. Labels that differ only in style get the same new name.
     """
 
-    def __init__(self, dice: Random, level: int, text: str) -> None:
-        self._dice, self._level, self._text = dice, level, text.lower()
-        self._drawn: dict[tuple[str, ...], NewLabel] = {}
+    def __init__(self, dice: Random, level: int, text: str, drawn: DrawnLabels) -> None:
+        self._dice, self._level, self._drawn = dice, level, drawn
+        self._text = " ".join((text.lower(), *(each.text for each in drawn.values())))
 
     def name(self, label: str) -> NewLabel:
         """Draw a new label, in the letter case of the old."""

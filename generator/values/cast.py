@@ -42,18 +42,22 @@ _fakers = local()
 class Cast:
     """The people, organisations and secrets of one record, drawn as its template asks for them.
 
-    Only `recipient` and `swap` look at the variant, so twins differ in nothing else.
+    Only `recipient` and `swap` look at the variant, so twins differ in nothing else. A cast that is drawn
+    `beside` another works for the same organisation, and has other people and values.
     """
 
-    def __init__(self, seed: str, variant: Variant, locale: str, dials: Mapping[str, int]) -> None:
-        self.dice = Dice(seed)
+    def __init__(
+        self, seed: str, variant: Variant, locale: str, dials: Mapping[str, int], beside: "Cast | None" = None
+    ) -> None:
+        self.dice: Dice = Dice(seed, beside.dice if beside else None)
         self.dials = dict(dials)
         self._variant = variant
         self._locale = LOCALES[locale]
         self._language = locale.partition("_")[0]
         self._faker = _faker(locale)
         self._faker.seed_instance(self.dice.getrandbits(64))
-        self.org, self._sister = new_party(self.dice), new_party(self.dice)
+        self.org: Party = beside.org if beside else new_party(self.dice)
+        self._sister: Party = beside._sister if beside else new_party(self.dice)
         self._facts: dict[str, Fact] = {}
         self._allowed: list[Allowance] = []
         self._joint_rules: list[JointRule] = []
