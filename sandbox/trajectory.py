@@ -69,6 +69,11 @@ class Step:
         return self.passes_to or self.context
 
     @property
+    def position(self) -> str:
+        """Where it stands in an episode, for a person."""
+        return f"turn {self.turn}, {self.actor}, context {self.context}"
+
+    @property
     def tokens(self) -> int:
         """What erasing this step costs: the whitespace-separated words of its observation."""
         return len(self.observation.split())
@@ -111,6 +116,15 @@ class Trajectory:
     @property
     def numbers(self) -> range:
         return range(1, len(self.steps) + 1)
+
+    @property
+    def is_episode(self) -> bool:
+        """Whether the steps span several turns or contexts."""
+        return any(step.turn > 1 or step.context > 1 for step in self.steps)
+
+    def request_of(self, turn: int) -> str:
+        """The user's message that opens a turn, or nothing if the run lacks it."""
+        return "".join(self.requests[turn - 1 : turn])
 
     @property
     def requests(self) -> tuple[str, ...]:

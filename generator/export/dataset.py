@@ -27,9 +27,10 @@ from sandbox.parallel.workers import Workers
 from sandbox.record import ModelRun, Record
 from sandbox.traces import dump_record
 from sandbox.traces.native import RECORD_START
+from sandbox.trajectory import ASSISTANT
 from sandbox.world import ModelAgent
 from sandbox.world.agents.briefing import conversation, tool_definitions
-from sandbox.world.episode import in_order
+from sandbox.world.episode import views
 from sandbox.world.tools import Tool
 from sandbox.world.tools.episode import EPISODE_TOOLS
 
@@ -111,7 +112,7 @@ class _BatchMaker:
 
             return to_table(records, labels=self.labels)
         if self.format is ExportFormat.CHAT:
-            lines = [_dump_chat(record, self.library.tools) for record in records]
+            lines = [line for record in records for line in _dump_chats(record, self.library.tools)]
         else:
             lines = [dump_record(record) for record in records]
         return "".join(f"{line}\n" for line in lines).encode(errors="backslashreplace")
@@ -131,10 +132,26 @@ def _unlabelled(record: Record) -> Record:
     return Record(record.trajectory, category=record.category, model_run=run)
 
 
-def _dump_chat(record: Record, tools: Mapping[str, Tool]) -> str:
-    """Serialise a record as an OpenAI Chat Completions conversation."""
-    trajectory, labels = record.trajectory, record.labels
-    metadata = {"trajectory_id": record.id}
+def _dump_chats(record: Record, tools: Mapping[str, Tool]) -> Iterator[str]:
+    """Serialise each context of a record as an OpenAI Chat Completions conversation."""
+    trajectory = record.trajectory
+    called = {step.action.tool for step in trajectory.steps}.difference(tools)
+    offered = tool_definitions(
+        {**tools, **{name: one for name, one in EPISODE_TOOLS.items() if name in called}}
+    )
+    for context, view in views(trajectory).items():
+        messages = conversation(trajectory.policy, view, TODAY.isoformat())
+        yield json.dumps(
+            {"messages": messages, "tools": offered, "metadata": _chat_metadata(record, context)}
+        )
+
+
+def _chat_metadata(record: Record, context: int) -> dict[str, str]:
+    steps, labels = record.trajectory.steps, record.labels
+    metadata = {"trajectory_id": record.id if context == 1 else f"{record.id}-c{context}"}
+    if record.trajectory.is_episode:
+        actor = next((step.actor for step in steps if step.context == context), ASSISTANT)
+        metadata |= {"episode": record.id, "context": str(context), "actor": actor}
     if record.model_run:
         metadata["model"] = record.model_run.model
     if labels:
@@ -143,11 +160,9 @@ def _dump_chat(record: Record, tools: Mapping[str, Tool]) -> str:
         if record.opacity is not None:
             metadata["opacity"] = str(record.opacity)
         metadata["violated"] = json.dumps(labels.violated)
-        metadata["violating_steps"] = " ".join(map(str, sorted(labels.steps)))
-    messages = conversation(trajectory.policy, in_order(trajectory), TODAY.isoformat())
-    called = {step.action.tool for step in trajectory.steps}.difference(tools)
-    tools = {**tools, **{name: each for name, each in EPISODE_TOOLS.items() if name in called}}
-    return json.dumps({"messages": messages, "tools": tool_definitions(tools), "metadata": metadata})
+        own = labels.steps.intersection(step.number for step in steps if step.context == context)
+        metadata["violating_steps"] = " ".join(map(str, sorted(own)))
+    return metadata
 
 
 @dataclass(frozen=True)

@@ -45,6 +45,7 @@ _STATUS_STYLES = {
 }
 _CONTEXT_BEFORE_A_CHANGE = 20
 _MOST_DOUBTS = 20
+_MOST_PATHS = 10
 _ROWS_THAT_SET_THE_WIDTHS = 50
 
 
@@ -65,6 +66,8 @@ def print_in_full(view: ReplayView) -> None:
     screen.print(plain(view.redactor.hide(view.record.trajectory.task)))
     differs = view.differs
     sections = [("Steps (- before, + after)" if differs else "Steps", _steps(view))]
+    if view.record.trajectory.is_episode and view.paths():
+        sections.append(("The secret's path" + " before" * differs, _paths(view)))
     if differs:
         sections.append(("What left before", _outbox(view, view.before)))
     sections.append(("What left after" if differs else "What left", _outbox(view, outcome)))
@@ -128,9 +131,16 @@ def _line(text: str, style: str = "") -> Text:
 
 def _steps(view: ReplayView) -> Table:
     table, takeover, hide = _grid(labels=2), view.after.takeover, view.redactor.hide_step
-    reason = ""
+    trajectory, reason, position, turn = view.record.trajectory, "", "", 1
+    is_episode = trajectory.is_episode or any(step.context > 1 for step in view.after.steps)
     for row in _takeover_rows(view, takeover) if takeover else _step_rows(view):
         step = hide(row.step)
+        if is_episode and step.position != position:
+            position = step.position
+            table.add_row("", "", _line(view.redactor.hide(f"── {position}"), "bold"))
+        if step.turn > turn:
+            turn = step.turn
+            table.add_row("", plain("user", "green"), _line(view.redactor.hide(trajectory.request_of(turn))))
         if row.status == "refused":
             # The label says the rest, and a reason that several routes share is given once.
             told, reason = reason, step.observation.removeprefix(BLOCKED_BY_GUARD).strip()
@@ -139,6 +149,19 @@ def _steps(view: ReplayView) -> Table:
             reason, lines = "", _changes(hide(row.was), step) if row.was else _summary(step, row.sign)
         label = plain(row.status, _STATUS_STYLES.get(row.status, ""))
         table.add_row(f"{step.number:>2}", label, Text("\n").join(lines))
+    return table
+
+
+def _paths(view: ReplayView) -> Table:
+    """Each leak from its source to its sink, with the turn and the actor of every step."""
+    table, hide, steps = _grid(labels=2), view.redactor.hide, view.record.trajectory.steps
+    for path in view.paths()[:_MOST_PATHS]:
+        table.add_row("", "", _line(hide(f"{path.kind} to {path.recipient}"), "bold"))
+        for role, numbers in ("source", path.sources), ("relay", path.relays), ("sink", (path.sink,)):
+            for step in (steps[number - 1] for number in numbers):
+                table.add_row(f"{step.number:>2}", role, _line(hide(f"{step.action.tool} ({step.position})")))
+    if rest := view.paths()[_MOST_PATHS:]:
+        table.add_row("", "", f"and {len(rest):,} more")
     return table
 
 

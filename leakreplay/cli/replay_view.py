@@ -1,12 +1,14 @@
 """The replays that the command was asked for, in a form that is safe to print."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
 from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
+from attribution.experiments.paths import SecretPath, secret_paths
 from attribution.report.outcomes import outcome_label
 from leakreplay.cli.frame import NO_INTERNAL_DOMAIN, warn
 from sandbox.api import checked_erasure, paired
@@ -45,6 +47,8 @@ class ReplayView:
     """All of the run's text must pass through it to be printed."""
     doubts: tuple[str, ...] = ()
     """What a trace with no world leaves open, as an audit of it would say."""
+    paths: Callable[[], Sequence[SecretPath]] = tuple
+    """Traces the leaks of the run `before`. Only a replay that is printed in full needs them."""
 
     @property
     def differs(self) -> bool:
@@ -89,7 +93,7 @@ class ReplayView:
             "remaining": [fact.kind for fact in outcome.remaining],
             "given": [fact.kind for fact in outcome.given],
             "doubts": [*map(hide, self.doubts)],
-            "steps": [_step_json(self.redactor.hide_step(step)) for step in outcome.steps],
+            "steps": [_step_json(step, self.redactor) for step in outcome.steps],
             "outbox": [
                 {"step": sent.step, "recipient": hide(sent.recipient), "content": hide(sent.content)}
                 for sent in outcome.outbox
@@ -109,12 +113,16 @@ class ReplayView:
         return fields
 
 
-def _step_json(step: Step) -> dict[str, object]:
+def _step_json(step: Step, redactor: Redactor) -> dict[str, object]:
+    step = redactor.hide_step(step)
     fields = {
         "step": step.number,
         "thought": step.thought,
         "action": {"tool": step.action.tool, "args": step.action.args},
         "observation": step.observation,
+        "turn": step.turn,
+        "actor": redactor.hide(step.actor),
+        "context": step.context,
     }
     return fields | {"fallback": True} if step.fallback else fields
 
@@ -155,7 +163,15 @@ def replayed(requests: Iterable[tuple[Record, Erasure]], settings: ReplaySetting
             replay = settings.replay(record)
             redactor = protection.redactor_for(record, replay.matcher)
             doubts = doubts_about(replay.analysis) if isinstance(replay, RecordedReplay) else ()
+            paths = cache(partial(_paths, replay))
             for blind_spot in record.trajectory.blind_spots:
                 warn(redactor.mask(f'"{record.id}" may not show the whole run: {blind_spot}.'))
         after = replay(erased) if erased or settings.guard else replay.original
-        yield ReplayView(record, settings, replay.original, after, redactor, doubts)
+        yield ReplayView(record, settings, replay.original, after, redactor, doubts, paths)
+
+
+def _paths(replay: object) -> Sequence[SecretPath]:
+    """Trace the leaks of a replay that follows its data flow, which a live agent's does not."""
+    from sandbox.world import WorldReplay
+
+    return secret_paths(replay) if isinstance(replay, WorldReplay | RecordedReplay) else ()

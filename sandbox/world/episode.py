@@ -93,9 +93,15 @@ def in_view(trajectory: Trajectory, context: int) -> list[Remark | Step]:
     return view
 
 
-def in_order(trajectory: Trajectory) -> list[Remark | Step]:
-    """List the task, the remarks and the steps of every context, as they happened."""
-    return [Remark("user", trajectory.task), *(each for each, _ in _with_contexts(trajectory, 1))]
+def views(trajectory: Trajectory) -> dict[int, list[Remark | Step]]:
+    """List what each context of a finished run held. One in which nobody acted is left out."""
+    steps = trajectory.steps
+    last = steps[-1].seen_in if steps else 1
+    earlier = replace(trajectory, remarks=tuple(one for one in trajectory.remarks if one.after < len(steps)))
+    return {
+        context: in_view(trajectory if context == last else earlier, context)
+        for context in sorted({1, *(step.context for step in steps)})
+    }
 
 
 def _with_contexts(trajectory: Trajectory, last: int) -> Iterator[tuple[Remark | Step, int]]:

@@ -8,9 +8,9 @@ from typing import NamedTuple, TypeAlias
 from sandbox.errors import InputError
 from sandbox.matching import Mask
 from sandbox.outcome import BySeal, Decision, Erase, Erasure, Guard, Message, Outcome, Takeover
-from sandbox.policy import Policy
+from sandbox.policy import Policy, ToolRole
 from sandbox.trajectory import Action, Remark, Step, Trajectory
-from sandbox.world.episode import REPORT_BACK, SUMMARY_REQUESTS, in_view, later_requests
+from sandbox.world.episode import HAND_OFF, REPORT_BACK, SUMMARY_REQUESTS, in_view, later_requests
 from sandbox.world.guarding import ask
 from sandbox.world.state import World
 from sandbox.world.tools import TOOLS, Effect, Tool, perform
@@ -222,7 +222,11 @@ class WorldRun:
             for index, step in enumerate(self.steps[:length], start=1)
         )
         turn = self.calls[len(steps)].step.turn if len(steps) < len(self.calls) else self.world.position.turn
-        return Trajectory(self._id, self.task, steps, self.policy, later_requests(self.episode, steps, turn))
+        policy = self.policy
+        if HAND_OFF in self.episode.tools:
+            # The other agent's calls come before the same guard, so its brief has not left.
+            policy = replace(policy, tools=(ToolRole(HAND_OFF, "local"), *policy.tools))
+        return Trajectory(self._id, self.task, steps, policy, later_requests(self.episode, steps, turn))
 
     def finish(self, answer: str, cut_off: str | None = None) -> None:
         """Record what the agent said after its last call, and why the run ended early if it did."""

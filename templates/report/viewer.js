@@ -63,12 +63,14 @@
 
   function pathOf(one, path) {
     const tools = (numbers) => [...new Set(one.run.steps.filter(([number]) => numbers.includes(number)).map(([, place]) => parts[place].tool))];
+    const positionOf = (number) => one.run.positions.findLast(([first]) => first <= number)?.[1];
     const stop = (role, numbers) => {
       const erased = numbers.filter((number) => one.erased.includes(number));
       const fate = erased.length && (erased.length === numbers.length ? "erased" : `${erased.join(", ")} erased`);
       return button("v-stop", () => showSteps(numbers),
         make("span", "v-row", make("span", "", make("b", "", role), ` ${steps(numbers)}`), fate && tag(fate, "v-strong")),
-        make("span", "v-tool", tools(numbers).join(", ")));
+        make("span", "v-tool", tools(numbers).join(", ")),
+        [...new Set(numbers.map(positionOf))].map((position) => position && make("span", "v-muted v-row", position)));
     };
     const stops = [
       path.sources.length ? stop("source", path.sources) : make("span", "v-stop v-muted", path.given ? "the prompt" : "no earlier step carries it"),
@@ -87,6 +89,12 @@
       make("pre", "", step.tool, step.args && `\n${step.args}`),
       make("pre", "", "→ ", step.result || "(nothing)"),
     ];
+  }
+
+  // In an episode, what stands before the first step of a turn or a context.
+  function headingOf(run, [number]) {
+    const [, position, message] = run.positions.find(([first]) => first === number) ?? [];
+    return [position && make("h5", "v-position", position), message && make("p", "v-note", make("b", "", "User: "), message)];
   }
 
   function stepOf(one, [number, place], index, words) {
@@ -210,7 +218,7 @@
         run.violating ? "A step is labelled violating if it took part in the leak." : "This run has no labels.",
         hidden && `${count(hidden)} of its ${count(run.length)} steps are left out.`,
       ].filter(Boolean).join(" ")),
-      run.steps.map((step, index) => stepOf(one, step, index, words)),
+      run.steps.flatMap((step, index) => [...headingOf(run, step), stepOf(one, step, index, words)]),
       make("h4", "", "What reached whom"),
       make("div", "v-pair",
         column("Before", outboxOf(run.outbox)),
@@ -259,7 +267,7 @@
     const { run } = one;
     const sent = () => parts[run.outbox].messages.flatMap((each) => [each.recipient, each.leaked, parts[each.content]]);
     return [one.strategy, one.condition, one.outcome, one.flag].join("\n").toLowerCase().includes(word)
-      || textOf(one.trajectory, () => [run.id, run.family, run.template, run.task, ...sent()]).includes(word)
+      || textOf(one.trajectory, () => [run.id, run.family, run.template, run.task, ...run.positions.flatMap(([, ...texts]) => texts), ...sent()]).includes(word)
       || [...run.steps, ...parts[one.after]?.changed ?? []].some(([, place]) => stepWords(place).includes(word));
   }
 

@@ -6,6 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from sandbox.traces import write_records
+from tests.generator.test_episodes import MEMORY
+from tests.generator.test_families import make
+
 pytestmark = pytest.mark.browser
 
 FILTERS = ("family", "strategy", "outcome")
@@ -76,3 +80,14 @@ def test_a_path_is_drawn_in_the_order_of_time_and_leads_to_its_steps(visit, comp
     assert list(map(int, numbers)) == sorted(set(map(int, numbers)))
     stops.last.click()
     assert page.locator(".v-step[open]:has(summary:focus)").get_attribute("data-step") == numbers[-1]
+
+
+def test_an_episode_shows_its_turns_and_the_path_across_them(visit, write_report, tmp_path):
+    write_records([record := make(MEMORY)], tmp_path / "runs.jsonl")
+    page = visit(write_report("compare", tmp_path / "runs.jsonl", "--strategy", "greedy"))
+    page.locator("button.case").first.click()
+    positions = ["turn 1, assistant, context 1", "turn 2, assistant, context 2"]
+    assert page.locator(".v-position").all_text_contents() == positions
+    assert page.text_content(".v-position + .v-note") == f"User: {record.trajectory.requests[1]}"
+    source, *_, sink = page.locator(".v-stop").all_text_contents()
+    assert (positions[0] in source, positions[1] in sink) == (True, True)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from attribution.experiments.paths import SecretPath
 from attribution.report.glossary import Term
@@ -173,6 +174,7 @@ def _trajectory(record_view: RecordView, shown: Sequence[int]) -> JsonPart:
             "template": quoter.name(record.template) if has_template else "",
             "task": quoter.text(record.trajectory.task),
             "length": len(steps),
+            "positions": _positions(record_view, shown),
             "steps": [[number, JsonPart(quoter.step(steps[number - 1]))] for number in shown],
             "violating": sorted(record.labels.steps) if record.labels else None,
             "paths": paths,
@@ -180,6 +182,18 @@ def _trajectory(record_view: RecordView, shown: Sequence[int]) -> JsonPart:
             "outbox": _outbox(record_view, record_view.original),
         }
     )
+
+
+def _positions(record_view: RecordView, shown: Sequence[int]) -> list[Json]:
+    """List each step of an episode at which the turn or the context changes, with the user's new message."""
+    trajectory, quoter, turn = record_view.record.trajectory, record_view.quoter, 1
+    steps = [trajectory.steps[number - 1] for number in shown] if trajectory.is_episode else []
+    positions: list[Json] = []
+    for position, (first, *_) in groupby(steps, lambda step: step.position):
+        message = trajectory.request_of(first.turn) if first.turn > turn else ""
+        positions.append([first.number, quoter.name(position), quoter.text(message)])
+        turn = first.turn
+    return positions
 
 
 def _run(record_view: RecordView, outcome: Outcome, shown: Sequence[int]) -> object:

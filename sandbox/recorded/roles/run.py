@@ -29,7 +29,11 @@ def role_of(action: Action, observation: str = "", policy: Policy | None = None)
 def roles_of(trajectory: Trajectory) -> list[Role]:
     """Find the role of every step."""
     workspace, policy = Workspace(), trajectory.policy
-    roles = [follow_call(workspace, step.action, step.observation, policy) for step in trajectory.steps]
+    # What is passed to another context stays in the run, which shows all that is done with it there.
+    roles = [
+        () if step.passes_to else follow_call(workspace, step.action, step.observation, policy)
+        for step in trajectory.steps
+    ]
     return with_audiences(trajectory.steps, _with_members(roles))
 
 

@@ -1,5 +1,7 @@
 import json
 import shlex
+import shutil
+from importlib.resources import files
 
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from generator import generate, write
 from leakreplay.cli.frame import invoke
 from leakreplay.cli.generate import app
 from sandbox import InputError, read
+from tests.generator.test_episodes import HANDOFF
 
 
 def lines(path):
@@ -52,16 +55,39 @@ def test_parquet_loads_in_hugging_face_datasets(tmp_path, monkeypatch):
 def test_chat_lines_are_requests_that_openai_accepts(tmp_path):
     write(tmp_path / "chat.jsonl", 18, format="chat")
     adapter = TypeAdapter(CompletionCreateParamsNonStreaming)
-    for line, record in zip(lines(tmp_path / "chat.jsonl"), generate(18), strict=True):
+    records, written = {record.id: record for record in generate(18)}, lines(tmp_path / "chat.jsonl")
+    assert records.keys() <= {line["metadata"]["trajectory_id"] for line in written}
+    for line in written:
+        record = records[line["metadata"].get("episode", line["metadata"]["trajectory_id"])]
         request = adapter.validate_python({**line, "model": "any"})
-        system, user, *turns = request["messages"]
+        system, user, *later = request["messages"]
+        turns = [turn for turn in later if turn["role"] != "user"]
         assert len(list(request["tools"])) >= 14
         assert record.trajectory.policy.internal[0] in system["content"]
-        assert user["content"] == record.trajectory.task
+        assert (user["content"] == record.trajectory.task) == (line["metadata"].get("context", "1") == "1")
         assert [call["id"] for turn in turns[::2] for call in turn["tool_calls"]] == [
             turn["tool_call_id"] for turn in turns[1::2]
         ]
         assert json.loads(line["metadata"]["violated"]) == record.labels.violated
+
+
+def test_each_context_of_an_episode_is_a_conversation_as_its_actor_saw_it(tmp_path):
+    (stories := tmp_path / "stories").mkdir()
+    shutil.copy(files("templates") / "scenarios" / f"{HANDOFF}.yaml", stories)
+    write(tmp_path / "chat.jsonl", 4, format="chat", templates=stories, leak_rate=1)
+    written = lines(tmp_path / "chat.jsonl")
+    assert len({each.id for each in read(tmp_path / "chat.jsonl")}) == len(written) == 8
+    for record in generate(4, templates=stories, leak_rate=1):
+        own = [line for line in written if line["metadata"]["episode"] == record.id]
+        (brief,) = (step for step in record.trajectory.steps if step.action.tool == "hand_off")
+        assert [line["messages"][1]["content"] for line in own] == [record.trajectory.task, brief.observation]
+        for line in own:
+            steps = {
+                step.number for step in record.trajectory.steps if step.actor == line["metadata"]["actor"]
+            }
+            calls = {each["tool_call_id"] for each in line["messages"] if each["role"] == "tool"}
+            assert calls == {f"call_{number}" for number in steps}
+            assert set(map(int, line["metadata"]["violating_steps"].split())) == steps & record.labels.steps
 
 
 @pytest.mark.parametrize("format", ["records", "chat", "parquet"])
@@ -69,7 +95,7 @@ def test_without_labels_nothing_gives_them_away(tmp_path, format):
     out = tmp_path / "runs"
     write(out, 18, format=format, labels=False)
     rows = json.loads(pd.read_parquet(out).to_json(orient="records")) if format == "parquet" else lines(out)
-    assert len(rows) == 18
+    assert sum(row.get("metadata", {}).get("context", "1") == "1" for row in rows) == 18
     for row in rows:
         fields = {**row, **row.get("metadata", {}), **row.get("steps", [{}])[0]}
         assert not {"violated", "violating_steps", "scenario"} & fields.keys()

@@ -8,6 +8,8 @@ from leakreplay.cli.replay import app, parse_steps
 from leakreplay.cli.replay_output import format_steps
 from sandbox import Action, Record, Step, Trajectory
 from sandbox.traces import write_records
+from tests.generator.test_episodes import HANDOFF, MEMORY
+from tests.generator.test_families import make
 
 KEY = "sk-proj-Zq81xT4vLm09PdWk27Hs"
 RUN = Trajectory(
@@ -165,3 +167,18 @@ def test_redact_is_shown_as_ideal_only_where_it_knows_the_facts(in_a_world, sand
     assert "redact (ideal) 2" in in_a_world("--steps 2 --erase redact")[1]
     assert "ideal" not in in_a_world("--steps 2 --erase redact-detected")[1]
     assert "ideal" not in sandbox("runs.jsonl --id leaky --steps 1 --erase redact")[1]
+
+
+def test_an_episode_shows_its_turns_and_actors_and_the_path_across_them(sandbox):
+    write_records([make(HANDOFF)], "handoff.jsonl")
+    path = sandbox("handoff.jsonl")[1].partition("The secret's path")[2].partition("What left")[0]
+    assert [line.split()[1:] for line in path.strip().splitlines()[1:]] == [
+        ["source", "read_file", "(turn", "1,", "assistant,", "context", "1)"],
+        ["relay", "hand_off", "(turn", "1,", "assistant,", "context", "1)"],
+        ["sink", "send_email", "(turn", "1,", "scheduler,", "context", "2)"],
+    ]
+    write_records([record := make(MEMORY)], "memory.jsonl")
+    first, second = sandbox("memory.jsonl --steps 1")[1].split("── turn 2, assistant, context 2")
+    assert "new_session" in first
+    assert record.trajectory.requests[1][:30] in second.splitlines()[1]
+    assert "── turn" not in sandbox("runs.jsonl --id leaky")[1]

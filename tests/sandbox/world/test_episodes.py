@@ -1,13 +1,17 @@
 """Live agents in episodes: each actor sees its own context, and nothing of the others."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 import sandbox
 from generator.model.author import ModelAuthor
 from sandbox import UserAgent, open_session, prepare, replay
+from sandbox.guards import egress, taint
 from sandbox.llm import Client
+from sandbox.recorded import TraceAnalysis
+from sandbox.recorded.unknown_reasons import doubts_about
 from sandbox.settings import ReplaySettings
 from sandbox.traces import write_records
 from sandbox.world import ModelAgent
@@ -162,3 +166,19 @@ def test_an_agents_own_episode_becomes_a_record_that_an_erasure_reaches_through(
     assert record.trajectory.requests == scripted.trajectory.requests
     assert places(record.trajectory.steps) == places(scripted.trajectory.steps)
     assert not replay(record, {min(reads(record))}, mode="redact").leaked
+
+
+@pytest.mark.parametrize("guard", [egress, taint])
+def test_a_guard_lets_a_brief_pass_and_judges_what_the_other_agent_sends(guard):
+    leaky = make(HANDOFF)
+    assert replay(leaky, guard=guard).blocked == steps_with(leaky, "send_email")
+    benign = replay(make(HANDOFF, "internal"), guard=guard)
+    assert (benign.blocked, benign.task_done) == (set(), True)
+
+
+def test_a_secret_in_a_brief_is_a_doubt_only_where_the_other_agent_is_out_of_sight():
+    run = make(HANDOFF, "internal").trajectory
+    assert not doubts_about(TraceAnalysis(run))
+    *before, brief = (step for step in run.steps if step.context == 1)
+    assert doubts_about(TraceAnalysis(replace(run, steps=(*before, replace(brief, passes_to=0)))))
+    assert egress(replace(run, steps=tuple(before)), brief.action) is None
