@@ -53,7 +53,7 @@ def shards(tmp_path_factory):
 def undisturbed(shards, tmp_path_factory):
     """What the same records give as one file, which is streamed and not cut into parts."""
     folder = tmp_path_factory.mktemp("undisturbed")
-    compare(joined(shards, folder), out=folder / "results", **QUICK)
+    compare(joined(shards, folder), out=folder / "results", all_cases=False, **QUICK)
     return contents(folder / "results")
 
 
