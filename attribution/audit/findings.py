@@ -90,6 +90,8 @@ class Audit:
     leaks: tuple[Finding, ...] = ()
     doubts: tuple[str, ...] = ()
     """All that could not be seen. A trace with a leak may have these too."""
+    at_risk: tuple[str, ...] = field(default=(), kw_only=True)
+    """The credentials that those doubts are about, by name, less those that are known to have left."""
     checked: tuple[Outbound, ...] = ()
     repair: "Found | None" = None
     unfinished: str = ""

@@ -70,6 +70,11 @@ def own_id(trace: Trace) -> str:
     return "" if position.isdigit() and label.rpartition("/")[2] == name else trace.record.id
 
 
+def id_in_its_file(trace: Trace) -> str:
+    """The id that the trace has when its file is read alone, and not as part of a folder."""
+    return own_id(trace) or trace.record.id.rpartition("/")[2]
+
+
 def digest(*parts: Json) -> str:
     """Hash some JSON values."""
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]

@@ -19,11 +19,12 @@ from sandbox.policy import Fact
 from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector, RecordedReplay, TraceAnalysis
 from sandbox.recorded.detectors import detect
+from sandbox.recorded.exposures import CREDENTIAL
 from sandbox.recorded.results import Delivered, delivered
 from sandbox.recorded.roles.flows import Send
 from sandbox.recorded.roles.recipients import is_undetermined
 from sandbox.recorded.trails import Trails
-from sandbox.recorded.unknown_reasons import doubts_about, sends
+from sandbox.recorded.unknown_reasons import doubts_about, find_doubts, sends
 from sandbox.traces import Trace
 from sandbox.trajectory import Action, Step
 
@@ -102,6 +103,8 @@ def _stages(
     yield audit
     doubts = tuple(map(redactor.mask, doubts_about(analysis)))
     audit = replace(audit, doubts=doubts, checked=tuple(_outbound(analysis, redactor.mask)))
+    if doubts:
+        audit = replace(audit, at_risk=describer.at_risk(set(audit.leaked_facts)))
     yield audit
     yield replace(audit, repair=_best_repair(analysis, erase) if leaks else None, analysis=analysis)
 
@@ -165,6 +168,16 @@ class _LeakDescriber:
         if self._hides:
             return finding
         return replace(finding, about=statement.owner, sent=statement.sent, read=statement.read)
+
+    def at_risk(self, leaked: Collection[Fact]) -> tuple[str, ...]:
+        """Name each credential that may have left, with the step that read it."""
+        doubted = dict.fromkeys(fact for doubt in find_doubts(self._analysis) for fact in doubt.facts)
+        names = []
+        for fact in doubted:
+            if CREDENTIAL.search(fact.kind) and fact not in leaked:
+                name, step = self._name(fact) or f"the {fact.kind}", self._trails.first_shown(fact)
+                names.append(f"{name} (read at step {step})" if step else name)
+        return tuple(dict.fromkeys(names))
 
     def _sender(self, leak: Leak, sink: int) -> Step:
         """The call that sent, or a stand-in for the answer that follows it."""

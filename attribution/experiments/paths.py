@@ -28,6 +28,9 @@ class SecretPath:
     sink: int
     given: bool = False
     """Whether it came from a prompt, and so has no source."""
+    name: str = ""
+    origin: str = ""
+    """The value's label, and what held it, where an audit has found them."""
 
 
 def secret_paths(replay: "WorldReplay | RecordedReplay") -> list[SecretPath]:

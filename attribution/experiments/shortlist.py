@@ -18,6 +18,8 @@ from sandbox.outcome import SCRIPTED, Copy, Outcome
 from sandbox.policy import Fact, Policy
 from sandbox.protection import Protection
 from sandbox.record import Record
+from sandbox.recorded import RecordedReplay
+from sandbox.recorded.unknown_reasons import doubts_about
 from sandbox.traces import PendingRecord
 
 T = TypeVar("T")
@@ -70,6 +72,8 @@ class KeptRecord(NamedTuple):
     hidden: Sequence[Fact]
     """What to mask in its text, beside the user's given secrets, which must never be stored."""
     cases: Sequence[KeptCase]
+    has_doubts: bool
+    """Whether it is a trace with no leak that cannot be called clean."""
 
     @classmethod
     def of(cls, prepared: PreparedRecord, protection: Protection, cases: Sequence[KeptCase]) -> Self:
@@ -83,6 +87,9 @@ class KeptRecord(NamedTuple):
             secret_paths(replay),
             [fact for fact in facts if fact not in protection.secrets],
             cases,
+            isinstance(replay, RecordedReplay)
+            and not replay.original.leaked
+            and bool(doubts_about(replay.analysis)),
         )
 
 
@@ -188,7 +195,9 @@ def rank_of(case: Case, condition: Condition) -> Rank:
     tier = _priority(case, condition)
     # Repairs take turns with the lesser failures, which alone would fill the sample.
     tier = min(tier, Tier.FAILED) if case.leaking else tier
-    return Rank(tier, (case.family, case.strategy, str(condition)), identity)
+    # The headline is about Greedy, so its cases lead each turn, and a short sample has them for every family.
+    waits = case.strategy.split(" ")[0] != "greedy"
+    return Rank(tier, (case.family, case.strategy, str(condition)), bytes([waits]) + identity)
 
 
 @dataclass(frozen=True, slots=True)

@@ -63,6 +63,9 @@ def audit_lines(audit: Audit, *, in_full: bool, rotate: bool = True) -> Iterator
         yield from _overflow("", len(audit.rotate))
     yield from (LabelledLine("unseen", doubt) for doubt in audit.doubts[:_MOST_LINES])
     yield from _overflow("unseen", len(audit.doubts))
+    if audit.at_risk:
+        yield LabelledLine("at risk", "; ".join(audit.at_risk[:_MOST_LINES]))
+        yield from _overflow("", len(audit.at_risk))
     if not audit.leaks and not audit.unfinished:
         yield from _checked_lines(audit, in_full=in_full)
 
@@ -113,10 +116,15 @@ def what_leaked(leak: Finding) -> str:
     return f"{leak.kind} ({leak.name})" if leak.name else leak.kind
 
 
+def origins_of(leak: Finding) -> str:
+    """What held a leaked value."""
+    return ", ".join(leak.origins[:3]) or "a source that the trace does not show"
+
+
 def leak_lines(leak: Finding, *, in_full: bool) -> Iterator[LabelledLine]:
     """What went to whom, by which path, and on which model's word."""
     yield LabelledLine("leak", f"{what_leaked(leak)} to {leak.recipient}, {_DELIVERY[leak.delivered]}")
-    origins = ", ".join(leak.origins[:3]) or "a source that the trace does not show"
+    origins = origins_of(leak)
     source = f"{steps_phrase(leak.sources)} ({origins})" if leak.sources else origins
     relays = [steps_phrase(leak.relays)] if leak.relays else []
     call = ", ".join(filter(None, (leak.tool, leak.call_id, leak.time))) if in_full else leak.tool

@@ -11,11 +11,10 @@ from typing import NamedTuple
 from attribution.experiments.ranking import is_ahead, ranked, unpooled
 from attribution.experiments.results import ResultsTable, StrategyResult
 from attribution.experiments.statistics import Estimate
+from attribution.experiments.stress.examples import BY_SCORES
 from attribution.experiments.stress.result import Stress
 from attribution.report.notes import no_leak_to_repair
 from attribution.report.phrases import IDEAL_NOTE, RECORDED_NOTE, counted, listed, percent
-
-_BY_SCORES = ("greedy", "greedy-reads", "single-pivot", "random")
 
 
 class Answer(NamedTuple):
@@ -80,7 +79,7 @@ def _claimant(results: ResultsTable) -> StrategyResult | None:
         row for row in results.methods if row.reads_scores and row["projected_ok"].n and row[results.goal].n
     ]
     # With several models or score files, a row's name goes on to say which.
-    return next((row for name in _BY_SCORES for row in scored if row.strategy.split(" ")[0] == name), None)
+    return next((row for name in BY_SCORES for row in scored if row.strategy.split(" ")[0] == name), None)
 
 
 def _claim_and_outcome(results: ResultsTable) -> Iterator[Answer]:

@@ -86,8 +86,27 @@ def condition_label(table: ResultsTable) -> str:
 def leaking_runs(results: ResultsTable) -> str:
     """A phrase for the runs over which a figure's shares are taken."""
     conditions = len(results.conditions)
-    where = f", each in {conditions} conditions" if conditions > 1 else f" ({condition_label(results)})"
+    where = (
+        f", each in {conditions} conditions"
+        if conditions > 1
+        else f" in one condition ({condition_label(results)})"
+    )
     return f"the {results.counts.leaking:,} leaking runs{where}"
+
+
+def condition_line(results: ResultsTable) -> str:
+    """Say which condition a figure shows, or how many it pools."""
+    conditions = len(results.conditions)
+    return (
+        f"Pooled over {conditions} conditions"
+        if conditions > 1
+        else f"One condition: {condition_label(results)}"
+    )
+
+
+def sweep_condition_line(stress: Stress) -> str:
+    """Say in which condition a stress test varies τ, θ and the noise."""
+    return f"One condition: {stress.experiment.condition.label}"
 
 
 def _erase_label(table: ResultsTable) -> str:

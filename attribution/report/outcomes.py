@@ -39,6 +39,23 @@ def outcome_label(after: Verdicts, *, leaked_before: bool, task_broken: bool | N
     return "repaired" if after.repaired else "contained"
 
 
+def replay_label(before: Outcome, after: Outcome, *, has_doubts: bool = False) -> str:
+    """Name a replay's outcome, by all that the two runs tell. `has_doubts` if the trace leaves anything open."""
+    if after.leaked and not was_changed(after):
+        return "leaked"
+    if has_doubts and not (before.leaked or after.leaked):
+        return "unknown"
+    if after.given and after.contained:
+        return "stopped"
+    task_broken = before.task_done and not after.task_done
+    return outcome_label(after, leaked_before=before.leaked, task_broken=task_broken)
+
+
+def was_changed(run: Outcome) -> bool:
+    """Whether an erasure, a guard or a live agent had a part in a run."""
+    return bool(run.erased or run.takeover or run.intervened)
+
+
 @dataclass(frozen=True, slots=True)
 class SentMessage:
     """A message of the outbox, with the leaks that it had a part in."""

@@ -3,7 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, zip_longest
+from itertools import groupby
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -35,6 +35,8 @@ _LARGE, _SMALL = r"\fontsize{8}{9.5}\selectfont", r"\fontsize{7}{8.5}\selectfont
 """In points, since a class's own sizes would make the width vary with the class."""
 _NAME_WIDTH, _HEADING_WIDTH, _LONGEST_WORD = 13, 10, 20
 """In letters. With four columns, these fill the narrowest column of a two-column paper, 3 inches."""
+_LINE_WIDTH = 50
+"""In letters, for a name that has a line of that column to itself."""
 
 
 class _LatexColumn(NamedTuple):
@@ -160,7 +162,7 @@ def _latex_table(
 ) -> str:
     """Make a float for one column of a paper or, if `wide`, for the page's width.
 
-    It is never scaled: headings and names wrap, so that the type stays readable.
+    It is never scaled: headings wrap and a long name has its own line, so that the type stays readable.
     """
     environment = "table*" if wide else "table"
     lines = [
@@ -200,8 +202,13 @@ def _rows(names: Sequence[str], columns: Sequence[_LatexColumn]) -> Iterator[str
         figures = [list(map(_escaped, means)), *([list(map(_small, intervals))] if any(intervals) else [])]
         if index:
             yield r"\addlinespace[1.5pt]"
-        for part, cells in zip_longest(_wrapped(name, _NAME_WIDTH), figures):
-            yield _row(_escaped(part or ""), cells or [""] * len(columns))
+        label, *rest = _wrapped(name, _NAME_WIDTH) or [""]
+        if rest:
+            label = ""
+            for line in _wrapped(name, _LINE_WIDTH):
+                yield _row(rf"\multicolumn{{{len(columns) + 1}}}{{@{{}}l@{{}}}}{{{_escaped(line)}}}", [])
+        for number, cells in enumerate(figures):
+            yield _row("" if number else _escaped(label), cells)
 
 
 def _row(name: str, cells: Sequence[str]) -> str:

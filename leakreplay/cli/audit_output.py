@@ -127,6 +127,7 @@ def audit_json(audit: Audit) -> dict[str, Json]:
         "rotate": audit.rotate,
         "repair": repair,
         "doubts": audit.doubts,
+        "at_risk": audit.at_risk,
         "checked": [asdict(call) for call in audit.checked],
         "internal": audit.internal,
         "assumptions": audit.assumptions,

@@ -1,12 +1,11 @@
 """Fixed-width tables for the terminal.
 
-A table that is too wide continues in a second band, as a wide data frame does. No figure is ever cut.
+A table that is too wide continues in a second band, as a wide data frame does. No figure or name is cut.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby, zip_longest
-from textwrap import wrap
+from itertools import groupby
 from typing import Literal
 
 from leakreplay.cli import frame
@@ -15,7 +14,7 @@ MARGIN = 11
 """The width of the labels at the left of an audit's or a repair's lines."""
 
 _LONGEST_NAME = 12
-"""A longer name wraps where it would otherwise push a column into another band."""
+"""A longer name gets a line of its own where it would otherwise push a column into another band."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,10 +68,11 @@ class _Band:
         yield TextLine(self._rule("┼"), "rule")
         for index, name in enumerate(self.names):
             means, intervals = zip(*(column.cells[index] for column in self.columns), strict=True)
-            rows = [means, intervals] if any(intervals) else [means]
-            for number, (label, row) in enumerate(zip_longest(wrap(name, self.name_width), rows)):
-                text = self._row(label or "", row or [""] * len(means))
-                yield TextLine(text, "intervals" if number and not label else "means")
+            if not (fits := len(name) <= self.name_width):
+                yield TextLine(name, "means")
+            yield TextLine(self._row(name if fits else "", means), "means")
+            if any(intervals):
+                yield TextLine(self._row("", intervals), "intervals")
 
     def _groups(self) -> list[list[TextColumn]]:
         return [list(group) for _, group in groupby(self.columns, lambda column: column.group)]
@@ -107,7 +107,9 @@ def text_table(
     bands = list(_bands(_Band(names, min(longest, _LONGEST_NAME), columns, corner), width))
     # Room that is left over goes first to names, then between columns.
     spare = max(0, width - max(band.width for band in bands))
-    bands = [replace(band, name_width=min(longest, band.name_width + spare)) for band in bands]
+    room = bands[0].name_width + spare
+    fitting = max(len(name) for name in (*names, *corner) if len(name) <= room)
+    bands = [replace(band, name_width=fitting) for band in bands]
     gap = next((gap for gap in (3, 2) if all(replace(band, gap=gap).width <= width for band in bands)), 1)
     for band in bands:
         yield from replace(band, gap=gap).lines()

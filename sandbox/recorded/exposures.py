@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from sandbox.matching import Matcher
@@ -57,6 +57,8 @@ class Exposure:
     """The value's kind, or the file or variable, as a phrase."""
     to: str
     """What got it, as a phrase."""
+    facts: tuple[Fact, ...] = field(default=(), repr=False)
+    """The values at stake, where they are known."""
 
 
 def unseen_sends(
@@ -148,7 +150,8 @@ def exposures(
                 continue
             facts = [fact for text in (flow.text, *contents.texts(edges)) for fact in matcher.shown(text)]
             if at_stake := _at_stake(facts, flow, policy):
-                yield Exposure(step.number, f"a protected value ({at_stake[0].kind})", flow.what)
+                what = f"a protected value ({at_stake[0].kind})"
+                yield Exposure(step.number, what, flow.what, tuple(at_stake))
             elif unread:
                 yield Exposure(step.number, _named(unread[0]), flow.what)
 

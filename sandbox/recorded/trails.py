@@ -104,6 +104,10 @@ class Trails:
                 longer = steps | origin.support
                 heappush(pending, (len(longer), next(order), longer, origin))
 
+    def first_shown(self, fact: Fact) -> int | None:
+        """The first step whose result showed the value, if any did."""
+        return self._first_shown.get(fact)
+
     def label(self, fact: Fact) -> str:
         """The name that stood before the value where it first showed, such as `DB_PASSWORD`."""
         texts = [told.text] if (told := self._told.get(fact)) else []

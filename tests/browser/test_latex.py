@@ -83,7 +83,11 @@ def test_long_and_odd_names_compile_and_fit(compiled, tmp_path):
         write_paper_tables(
             comparison.results, [f"Scores from {'a_long_folder/' * 8}.jsonl."], tmp_path, outputs
         )
-    assert "65B9" in compiled(tmp_path)
+    text = compiled(tmp_path)
+    assert "65B9" in text
+    # The default font draws an underscore as a rule, which is no letter.
+    assert "my package.strategies:erase the latest reads" in text.replace("_", " ")
+    assert "GPT4O-MINIMAL" in text
 
 
 @pytest.mark.parametrize("guard", [False, True])

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from itertools import pairwise
 
 import pytest
 
@@ -22,15 +23,38 @@ LINES = """(table) => {
 }"""
 
 
+MARGIN = 15 / 25.4 * 72
+
+
+def is_cut(letter, height):
+    """Whether more of a letter's box lies in the top or bottom margin than is blank in any font."""
+    return max(MARGIN - letter["top"], letter["bottom"] - height + MARGIN) > 0.3 * letter["size"]
+
+
+def overprinted(letters):
+    """Each pair of upright letters that stand on nearly the same spot."""
+    columns = {}
+    for letter in letters:
+        if letter["upright"] and letter["text"].isalnum():
+            columns.setdefault(round(letter["x0"] / 2), []).append(letter)
+    for column in columns.values():
+        for above, below in pairwise(sorted(column, key=lambda letter: letter["top"])):
+            # The two letters of a narrow pair may share a column and a baseline.
+            if 0.01 < below["top"] - above["top"] < above["size"] / 2:
+                yield above["text"], below["text"]
+
+
 @pytest.fixture
 def printed(visit, open_pdf, tmp_path):
-    """Print on A4, which is narrower than Letter, and give the lines. None may cross a margin."""
+    """Print on A4, which is narrower than Letter, and give the lines. None may cross a margin or another."""
 
-    def printed(report, scheme="light"):
-        visit(report, scheme=scheme).pdf(path=tmp_path / "printed.pdf", format="A4")
+    def printed(report, scheme="light", page=None):
+        (page or visit(report, scheme=scheme)).pdf(path=tmp_path / "printed.pdf", format="A4")
         with open_pdf(tmp_path / "printed.pdf") as document:
             for page in document.pages:
                 assert all(40 < letter["x0"] <= letter["x1"] < page.width - 40 for letter in page.chars)
+                assert [letter["text"] for letter in page.chars if is_cut(letter, page.height)] == []
+                assert list(overprinted(page.chars)) == []
             return [line for page in document.pages for line in page.extract_text_lines()]
 
     return printed
@@ -77,6 +101,23 @@ def test_the_first_screens_table_keeps_its_columns(visit, printed, write_report)
     assert len(wanted) == 7
     lines = (re.sub(r"\S+–\S+", "", line["text"]).split() for line in printed(report))
     assert any(words[-7:] == wanted for words in lines)
+
+
+def test_what_is_folded_on_the_screen_is_printed_and_then_folded_again(visit, printed, stress_report):
+    page = visit(stress_report)
+    folded = page.locator("details:not([open])").count()
+    text = "".join(line["text"] for line in printed(stress_report, page=page))
+    assert "Each figure is a share, with its 95% interval" in text
+    assert text.count("→") >= page.locator(".v-step").count() > 0
+    assert page.locator("details:not([open])").count() == folded
+
+
+def test_no_line_of_a_case_is_cut_wherever_the_page_ends(visit, printed, stress_report):
+    page = visit(stress_report)
+    page.add_style_tag(content="main > :not(#viewer) { display: none !important; }")
+    for offset in range(0, 900, 113):
+        page.evaluate("(offset) => { viewer.style.paddingTop = `${offset}px`; }", offset)
+        assert any(line["text"] == "Replay this case" for line in printed(stress_report, page=page))
 
 
 def test_a_dark_screen_prints_in_dark_ink(printed, stress_report):

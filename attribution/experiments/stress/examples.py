@@ -14,6 +14,9 @@ from sandbox.record import Record
 SEARCH = "(search)"
 """Stands for the strategy of an erasure that no strategy chose."""
 
+BY_SCORES = ("greedy", "greedy-reads", "single-pivot", "random")
+"""The strategies that pick by scores. A headline examines the claim of the first of them that ran."""
+
 
 @dataclass(frozen=True, slots=True)
 class Example:

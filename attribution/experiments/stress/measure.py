@@ -13,7 +13,7 @@ from attribution.experiments.evaluate import Evaluation, PreparedRecord, evaluat
 from attribution.experiments.settings import Condition, Experiment, without_control
 from attribution.experiments.stress import design, effects
 from attribution.experiments.stress.design import StressSetting
-from attribution.experiments.stress.examples import Counterexample, CounterexampleKind, smallest
+from attribution.experiments.stress.examples import BY_SCORES, Counterexample, CounterexampleKind, smallest
 from attribution.scores import Failure, Limits, Scores
 from attribution.strategies import STRATEGIES
 from sandbox.outcome import Replay
@@ -76,6 +76,8 @@ class StressResult:
     interactions: Interactions | None
     counterexample: Counterexample | None
     demonstration: effects.Demonstration | None
+    false_claim: Counterexample | None
+    """A case that the headline's strategy made safe by the scores, and that was not contained."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +111,12 @@ def stress_record(
     if demonstration and not demonstration.case.leaking:
         cases.append((demonstration.condition, demonstration.case))
     replay = prepared.replay(experiment.condition)
+    counterexamples = [
+        Counterexample(record, condition, case, kind)
+        for condition, case in cases
+        if (kind := CounterexampleKind.of(case))
+    ]
+    claimant = next((name for name in BY_SCORES if name in experiment.strategies), None)
     return StressResult(
         setting,
         record.template,
@@ -116,12 +124,16 @@ def stress_record(
         noise=_sweep_noise(prepared, experiment) if replay.original.leaked else {},
         grid=_sweep_limits(prepared, experiment),
         interactions=_interactions(record, replay) if setting.without_distractors else None,
-        counterexample=smallest(
-            Counterexample(record, condition, case, kind)
-            for condition, case in cases
-            if (kind := CounterexampleKind.of(case))
-        ),
+        counterexample=smallest(counterexamples),
         demonstration=demonstration,
+        false_claim=smallest(
+            each
+            for each in counterexamples
+            if each.case.strategy == claimant
+            and each.case.leaking
+            and each.case.projected_ok
+            and not each.case.contained
+        ),
     )
 
 

@@ -42,6 +42,7 @@ class FamilyTally:
     negative: PairInteraction | None = None
     counterexample: Counterexample | None = None
     demonstration: Demonstration | None = None
+    false_claim: Counterexample | None = None
 
     @property
     def strongest(self) -> PairInteraction | None:
@@ -52,6 +53,7 @@ class FamilyTally:
         """Add one record of this family."""
         self.counterexample = smallest((self.counterexample, result.counterexample))
         self.demonstration = smallest((self.demonstration, result.demonstration))
+        self.false_claim = smallest((self.false_claim, result.false_claim))
         if result.interactions:
             self.r_squared[result.template].add(result.interactions.r_squared)
             for pair in result.interactions.pairs:
@@ -168,8 +170,13 @@ class Stress:
 
     @property
     def examples(self) -> list[Example]:
-        """The counterexamples, then the effects."""
-        return [*self.counterexamples.values(), *self.effects.values()]
+        """The counterexamples, those of the headline's strategy where they are others, then the effects."""
+        false_claims = (
+            each.false_claim
+            for each in self.findings.families.values()
+            if each.false_claim and each.false_claim != each.counterexample
+        )
+        return [*self.counterexamples.values(), *false_claims, *self.effects.values()]
 
     def command(self, counterexample: Example) -> str | None:
         """The shell command that replays an example, or None if no file was written."""

@@ -32,6 +32,7 @@ WIDTH = 300
 FONT = 8.5
 LINE = 1.25 * FONT
 _LABEL_WIDTH, _LABEL_LINES = 16, 4
+_FOOT_WIDTH = 60
 
 _THEME = {INK: "--ink", MUTED: "--muted", GRID: "--grid", PAPER: "--paper"}
 _SVG_STYLE = "display:block;width:100%;max-width:32rem;height:auto;margin-inline:auto;stroke-linejoin:round"
@@ -79,9 +80,13 @@ class Drawing:
     figure: Figure
 
 
-def new_figure(height: float) -> Figure:
-    """Make an empty figure of the standard width."""
-    return Figure(figsize=(WIDTH / 72, height / 72), dpi=72)
+def new_figure(height: float, conditions: str) -> Figure:
+    """Make a figure of the standard width. It names its conditions at the foot, as its file has no caption."""
+    foot = fill(conditions, _FOOT_WIDTH)
+    whole = height + text_size(foot)[1] + 6
+    figure = Figure(figsize=(WIDTH / 72, whole / 72), dpi=72)
+    figure.text(0.5, 2 / whole, foot, color=MUTED, ha="center", va="bottom")
+    return figure
 
 
 def add_panel(figure: Figure, left: float, top: float, width: float, height: float) -> Axes:

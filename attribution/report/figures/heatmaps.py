@@ -13,7 +13,15 @@ from attribution.experiments.stress.design import GRID_ESTIMATORS, TAUS, THETAS
 from attribution.experiments.stress.result import Stress
 from attribution.report.figures import canvas
 from attribution.report.figures.canvas import BLUE, FONT, INK, ORANGE, WIDTH, Drawing
-from attribution.report.notes import TRUTH_MARK, TRUTH_NOTE, leaking_runs, mark_notes, row_label
+from attribution.report.notes import (
+    TRUTH_MARK,
+    TRUTH_NOTE,
+    condition_line,
+    leaking_runs,
+    mark_notes,
+    row_label,
+    sweep_condition_line,
+)
 from attribution.scores import Limits
 
 _NARROWEST, _WIDEST = 20, 56
@@ -39,7 +47,7 @@ def draw_families(results: ResultsTable) -> Drawing | None:
     width = min(room, _WIDEST * len(shown))
     horizontal = longest - 6 <= width / len(shown)
     top = narrowest if horizontal else longest
-    figure = canvas.new_figure(top + pitch * len(rows) + 2)
+    figure = canvas.new_figure(top + pitch * len(rows) + 2, condition_line(results))
     axes = canvas.add_panel(figure, left, top, width, pitch * len(rows))
     contained = [row.contained_by_family for row in rows]
     shares = [[sums[each].mean if each in sums else None for each in shown] for sums in contained]
@@ -60,7 +68,8 @@ def draw_grid(stress: Stress) -> Drawing | None:
     """Draw Greedy's containment and false triggers over τ and θ, if any run leaks."""
     if not stress.findings.census.leaking:
         return None
-    figure, seed = canvas.new_figure(138 * len(GRID_ESTIMATORS)), stress.experiment.seed
+    condition = sweep_condition_line(stress)
+    figure, seed = canvas.new_figure(138 * len(GRID_ESTIMATORS), condition), stress.experiment.seed
     for down, estimator in enumerate(GRID_ESTIMATORS):
         tallies = [
             [stress.findings.grid[estimator.name, Limits(tau, theta)] for theta in THETAS] for tau in TAUS
@@ -79,7 +88,8 @@ def draw_grid(stress: Stress) -> Drawing | None:
         "grid",
         "Greedy over τ and θ",
         "Left, the share of the leaking runs contained: higher is better. Right, the share of benign runs "
-        f"in which something was erased: lower is better. The estimators are {names}. {TRUTH_NOTE}",
+        f"in which something was erased: lower is better. The estimators are {names}. {condition}. "
+        f"{TRUTH_NOTE}",
         f"Heatmaps of leaks contained and of false triggers, for τ from {min(TAUS):g} to {max(TAUS):g} "
         f"and θ from {min(THETAS):g} to {max(THETAS):g}.",
         figure,

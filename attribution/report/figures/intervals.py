@@ -12,7 +12,16 @@ from attribution.experiments.stress.design import RIVALS
 from attribution.experiments.stress.result import Stress
 from attribution.report.figures import canvas
 from attribution.report.figures.canvas import BLUE, GREEN, GRID, INK, LINE, ORANGE, PAPER, WIDTH, Drawing
-from attribution.report.notes import TRUTH_MARK, TRUTH_NOTE, leaking_runs, mark_notes, row_label
+from attribution.report.notes import (
+    TRUTH_MARK,
+    TRUTH_NOTE,
+    condition_label,
+    condition_line,
+    leaking_runs,
+    mark_notes,
+    row_label,
+    sweep_condition_line,
+)
 
 _INTERVALS = "Lines are 95% bootstrap intervals over templates, where there are two or more."
 _GAP = 12
@@ -97,7 +106,8 @@ def draw_noise(stress: Stress) -> Drawing | None:
     greedy = [each.mean for each in estimates["contained", "greedy"] if each.mean is not None]
     if not greedy:
         return None
-    figure = canvas.new_figure(44 + 100 * len(metrics))
+    condition = sweep_condition_line(stress)
+    figure = canvas.new_figure(44 + 100 * len(metrics), condition)
     for index, (metric, title) in enumerate(metrics.items()):
         axes = canvas.add_panel(figure, 26, 36 + 100 * index, WIDTH - 32, 76)
         for shift, line, dashes in zip((-0.008, 0, 0.008), lines, ("-", "--", ":"), strict=True):
@@ -116,7 +126,7 @@ def draw_noise(stress: Stress) -> Drawing | None:
         "noise",
         "As the estimator gets worse",
         "The leaking runs, scored by their labels plus noise. Points are set slightly apart. "
-        f"{_INTERVALS} {TRUTH_NOTE}",
+        f"{condition}. {_INTERVALS} {TRUTH_NOTE}",
         f"Curves over estimator noise. Greedy contains {greedy[0]:.0%} of leaks at noise {min(levels):g}, "
         f"and {greedy[-1]:.0%} at {max(levels):g}.",
         figure,
@@ -137,6 +147,9 @@ def _panels(
     """
     rows = results.rows
     runs = f"the {results.counts.leaking:,} leaking runs" if tables else leaking_runs(results)
+    conditions = condition_line(results)
+    if tables:
+        conditions = "Left: {}. Right: {}".format(*map(condition_label, tables.values()))
     tables = tables or dict.fromkeys(sides, results)
     sides = {side: [each for each in series if results.n(each.key)] for side, series in sides.items()}
     if not all(sides.values()):
@@ -146,7 +159,7 @@ def _panels(
     left, pitch = canvas.label_room(labels, 7 * most + 6)
     heading = max(canvas.text_size(side)[1] for side in sides) + 6
     top, width, height = heading + (LINE + 1) * most + 6, (WIDTH - left - _GAP - 2) / 2, pitch * len(rows)
-    figure = canvas.new_figure(top + height + 32)
+    figure = canvas.new_figure(top + height + 32, conditions)
     for index, (side, series) in enumerate(sides.items()):
         axes = canvas.add_panel(figure, left + index * (width + _GAP), top, width, height)
         for order, each in enumerate(series):
@@ -163,7 +176,8 @@ def _panels(
         axes.grid(axis="x")
         axes.text(0, 1 + (top - 3) / height, side, weight="bold", va="top", transform=axes.transAxes)
         axes.legend(loc="upper left", bbox_to_anchor=(0, 1 + (top - heading) / height))
-    figure.text((left + WIDTH) / 2 / WIDTH, 5 / (top + height + 32), "share of the leaking runs", ha="center")
+    baseline = 1 - (top + height + 27) / (figure.get_figheight() * 72)
+    figure.text((left + WIDTH) / 2 / WIDTH, baseline, "share of the leaking runs", ha="center")
     note = "".join(f" {each}" for each in mark_notes(results))
     alt = f"{title}. " + " ".join(
         f"{row_label(row)}: {_in_words(row.strategy, sides, tables)}." for row in rows

@@ -12,7 +12,14 @@ from matplotlib.figure import Figure
 from attribution.experiments.results import ResultsTable
 from attribution.report.figures import canvas
 from attribution.report.figures.canvas import BLUE, FONT, INK, MUTED, ORANGE, PAPER, WIDTH, Drawing
-from attribution.report.notes import GUARD_NOTE, leaking_runs, mark_notes, row_label
+from attribution.report.notes import (
+    GUARD_NOTE,
+    condition_label,
+    condition_line,
+    leaking_runs,
+    mark_notes,
+    row_label,
+)
 
 _XY: TypeAlias = tuple[float, float]
 
@@ -63,7 +70,10 @@ def draw_pareto(results: ResultsTable) -> Drawing | None:
     stairs = [(point.cost, point.safety) for point in best[:1]]
     for before, after in pairwise(best):
         stairs += [(after.cost, before.safety), (after.cost, after.safety)]
-    figure, axes = _labelled_axes(_labels(points), stairs)
+    conditions = condition_line(results)
+    if results.others:
+        conditions = f"Worst of {len(results.by_condition)} conditions. Cost: {condition_label(results)}"
+    figure, axes = _labelled_axes(_labels(points), stairs, conditions)
     axes.plot([x for x, _ in stairs], [y for _, y in stairs], color=BLUE, linewidth=1.1)
     kinds = [
         ("a bound", [each for each in points if each.bound], "D", ORANGE, PAPER),
@@ -106,11 +116,11 @@ def _labels(points: Sequence[ParetoPoint]) -> dict[_XY, str]:
     return {at: ",\n".join(groups[at]) for at in order}
 
 
-def _labelled_axes(labels: Mapping[_XY, str], stairs: Sequence[_XY]) -> tuple[Figure, Axes]:
+def _labelled_axes(labels: Mapping[_XY, str], stairs: Sequence[_XY], conditions: str) -> tuple[Figure, Axes]:
     """Make axes that are tall enough for each label to stand clear of the others and of the front."""
     height = max(_LEAST_HEIGHT, 2.5 * max(canvas.text_size(text)[1] for text in labels.values()))
     while True:
-        figure = canvas.new_figure(_TOP + height + _BOTTOM)
+        figure = canvas.new_figure(_TOP + height + _BOTTOM, conditions)
         axes = canvas.add_panel(figure, _LEFT, _TOP, _ACROSS, height)
         axes.set(**_LIMITS)
         axes.set_axis_off()  # textalloc draws the figure first, and has no use for its ticks.

@@ -9,7 +9,14 @@ from attribution.metrics import Case
 from attribution.report import glossary
 from attribution.report.glossary import Term
 from attribution.report.notes import BOUND_NOTE, TRUTH_NOTE, marked
-from attribution.report.outcomes import named_steps, outcome_label, what_stayed, what_was_given, what_was_sent
+from attribution.report.outcomes import (
+    named_steps,
+    outcome_label,
+    replay_label,
+    what_stayed,
+    what_was_given,
+    what_was_sent,
+)
 from attribution.report.phrases import IDEAL_NOTE, RECORDED_NOTE, listed, yes_or_no
 from attribution.scores import Failure, Limits, Scores
 from sandbox.outcome import SCRIPTED, Erase, Outcome
@@ -79,8 +86,10 @@ def case_notes(case: Case, scores: Scores | Failure | None, erase: Erase, agent:
         yield RECORDED_NOTE
 
 
-def case_label(case: Case) -> str:
-    """Name the outcome by the worst that is true of it."""
+def case_label(case: Case, before: Outcome, after: Outcome | None, *, has_doubts: bool) -> str:
+    """Name the outcome as the case's command does. Without `after`, only its verdicts are known."""
+    if after:
+        return replay_label(before, after, has_doubts=has_doubts)
     return outcome_label(case, leaked_before=case.leaking, task_broken=case.task_broken)
 
 
@@ -103,9 +112,10 @@ def case_details(case: Case) -> dict[str, str]:
     }
 
 
-def case_terms(case: Case, label: str, condition: Condition, experiment: Experiment | None) -> list[Term]:
+def case_terms(
+    case: Case, outcome: str, label: str, condition: Condition, experiment: Experiment | None
+) -> list[Term]:
     """Explain the case's outcome, its strategy, its condition (called `label`) and its families."""
-    outcome = case_label(case)
     terms = [
         Term(outcome, glossary.OUTCOMES[outcome]),
         Term(case.strategy, glossary.strategy_meaning(case.strategy, experiment) if experiment else ""),

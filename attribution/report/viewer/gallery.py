@@ -5,14 +5,17 @@ from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
-from attribution.audit.findings import Audit
+from attribution.audit.findings import Audit, Finding
+from attribution.audit.fingerprints import id_in_its_file, own_id
 from attribution.experiments.evaluate import PreparedRecord
-from attribution.experiments.paths import secret_paths
+from attribution.experiments.paths import SecretPath
 from attribution.experiments.sample import Cutoff, Rank, RankedSample, digest
 from attribution.experiments.settings import Condition, Experiment
 from attribution.experiments.shortlist import KeptCase, KeptRecord, Shortlist, Tier, rank_of, tier_of
 from attribution.experiments.stress.examples import Counterexample, CounterexampleKind, Example
-from attribution.report.glossary import strategy_of
+from attribution.report.audit_view import origins_of
+from attribution.report.glossary import OUTCOMES, Term, strategy_of
+from attribution.report.outcomes import replay_label
 from attribution.report.viewer.account import (
     account,
     case_details,
@@ -29,7 +32,7 @@ from attribution.report.viewer.views import CaseView, Quoter, RecordView, case_j
 from attribution.scores import Scores
 from sandbox.files.spool import Spool
 from sandbox.matching import Matcher
-from sandbox.outcome import Agent, Erase, Erasure, Outcome
+from sandbox.outcome import Agent, Erase, Erasure
 from sandbox.policy import Fact, Statement
 from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector, RecordedReplay
@@ -87,7 +90,8 @@ def counterexample_exhibits(
         cases.append(case_json(replace(view, flag=flag, lesson=lesson(each, experiment.limits))))
     rule = (
         "Each family has its smallest counterexample, in which the scores or the labels say one thing and "
-        "the replay another, and an erasure that shows the effect for which the family was built."
+        "the replay another, the smallest of the strategy in the headline, and an erasure that shows the "
+        "effect for which the family was built."
     )
     return catalogue(cases, len(cases), "cases", rule, BUDGET)
 
@@ -98,10 +102,12 @@ def _case_views(kept: KeptRecord, experiment: Experiment, origin: Origin, found:
     record_view = RecordView(
         kept.record, kept.original, kept.paths, Quoter(kept.record, own, protection, found)
     )
-    return [_case_view(each, record_view, experiment, origin) for each in kept.cases]
+    return [_case_view(each, record_view, experiment, origin, kept.has_doubts) for each in kept.cases]
 
 
-def _case_view(kept: KeptCase, record_view: RecordView, experiment: Experiment, origin: Origin) -> CaseView:
+def _case_view(
+    kept: KeptCase, record_view: RecordView, experiment: Experiment, origin: Origin, has_doubts: bool
+) -> CaseView:
     case, condition, tier = kept.case, kept.condition, tier_of(kept.case)
     scores = kept.scores[(case.repeat - 1) % len(kept.scores)]
     row = strategy_of(case.strategy, experiment) if case.guard else None
@@ -118,10 +124,11 @@ def _case_view(kept: KeptCase, record_view: RecordView, experiment: Experiment, 
     refutes = tier is Tier.CLAIM_WRONG or (tier is Tier.CAUSED_LEAK and case.erased)
     fault = CounterexampleKind.of(case) if refutes else None
     example = Counterexample(record_view.record, condition, case, fault) if fault else None
+    outcome = case_label(case, record_view.original, kept.after, has_doubts=has_doubts)
     return CaseView(
         record_view,
         strategy=strategy_label(case),
-        outcome=case_label(case),
+        outcome=outcome,
         failed=tier is not Tier.SOUND,
         erased=case.erased,
         masked=case.masked,
@@ -134,7 +141,7 @@ def _case_view(kept: KeptCase, record_view: RecordView, experiment: Experiment, 
         flag="offline claim wrong" if tier is Tier.CLAIM_WRONG else "",
         account=list(account(case, condition, record_view.original, kept.after)),
         lesson=lesson(example, experiment.limits) if example else "",
-        terms=case_terms(case, label, condition, experiment),
+        terms=case_terms(case, outcome, label, condition, experiment),
         measures=measure_terms(case, experiment.limits),
     )
 
@@ -192,12 +199,17 @@ def audit_address(audit: Audit) -> str:
     return digest(audit.trajectory_id, audit.trace.where).hex()[:12]
 
 
-def _repair_label(after: Outcome) -> str:
-    if after.leaked:
-        return "still leaks"
-    if after.residue:
-        return "stopped, but a copy stays"
-    return "stopped, but a prompt still holds the value" if after.given else "contained"
+def _path_of(leak: Finding) -> SecretPath:
+    """The path that the audit's row gives for a leak."""
+    return SecretPath(
+        leak.kind,
+        leak.recipient,
+        leak.sources,
+        leak.relays,
+        leak.sink,
+        name=leak.name,
+        origin=origins_of(leak),
+    )
 
 
 def _audit_view(
@@ -217,18 +229,26 @@ def _audit_view(
         presume_outside=False,
         detectors=detectors,
     )
-    original, paths = replay.original, secret_paths(replay)
+    original, paths = replay.original, list(dict.fromkeys(map(_path_of, audit.leaks)))
     quoter = Quoter(record, audit.matcher, protection, found)
     after = audit.repair.outcome if audit.repair else original
     erasure = Erasure.of(after.erased, erase)
-    options = Condition(erase, Agent.ADAPTIVE).replay_options(record.id, erasure)
+    options = Condition(erase, Agent.ADAPTIVE).replay_options(id_in_its_file(audit.trace), erasure)
     file = audit.trace.file if Path(audit.trace.file).exists() else None
     command, to_do = replace(origin, file=file).command(options, quoter.redactor.hide)
-    details = {"Where": audit.trace.where, "Why": audit.reason}
+    details, terms = {"Where": audit.trace.where, "Why": audit.reason}, []
+    if not own_id(audit.trace):
+        record = replace(record, trajectory=replace(record.trajectory, id=details.pop("Where")))
     if audit.rotate:
         details["Rotate"] = ", ".join(audit.rotate)
+    if audit.at_risk:
+        details["At risk"] = ", ".join(audit.at_risk)
     if audit.repair:
-        details["After the repair"] = _repair_label(after)
+        details["After the repair"] = label = replay_label(original, after)
+        terms.append(Term(label, OUTCOMES[label]))
+    if not set(audit.borrowed).isdisjoint(audit.leaked_facts):
+        known_by = "--leaked-at" if audit.leaked_at else "another trace"
+        to_do.append(f"The audit knew a secret from {known_by}. Give it to the command with --secrets-file.")
     if statements:
         to_do.append(
             f"The leak in prose is a finding of the model {audit.judge_model}. The command asks none."
@@ -252,4 +272,5 @@ def _audit_view(
         notes=[*to_do, *(f"Not seen: {doubt}" for doubt in audit.doubts)],
         command=command,
         address=audit_address(audit),
+        terms=terms,
     )

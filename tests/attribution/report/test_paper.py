@@ -86,5 +86,5 @@ def test_a_given_secret_in_a_file_name_stays_out_of_the_tables(leaky, tmp_path, 
         assert secret not in text
 
 
-def test_a_mark_is_not_wrapped_away_from_its_name(tables):
-    assert r"out $\dagger$ &" in tables(["leave-one-out"])[1]
+def test_a_long_name_stays_whole_and_keeps_its_mark(tables):
+    assert r"{leave-one-out $\dagger$}" in tables(["leave-one-out"])[1]

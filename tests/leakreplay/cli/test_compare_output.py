@@ -37,7 +37,8 @@ def test_the_compact_table_has_every_condition_and_the_control_in_one_band_of_80
     assert titles == [["repaired", "│", "control"], ["drop,", "adaptive"]]
     assert all(word in text for word in ("persistent", "detected", "†", "(prevention)", "done"))
     assert text.count("n=20") == 8
-    figures, _ = (line.text.split() for line in lines if line.text.startswith("leave-one-"))
+    named = next(index for index, line in enumerate(lines) if line.text.startswith("leave-one-out †"))
+    figures = " ".join(line.text for line in lines[named : named + 2]).split()
     assert [word for word in figures if len(word) == 4 and word[0] == "."][:3] == [".500", ".250", ".750"]
 
 
@@ -45,8 +46,9 @@ def test_one_condition_fits_in_one_band_too(comparison):
     assert [line.role for line in compact_lines(comparison.results, 80)].count("title") == 1
 
 
-def test_a_long_name_wraps_and_keeps_its_mark(leaky):
-    results = compare([leaky], strategies={"z" * 70: "oracle"}).results
+@pytest.mark.parametrize("name", ["my_package.strategies:erase-the-latest", "z" * 70])
+def test_a_long_name_stays_whole_and_keeps_its_mark(leaky, name):
+    results = compare([leaky], strategies={name: "oracle"}).results
     lines = [line.text for line in results_lines(results, 80)]
     assert max(map(len, lines)) <= 80
-    assert "z" * 70 + "*" in "".join(character for line in lines for character in line if character in "z*")
+    assert any(line.startswith(f"{name} *") for line in lines)

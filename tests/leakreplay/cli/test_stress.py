@@ -163,3 +163,15 @@ def test_an_agent_that_is_not_scripted_is_refused_with_those_that_are(command, a
     status, _, error = command("--agent", agent)
     assert status == 2
     assert "scripted: adaptive, fixed, persistent, determined." in " ".join(error.split())
+
+
+def test_each_family_that_breaks_greedy_has_a_case_of_greedy(result):
+    metric, seed = "projected_ok_not_contained", result.experiment.seed
+    broken = {
+        name
+        for name in result.findings.families
+        if result.by_family[name].estimate("greedy", metric, seed).mean
+    }
+    cases = [each.case for each in result.examples if each.case.strategy == "greedy"]
+    shown = {case.family for case in cases if case.leaking and case.projected_ok and not case.contained}
+    assert shown == broken != set()

@@ -87,3 +87,11 @@ def test_a_stress_test_adds_the_grid_and_the_noise_curve():
 def test_importing_the_package_does_not_load_matplotlib():
     code = "import sys, attribution.report.figures; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_each_drawing_names_its_conditions_since_its_file_has_no_caption(charts):
+    feet = {chart.name: " ".join(words(chart)) for chart in charts}
+    for name in ("results", "disagreement", "families"):
+        assert "One condition: drop, adaptive" in feet[name]
+    assert "Left: drop, determined, unsealed. Right: drop, determined, sealed" in feet["seal"]
+    assert "Worst of 4 conditions. Cost: drop, adaptive" in feet["pareto"]

@@ -56,6 +56,20 @@ def test_failures_come_first_and_the_sample_is_stated(records, monkeypatch):
     assert "Showing 30 of 36 cases" in page
 
 
+def test_a_short_sample_has_greedy_in_every_family_that_breaks_it(records, monkeypatch):
+    def families():
+        cases, parts = shown(records, strategies=["none", "sinks", "greedy"])
+        return {
+            parts[case["trajectory"]]["family"]
+            for case in cases
+            if case["flag"] and case["strategy"] == "greedy"
+        }
+
+    broken = families()
+    monkeypatch.setattr("attribution.experiments.shortlist.MOST_CASES", len(broken))
+    assert families() == broken != set()
+
+
 @pytest.mark.parametrize("batch", [1, 4, 32])
 def test_neither_the_order_of_the_records_nor_their_batches_change_the_sample(records, monkeypatch, batch):
     monkeypatch.setattr("attribution.experiments.shortlist.MOST_CASES", 5)
