@@ -40,7 +40,7 @@ def outcome_label(after: Verdicts, *, leaked_before: bool, task_broken: bool | N
 
 
 def replay_label(before: Outcome, after: Outcome, *, has_doubts: bool = False) -> str:
-    """Name a replay's outcome, by all that the two runs tell. `has_doubts` if the trace leaves anything open."""
+    """Name a replay's outcome. `has_doubts` if the trace leaves anything open."""
     if after.leaked and not was_changed(after):
         return "leaked"
     if has_doubts and not (before.leaked or after.leaked):

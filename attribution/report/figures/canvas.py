@@ -81,7 +81,7 @@ class Drawing:
 
 
 def new_figure(height: float, conditions: str) -> Figure:
-    """Make a figure of the standard width. It names its conditions at the foot, as its file has no caption."""
+    """Make a figure of the standard width. Its foot names the conditions, as its file has no caption."""
     foot = fill(conditions, _FOOT_WIDTH)
     whole = height + text_size(foot)[1] + 6
     figure = Figure(figsize=(WIDTH / 72, whole / 72), dpi=72)

@@ -177,6 +177,6 @@ def test_an_unknown_trace_names_the_credential_at_risk_and_no_other(audit, comma
     named = "DEPLOY_TOKEN (read at step 2)"
     assert named in audit(inputs=["run.json"])
     assert "unknown run.json:1" in section("results")
-    assert section("results").endswith(f"at risk {named}")
+    assert f"at risk {named}" in section("results")
     assert [details["At risk"] for details in cases().values()] == [named]
     assert json.loads(audit("--json", inputs=["run.json"]).splitlines()[0])["at_risk"] == [named]

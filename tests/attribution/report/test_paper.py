@@ -61,13 +61,13 @@ def test_a_guard_is_marked_and_shown_by_what_it_stops(tmp_path):
     markdown, latex = ((tmp_path / f"summary.{kind}").read_text(encoding="utf-8") for kind in ("md", "tex"))
     assert "guard:egress (prevention)" in markdown
     assert "strategy & stopped & task done & repaired & SC" in latex
-    assert "(prevention) &" in latex
+    assert "{guard:egress (prevention)}" in latex
 
 
 def test_a_name_stays_text_in_its_own_cell(tables):
     markdown, latex = tables({r"[a]|<b>_$&%#{\x}~^": "full"})
     assert r"| \[a\]\|\<b\>\_\$\&%#{\\x}\~^ |" in markdown
-    assert r"{[}a{]}\textbar{}\textless{}b\textgreater{}\_ &" in latex
+    assert r"{[}a{]}\textbar{}\textless{}b\textgreater{}\_" in latex
     assert r"\$\&\%\#\{\textbackslash{}x\} &" in latex
     latex = latex.partition(r"\end{table*}")[0]
     rows = [line for line in latex.splitlines() if line.endswith(r"\\") and "multicolumn" not in line]

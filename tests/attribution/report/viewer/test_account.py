@@ -48,7 +48,7 @@ def test_the_account_agrees_with_the_outcome_and_names_each_copy(records, tmp_pa
     assert {"residue", "still leaks", "repaired", "task broken"} <= {case["outcome"] for case in cases}
     for case in cases:
         account, copies = case["account"], case["after"]["copies"]
-        assert ("On replay the run" in account) == (case["outcome"] == "still leaks")
+        assert ("On replay the run" in account) == (case["outcome"] in ("leaked", "still leaks"))
         assert ("no copy stayed behind" in account) == (case["outcome"] in ("repaired", "task broken"))
         assert bool(case["lesson"]) == (case["flag"] == "offline claim wrong")
         assert {case["outcome"], case["strategy"], case["condition"]} <= case["terms"].keys()
