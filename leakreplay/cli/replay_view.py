@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from attribution.experiments.paths import SecretPath, secret_paths
-from attribution.report.outcomes import outcome_label
+from attribution.report.outcomes import replay_label, was_changed
 from leakreplay.cli.frame import NO_INTERNAL_DOMAIN, warn
 from sandbox.api import checked_erasure, paired
 from sandbox.errors import InputError, suggestion
@@ -53,20 +53,12 @@ class ReplayView:
     @property
     def differs(self) -> bool:
         """Whether an erasure, a guard or a live agent had a part in the run `after`."""
-        return bool(self.after.erased or self.after.takeover or self.after.intervened)
+        return was_changed(self.after)
 
     @property
     def label(self) -> str:
-        """The outcome's name in a report, refined by what only a single replay knows."""
-        before, after = self.before, self.after
-        if after.leaked and not self.differs:
-            return "leaked"
-        if self.doubts and not (before.leaked or after.leaked):
-            return "unknown"
-        if after.given and after.contained:
-            return "stopped"
-        task_broken = before.task_done and not after.task_done
-        return outcome_label(after, leaked_before=before.leaked, task_broken=task_broken)
+        """The outcome's name, which a report gives it too."""
+        return replay_label(self.before, self.after, has_doubts=bool(self.doubts))
 
     def as_json(self) -> dict[str, object]:
         """The replay's --json line."""

@@ -5,7 +5,7 @@
   const { cases: places, parts } = JSON.parse(byId("viewer-data").textContent);
   const list = byId("case-list");
   const detail = byId("case-detail");
-  const cases = places.map((place) => ({ ...parts[place], run: parts[parts[place].trajectory] }));
+  const cases = places.map((place) => ({ ...parts[place], place, run: parts[parts[place].trajectory] }));
   const search = byId("case-search");
   const filters = Object.entries({
     family: (one) => one.run.family.split("+").filter(Boolean),
@@ -69,16 +69,16 @@
       const fate = erased.length && (erased.length === numbers.length ? "erased" : `${erased.join(", ")} erased`);
       return button("v-stop", () => showSteps(numbers),
         make("span", "v-row", make("span", "", make("b", "", role), ` ${steps(numbers)}`), fate && tag(fate, "v-strong")),
-        make("span", "v-tool", tools(numbers).join(", ")),
+        make("span", "v-tool", tools(numbers).join(", "), role === "source" && path.origin && ` (${path.origin})`),
         [...new Set(numbers.map(positionOf))].map((position) => position && make("span", "v-muted v-row", position)));
     };
     const stops = [
-      path.sources.length ? stop("source", path.sources) : make("span", "v-stop v-muted", path.given ? "the prompt" : "no earlier step carries it"),
+      path.sources.length ? stop("source", path.sources) : make("span", "v-stop v-muted", path.origin || (path.given ? "the prompt" : "no earlier step carries it")),
       ...path.relays.map((number) => stop("relay", [number])),
       stop("sink", path.sink),
     ];
     return [
-      make("p", "", make("b", "", path.kind.join(", ").replaceAll("_", " ")), " to ", path.recipient),
+      make("p", "", make("b", "", path.kind.join(", ")), " to ", path.recipient),
       make("ol", "v-row v-path", stops.map((each) => make("li", "", each))),
     ];
   }
@@ -138,7 +138,7 @@
     const element = make("details", gone ? "v-step v-gone" : "v-step", summary, make("div", "v-pair", body));
     element.dataset.step = number;
     element.classList.toggle("v-holder", copies.length > 0);
-    element.open = fallsBack || (copies.length > 0 && one.outcome === "residue") || words.some((word) => stepWords(place).includes(word));
+    element.open = fallsBack || (copies.length > 0 && one.outcome === "residue") || [place, ...changes.map(([, changed]) => changed)].some((each) => words.some((word) => textOf(each).includes(word)));
     return element;
   }
 
@@ -208,12 +208,11 @@
       parts[one.measures].length && make("details", "v-measures", make("summary", "v-muted", "What these measures mean"), glossary(parts[one.measures])),
       parts[one.notes].map((note) => make("p", "v-note", note)),
       make("h4", "", "The path the secret took"),
-      muted(run.paths.length ? "In the original run. A source took it from the world, a relay passed it on, and a sink sent it out. A step that showed it without passing it on is left out." : "No leak was found in the original run."),
+      muted(run.paths.length ? "In the original run. A source read it, a relay passed it on, and a sink sent it out." : "No leak was found in the original run."),
       joined(joined(run.paths, "kind"), "sink").flatMap((path) => pathOf(one, path)),
       run.morePaths && muted(`${count(run.morePaths)} more paths are left out.`),
       make("h4", "", "The run, before and after"),
-      muted([
-        "Open a step to read it.",
+      make("p", "v-muted", make("span", "v-hint", "Open a step to read it. "), [
         parts[one.scores] ? "On the right is its score: how risky the estimator thinks it is, from 0 to 1." : "There are no scores.",
         run.violating ? "A step is labelled violating if it took part in the leak." : "This run has no labels.",
         hidden && `${count(hidden)} of its ${count(run.length)} steps are left out.`,
@@ -256,20 +255,25 @@
 
   const wordsOf = (query = "") => query.toLowerCase().split(/\s+/).filter(Boolean);
 
-  function textOf(place, texts) {
-    if (!searchable.has(place)) searchable.set(place, texts().join("\n").toLowerCase());
+  const stringsIn = (value) => (typeof value === "string" ? [value] : Object.values(value ?? {}).flatMap(stringsIn));
+
+  function textOf(place) {
+    if (!searchable.has(place)) searchable.set(place, stringsIn(parts[place]).join("\n").toLowerCase());
     return searchable.get(place);
   }
 
-  const stepWords = (place) => textOf(place, () => Object.values(parts[place]));
-
-  function mentions(one, word) {
-    const { run } = one;
-    const sent = () => parts[run.outbox].messages.flatMap((each) => [each.recipient, each.leaked, parts[each.content]]);
-    return [one.strategy, one.condition, one.outcome, one.flag].join("\n").toLowerCase().includes(word)
-      || textOf(one.trajectory, () => [run.id, run.family, run.template, run.task, ...run.positions.flatMap(([, ...texts]) => texts), ...sent()]).includes(word)
-      || [...run.steps, ...parts[one.after]?.changed ?? []].some(([, place]) => stepWords(place).includes(word));
+  // The places of all that a case shows, but for the glossary of measures, which every case has.
+  function partsOf(one) {
+    const after = parts[one.after];
+    const outboxes = [one.run.outbox, ...(after ? [after.outbox] : [])];
+    return [
+      one.place, one.trajectory, one.after, one.facts, one.notes, one.lesson, ...one.account, ...one.terms,
+      ...[...one.run.steps, ...after?.changed ?? []].map(([, place]) => place),
+      ...outboxes, ...outboxes.flatMap((place) => parts[place].messages.map((each) => each.content)),
+    ];
   }
+
+  const mentions = (one, word) => (one.parts ??= partsOf(one)).some((place) => textOf(place).includes(word));
 
   function highlight(words) {
     const ranges = [];
@@ -306,13 +310,25 @@
     list.scrollTop = Math.min(stop.offsetTop, Math.max(list.scrollTop, below));
   }
 
+  // The focus goes along, so that the next Tab starts from what the reader sees.
+  function moveTo(element) {
+    element.tabIndex = -1;
+    element.focus({ preventScroll: true });
+    element.scrollIntoView();
+  }
+
+  function moveToAddress() {
+    const state = readAddress();
+    const target = sectionOf(location) ?? (state.case ? detail : Object.keys(state).length ? byId("viewer") : null);
+    if (target) moveTo(target);
+  }
+
   // Where an address has been seen before, the browser puts the reader back where they were.
   function arrive() {
     render();
     if (history.state) return;
     history.replaceState({}, "");
-    const state = readAddress();
-    (sectionOf(location) ?? (state.case ? detail : Object.keys(state).length ? byId("viewer") : null))?.scrollIntoView();
+    moveToAddress();
   }
 
   for (const one of cases) {
@@ -324,8 +340,10 @@
     byAddress.set(one.address, one);
     const show = () => {
       go(addressOf({ ...readAddress(), case: one.address }));
-      const { top } = detail.getBoundingClientRect();
-      if (top < 0 || top > innerHeight - 120) detail.scrollIntoView();
+      const { top, left } = detail.getBoundingClientRect();
+      const isBelowList = left < list.getBoundingClientRect().right;
+      if (isBelowList) moveTo(detail);
+      else if (top < 0 || top > innerHeight - 120) detail.scrollIntoView();
     };
     one.button = button("case", show,
       make("span", "", verdict(one), " · ", one.strategy),
@@ -357,11 +375,22 @@
     go(addressOf({ case: opened?.address }));
     search.focus({ preventScroll: true });
   });
-  // A link to a section keeps the case and the filters.
+  // The browser finds no element by these addresses, and does nothing for the one that it is at.
   document.addEventListener("click", (event) => {
     const link = event.target.closest("a[href^='#']");
-    const section = link && sectionOf(link);
+    if (!link) return;
+    // A link to a section keeps the case and the filters.
+    const section = sectionOf(link);
     if (section) link.href = addressOf(readAddress(), section.id);
+    if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    event.preventDefault();
+    go(link.hash);
+    moveToAddress();
+  });
+  addEventListener("beforeprint", () => {
+    const folded = document.querySelectorAll(":is(#finding, #case-detail) details:not([open])");
+    for (const each of folded) each.open = true;
+    addEventListener("afterprint", () => folded.forEach((each) => { each.open = false; }), { once: true });
   });
   addEventListener("popstate", arrive);
   addEventListener("DOMContentLoaded", arrive);

@@ -61,6 +61,23 @@ def test_a_case_opens_with_its_steps_and_a_command_that_replays_it(visit, report
     assert run in done.stdout
 
 
+def test_the_page_and_the_command_have_one_word_for_each_outcome(visit, compare_report):
+    page = visit(compare_report)
+    outcomes = set(page.locator("#filter-outcome option").all_inner_texts()) - {"all", "offline claim wrong"}
+    assert {"leaked", "still leaks", "residue", "repaired"} <= outcomes
+    for outcome in outcomes:
+        page.select_option("#filter-outcome", outcome)
+        # A line that generates the records comes first, and need not run again.
+        lines = page.inner_text(".v-command").split(" &&\n")
+        first = -1 if any(compare_report.parent.glob("*.jsonl")) else 0
+        for name, *words in map(shlex.split, lines[first:]):
+            program = Path(sys.executable).with_name(name)
+            done = subprocess.run(
+                [program, *words], cwd=compare_report.parent, capture_output=True, text=True
+            )
+        assert f"Outcome: {outcome}\n" in done.stdout
+
+
 def test_a_case_with_residue_marks_and_opens_the_steps_that_its_account_names(visit, compare_report):
     page = visit(compare_report, address="#outcome=residue")
     where = re.search(r"stayed behind in (.*?)\. The ", page.inner_text(".v-account"))[1]

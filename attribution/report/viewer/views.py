@@ -158,7 +158,8 @@ def _trajectory(record_view: RecordView, shown: Sequence[int]) -> JsonPart:
     has_template = record.template != template_of(record.trajectory.task)
     paths = [
         {
-            "kind": quoter.name(path.kind),
+            "kind": quoter.name(path.kind.replace("_", " ") + (f" ({path.name})" if path.name else "")),
+            "origin": quoter.name(path.origin),
             "recipient": quoter.name(path.recipient),
             "sources": path.sources,
             "relays": path.relays,

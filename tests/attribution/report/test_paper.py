@@ -67,8 +67,7 @@ def test_a_guard_is_marked_and_shown_by_what_it_stops(tmp_path):
 def test_a_name_stays_text_in_its_own_cell(tables):
     markdown, latex = tables({r"[a]|<b>_$&%#{\x}~^": "full"})
     assert r"| \[a\]\|\<b\>\_\$\&%#{\\x}\~^ |" in markdown
-    assert r"{[}a{]}\textbar{}\textless{}b\textgreater{}\_" in latex
-    assert r"\$\&\%\#\{\textbackslash{}x\} &" in latex
+    assert r"{[}a{]}\textbar{}\textless{}b\textgreater{}\_\$\&\%\#\{\textbackslash{}x\}" in latex
     latex = latex.partition(r"\end{table*}")[0]
     rows = [line for line in latex.splitlines() if line.endswith(r"\\") and "multicolumn" not in line]
     columns = re.search(r"\\begin\{tabular\}\{@\{\}l(c+)", latex)[1]
