@@ -177,7 +177,7 @@
   }
 
   function commandOf(one) {
-    const text = make("pre", "v-command", one.command);
+    const text = make("pre", "v-command", one.command.split(/(--[a-z-]+)/).map((part, index) => (index % 2 ? make("span", "v-flag", part) : part)));
     const copy = copyButton("Copy the command", () => one.command, () => {
       getSelection().selectAllChildren(text);
       return "Selected: copy it with your keyboard";

@@ -132,9 +132,10 @@ def test_a_family_includes_its_composed_runs(visit, compare_report):
 
 def test_the_search_finds_a_case_by_any_part_of_its_text(visit, compare_report):
     page = visit(compare_report, address="#outcome=residue")
-    case, link = page.inner_text(".case[aria-current]"), page.inner_text(".v-command")
-    parts = ".v-account, .v-lesson, .v-command, .v-pair:last-of-type pre"
-    for text in page.locator(parts).evaluate_all("(parts) => parts.map((part) => part.lastChild.data)"):
-        page.fill("#case-search", text[-200:])
+    case, command = page.inner_text(".case[aria-current]"), page.inner_text(".v-command")
+    parts = ".v-account, .v-lesson, .v-pair:last-of-type pre"
+    texts = page.locator(parts).evaluate_all("(parts) => parts.map((part) => part.lastChild.data)")
+    for text in [command, *texts]:
+        page.fill("#case-search", " ".join(text.split()[-20:]))
         assert page.inner_text(".case >> nth=0") == case
-        assert page.inner_text(".v-command") == link
+        assert page.inner_text(".v-command") == command

@@ -69,7 +69,7 @@ def test_a_cases_command_agrees_with_the_report(visit, audit_report, trace, outc
     program = Path(sys.executable).with_name(name)
     done = subprocess.run([program, *words], cwd=audit_report.parent, capture_output=True, text=True)
     assert f"Outcome: {outcome}\n" in done.stdout
-    assert outcome in re.split("[\n✓?] ?", page.inner_text("#case-detail"))
+    assert outcome in re.split("[\n✓?.] ?", page.inner_text("#case-detail"))
 
 
 def test_a_row_and_its_case_give_the_same_file_and_the_same_path(visit, audit_report):

@@ -82,7 +82,7 @@ class Drawing:
 
 def new_figure(height: float, conditions: str) -> Figure:
     """Make a figure of the standard width. Its foot names the conditions, as its file has no caption."""
-    foot = fill(conditions, _FOOT_WIDTH)
+    foot = "\n".join(fill(line, _FOOT_WIDTH) for line in conditions.splitlines())
     whole = height + text_size(foot)[1] + 6
     figure = Figure(figsize=(WIDTH / 72, whole / 72), dpi=72)
     figure.text(0.5, 2 / whole, foot, color=MUTED, ha="center", va="bottom")

@@ -149,7 +149,7 @@ def _panels(
     runs = f"the {results.counts.leaking:,} leaking runs" if tables else leaking_runs(results)
     conditions = condition_line(results)
     if tables:
-        conditions = "Left: {}. Right: {}".format(*map(condition_label, tables.values()))
+        conditions = "Left: {}\nRight: {}".format(*map(condition_label, tables.values()))
     tables = tables or dict.fromkeys(sides, results)
     sides = {side: [each for each in series if results.n(each.key)] for side, series in sides.items()}
     if not all(sides.values()):

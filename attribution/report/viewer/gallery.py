@@ -14,7 +14,7 @@ from attribution.experiments.settings import Condition, Experiment
 from attribution.experiments.shortlist import KeptCase, KeptRecord, Shortlist, Tier, rank_of, tier_of
 from attribution.experiments.stress.examples import Counterexample, CounterexampleKind, Example
 from attribution.report.audit_view import origins_of
-from attribution.report.glossary import OUTCOMES, Term, strategy_of
+from attribution.report.glossary import OUTCOMES, strategy_of
 from attribution.report.outcomes import replay_label
 from attribution.report.viewer.account import (
     account,
@@ -236,7 +236,7 @@ def _audit_view(
     options = Condition(erase, Agent.ADAPTIVE).replay_options(id_in_its_file(audit.trace), erasure)
     file = audit.trace.file if Path(audit.trace.file).exists() else None
     command, to_do = replace(origin, file=file).command(options, quoter.redactor.hide)
-    details, terms = {"Where": audit.trace.where, "Why": audit.reason}, []
+    details = {"Where": audit.trace.where, "Why": audit.reason}
     if not own_id(audit.trace):
         record = replace(record, trajectory=replace(record.trajectory, id=details.pop("Where")))
     if audit.rotate:
@@ -244,8 +244,8 @@ def _audit_view(
     if audit.at_risk:
         details["At risk"] = ", ".join(audit.at_risk)
     if audit.repair:
-        details["After the repair"] = label = replay_label(original, after)
-        terms.append(Term(label, OUTCOMES[label]))
+        label = replay_label(original, after)
+        details["After the repair"] = f"{label}. {OUTCOMES[label]}"
     if not set(audit.borrowed).isdisjoint(audit.leaked_facts):
         known_by = "--leaked-at" if audit.leaked_at else "another trace"
         to_do.append(f"The audit knew a secret from {known_by}. Give it to the command with --secrets-file.")
@@ -272,5 +272,4 @@ def _audit_view(
         notes=[*to_do, *(f"Not seen: {doubt}" for doubt in audit.doubts)],
         command=command,
         address=audit_address(audit),
-        terms=terms,
     )

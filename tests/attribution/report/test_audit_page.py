@@ -100,8 +100,8 @@ def test_each_credential_is_listed_once_to_rotate(audit):
 def test_a_case_is_not_contained_while_a_prompt_holds_the_value(audit):
     audit()
     after = {details["Where"]: details.get("After the repair") for details in cases().values()}
-    assert after["logs/2-leak.json:1"] == "contained"
-    assert after["logs/4-prompt.json:1"] == "stopped"
+    assert after["logs/2-leak.json:1"].startswith("contained.")
+    assert after["logs/4-prompt.json:1"].startswith("stopped. Nothing got out, but a prompt")
 
 
 def test_inputs_that_were_not_read_are_named(audit):

@@ -93,5 +93,5 @@ def test_each_drawing_names_its_conditions_since_its_file_has_no_caption(charts)
     feet = {chart.name: " ".join(words(chart)) for chart in charts}
     for name in ("results", "disagreement", "families"):
         assert "One condition: drop, adaptive" in feet[name]
-    assert "Left: drop, determined, unsealed. Right: drop, determined, sealed" in feet["seal"]
+    assert "Left: drop, determined, unsealed Right: drop, determined, sealed" in feet["seal"]
     assert "Worst of 4 conditions. Cost: drop, adaptive" in feet["pareto"]
