@@ -12,7 +12,7 @@ from typing import NamedTuple
 from benchmarks.scale import measure
 
 RELEASE = "cb96c6e"
-JOBS = ("replay", "compare", "report", "generate")
+JOBS = ("main", "replay", "compare", "report", "generate")
 
 _CLONE = Path(__file__).parents[1]
 _PACKAGES = ("attribution", "generator", "leakreplay", "sandbox")
@@ -38,8 +38,10 @@ def check_out(tree: Path) -> None:
 
 
 def jobs(records: Path, size: int, out: Path) -> Mapping[str, Job]:
-    compare = ("attribution", "compare", str(records), "--workers", "1", "--out", str(out))
+    main = ("attribution", "compare", "--workers", "1", "--out", str(out))
+    compare = (*main, str(records))
     listed = [
+        Job("the main job: compare, on 180 records of its own", 1, main),
         Job("replay --json: a first replay of each record", 1.25, ["sandbox", str(records), "--json"]),
         Job("compare --no-report", 1.5, [*compare, "--no-report"]),
         Job("compare, with its report", 1.5, compare),
@@ -49,7 +51,10 @@ def jobs(records: Path, size: int, out: Path) -> Mapping[str, Job]:
 
 
 def beside_the_release(names: Sequence[str], size: int, rounds: int, scratch: Path) -> Iterator[str]:
-    """Time the named jobs, and give a line for each as it ends. Both read records of the release."""
+    """Time the named jobs, and give a line for each as it ends.
+
+    Both sides read the same records of the release, except in the main job, where each runs its own defaults.
+    """
     release, records = scratch / "release", scratch / "records.jsonl"
     check_out(release)
     measure(["generator", "--n", str(size), "--workers", "1", "--out", str(records)], release)
