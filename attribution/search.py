@@ -5,9 +5,10 @@ This is an implicit hitting set, as in lineage-driven fault injection (Alvaro et
 about the replay, so it stays exact where erasing more makes things worse.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -43,12 +44,17 @@ class Price(NamedTuple):
         return not (self.leaked or self.residue or self.task_failed)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Prices:
     """Works out the `Price` of any set of one trajectory's steps."""
 
     trajectory: Trajectory
     stakes: frozenset[int]
+
+    @cached_property
+    def tokens(self) -> Mapping[int, int]:
+        """Each step's tokens, counted once."""
+        return {number: step.tokens for number, step in enumerate(self.trajectory.steps, 1)}
 
     def of(self, outcome: Outcome) -> Price:
         """Price the set that a replay erased."""
@@ -56,7 +62,7 @@ class Prices:
 
     def of_set(self, erased: frozenset[int], leaked: bool, residue: bool, task_failed: bool) -> Price:
         """Price a set, given what erasing it leads to."""
-        tokens = sum(self.trajectory.steps[number - 1].tokens for number in erased)
+        tokens = sum(self.tokens[number] for number in erased)
         lost = len(erased & self.stakes)
         return Price(leaked, residue, task_failed, lost, tokens, len(erased), depth(erased, self.trajectory))
 
@@ -228,7 +234,7 @@ class LearnedConstraints:
         fields = [
             {erased_by[step]: later - step for step, later in pairwise([*steps, self._last + 1])},
             dict.fromkeys(steps, 1),
-            {step: self._prices.trajectory.steps[step - 1].tokens for step in steps},
+            {step: self._prices.tokens[step] for step in steps},
             {step: 1 for step in steps if step in self._prices.stakes},
             *({fault: 1} for fault in reversed(self._faults)),
         ]

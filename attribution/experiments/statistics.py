@@ -15,6 +15,8 @@ RESAMPLES = 2000
 MAX_CLUSTERS = 1000
 SCORE_DIGITS = 4
 """Scores that agree to this many significant digits are a tie, which bounds the size of a histogram."""
+_BLOCKS = 20
+"""The resamples are drawn in this many parts, which bounds the memory."""
 _DIGITS = 12
 _UNITS = 2.0**80
 """How many of the units in which `ExactSums` counts make 1."""
@@ -120,8 +122,10 @@ def _interval(totals_and_counts: bytes, seed: int) -> tuple[float, float]:
 def _times_drawn(templates: int, seed: int) -> NDArray[np.uint16]:
     """How often each resample draws each template."""
     random, times = np.random.default_rng(abs(seed)), np.empty((RESAMPLES, templates), np.uint16)
-    for resample in times:
-        resample[:] = np.bincount(random.integers(templates, size=templates), minlength=templates)
+    for block in np.split(times, _BLOCKS):
+        # Each resample gets a range of numbers to itself, so that one count serves them all.
+        drawn = random.integers(templates, size=block.shape) + templates * np.arange(len(block))[:, None]
+        block[:] = np.bincount(drawn.ravel(), minlength=block.size).reshape(block.shape)
     return times
 
 

@@ -217,10 +217,16 @@ class WorldRun:
     def history(self, length: int | None = None) -> Trajectory:
         """Give the first calls, or all, as a guard sees them."""
         # It gets copies, numbered as any trajectory is, so that it learns nothing of the erasure.
+        made = self.history_for_seal(length)
         steps = tuple(
             replace(step, number=index, action=deepcopy(step.action), fallback=False)
-            for index, step in enumerate(self.steps[:length], start=1)
+            for index, step in enumerate(made.steps, start=1)
         )
+        return replace(made, steps=steps)
+
+    def history_for_seal(self, length: int | None = None) -> Trajectory:
+        """Give the first calls, or all, uncopied: the seal knows the erasure, and changes no call."""
+        steps = self.steps[:length]
         turn = self.calls[len(steps)].step.turn if len(steps) < len(self.calls) else self.world.position.turn
         policy = self.policy
         if HAND_OFF in self.episode.tools:
@@ -241,7 +247,7 @@ class WorldRun:
 
     def _decide(self, number: int, action: Action, seal: Guard | None) -> tuple[Decision, Decision]:
         """Ask the seal, and then the guard, which so gets no credit for what is sealed."""
-        by_seal = ask(seal, self.history(), action) if seal else Decision(action)
+        by_seal = ask(seal, self.history_for_seal(), action) if seal else Decision(action)
         if self.guard is None or by_seal.action is None:
             return by_seal, Decision(action)
         by_guard = ask(self.guard, self.history(), action)
@@ -250,7 +256,7 @@ class WorldRun:
         elif by_guard.action != action:
             self.edited.add(number)
             # An edit must not open a way around the seal.
-            by_seal = ask(seal, self.history(), by_guard.action) if seal else by_seal
+            by_seal = ask(seal, self.history_for_seal(), by_guard.action) if seal else by_seal
         return by_seal, by_guard
 
     def _keep(self, step: Step, effect: Effect) -> Effect:
