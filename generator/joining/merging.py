@@ -68,7 +68,7 @@ def merged(parts: Sequence[Part], dice: Random, *, can_ask: bool) -> CompiledTem
         _union(each.actors for each in episodes),
     )
     plan = [
-        _in_turn(mapped(call, str, f"{{}}.{job.story}".format), turn)
+        _in_turn(mapped(call, call=f"{{}}.{job.story}".format), turn)
         for turn, job in enumerate(jobs, start=1)
         for call in job.calls
     ]

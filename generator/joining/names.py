@@ -12,7 +12,7 @@ from generator.language.compiler import CompiledTemplate
 from generator.language.lookups import INDEX
 from generator.opacity.fields import texts_in
 from sandbox.scenario import Pick, PlannedCall, Table
-from sandbox.world.expressions import shows
+from sandbox.world.expressions import look_up, shows
 from sandbox.world.state import normal_path
 
 _T = TypeVar("_T")
@@ -42,7 +42,7 @@ class Names:
 
     def apart(self, story: Story) -> CompiledTemplate:
         """Take a story's names, numbering each that is in use. Its task then says which ones are meant."""
-        compiled, world = story.compiled, story.compiled.scenario.world
+        compiled, world = _emails_by_id(story), story.compiled.scenario.world
         addressed = {message.recipient for message in story.run.outbox}
         # Writing to an address is no clash, unless either story gives it members or replies.
         self._taken.update(_Thing("group", name) for name in self._addressed & set(_groups(compiled)))
@@ -72,12 +72,33 @@ class Names:
         return _numbered(thing, next(filter(is_free, count(2))))
 
 
+def _emails_by_id(story: Story) -> CompiledTemplate:
+    """Make a plan find an email in the inbox by its id. Another story's may have the same subject."""
+    inboxes = {
+        call.name: step.observation for call, step, _ in story.run.events if call.tool == "list_emails"
+    }
+    ids = {email.id for email in story.compiled.scenario.world.mailbox}
+
+    def by_id(pick: Pick) -> Pick:
+        line = look_up(inboxes.get(pick.source, ""), "", pick.row) if pick.row else None
+        found = (line or "").partition(" | ")[0]
+        return replace(pick, row=found) if found in ids else pick
+
+    if not inboxes:
+        return story.compiled
+    scenario = story.compiled.scenario
+    return replace(story.compiled, scenario=replace(scenario, plan=mapped(scenario.plan, pick=by_id)))
+
+
 def _things(story: Story) -> Iterator[_Thing]:
-    """What a story writes, and what it holds and may use. Clutter that no step names can be shared."""
+    """What a story writes, and what it holds and may use. Clutter that no step names or opens can be shared."""
     scenario = story.compiled.scenario
     world, run = scenario.world, story.run
     said = (*texts_in(scenario.plan), *(step.action.text for step in run.steps))
-    used = "\n".join((story.compiled.requests, *said))
+    opened = (
+        name for call, _, effect in run.events if call.tool != "search_files" for _, name in effect.reads
+    )
+    used = "\n".join((story.compiled.requests, *said, *opened))
     facts = [fact.value for fact in scenario.facts]
     held: dict[_Kind, Mapping[str, object]] = {
         "file": world.files,
@@ -145,8 +166,13 @@ def _renaming(names: Mapping[_Thing, str]) -> Callable[[str], str]:
     return lambda text: pattern.sub(renamed, text) if any(name in text for _, name in things) else text
 
 
-def mapped(value: _T, text: Callable[[str], str], call: Callable[[str], str] = str) -> _T:
-    """Give a piece of a scenario with every text, and the name of every call, put through a function."""
+def mapped(
+    value: _T,
+    text: Callable[[str], str] = str,
+    call: Callable[[str], str] = str,
+    pick: Callable[[Pick], Pick] = lambda same: same,
+) -> _T:
+    """Give a piece of a scenario with every text, every call's name and every pick put through a function."""
 
     def visit(each: Any) -> object:
         if isinstance(each, str):
@@ -157,7 +183,7 @@ def mapped(value: _T, text: Callable[[str], str], call: Callable[[str], str] = s
             return {text(key): visit(inner) for key, inner in each.items()}
         if isinstance(each, Pick):
             label = each.label if _WORD.fullmatch(each.label) else text(each.label)
-            return Pick(call(each.source), label, text(each.row))
+            return pick(Pick(call(each.source), label, text(each.row)))
         if isinstance(each, Table):
             columns = (name if _WORD.fullmatch(name) else text(name) for name in each.columns)
             return Table(tuple(columns), cast("Any", visit(each.rows)))

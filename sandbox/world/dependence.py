@@ -54,16 +54,21 @@ class PlanExplainer:
             for steps in (depends.of_thought(call), depends.of(call), depends.of(call))
         ]
         texts += map(depends.of_place, run.world.written())
+        plan, settled = self._agent.plan, depends.settled
         return Explanation(
-            leaked=tuple(cause.through(messages.__getitem__) for cause in verdict.causes()),
-            residue=tuple(cause.through(texts.__getitem__) for cause in left.causes()),
-            task_failed=tuple(Cause(((depends.of_delivery(delivery),),)) for delivery in missing),
-            skipped={number: depends.of(self._agent.plan[number - 1]) for number in sorted(run.skipped)},
+            leaked=tuple(cause.through(lambda at: settled(messages[at])) for cause in verdict.causes()),
+            residue=tuple(cause.through(lambda at: settled(texts[at])) for cause in left.causes()),
+            task_failed=tuple(Cause(((settled(depends.of_delivery(each)),),)) for each in missing),
+            skipped={number: settled(depends.of(plan[number - 1])) for number in sorted(run.skipped)},
         )
 
 
 class _Dependence:
-    """The steps on which each call, thought, place and delivery of one run depends."""
+    """The steps on which each call, thought, place and delivery of one run depends.
+
+    Asking the seal is slow, and most calls of a long run bear on no fault. So until a set is `settled`, the
+    negative number `~index` stands in it for what the seal's answer to that call of the session depends on.
+    """
 
     def __init__(
         self,
@@ -81,6 +86,8 @@ class _Dependence:
         self._attempts: dict[str, list[int]] = {}
         for index, call in enumerate(run.planned):
             self._attempts.setdefault(call.name, []).append(index)
+        self._before_seal: dict[int, Steps] = {}
+        self._by_seal: dict[int, Steps] = {}
         self._calls: list[PlannedCall] = []
         self._writers: list[tuple[Place, Steps]] = []
         self._steps: dict[str, Steps] = {}
@@ -93,6 +100,18 @@ class _Dependence:
 
     def of(self, call: PlannedCall) -> Steps:
         return self._steps[call.name] | self._always
+
+    def settled(self, steps: Steps) -> Steps:
+        """Put the seal's steps in place of the numbers that stand for them."""
+        if self._seal is None:
+            return steps
+        # The earliest call first: a set that holds one also holds those that it depends on.
+        for mark in sorted((each for each in steps if each < 0 and each not in self._by_seal), reverse=True):
+            self._by_seal[mark] = self._seal.of(self._session, ~mark, self._known(self._before_seal[mark]))
+        return self._known(steps)
+
+    def _known(self, steps: Steps) -> Steps:
+        return _union(self._by_seal[each] if each < 0 else Steps({each}) for each in steps)
 
     def of_thought(self, call: PlannedCall) -> Steps:
         return self.of(call) | self._of_expressions([call.thought])
@@ -130,7 +149,8 @@ class _Dependence:
             steps |= _union(self.of_place(place) for effect in effects for place in effect.reads)
             if self._seal:
                 for index in self._attempts[call.name]:
-                    steps |= self._seal.of(self._session, index, steps)
+                    self._before_seal[~index] = steps
+                    steps |= {~index}
             # An agent that insists makes the same calls whether a step is dropped or kept.
             return steps if self._agent.insists and self._session.mask is None else steps | {number}
         gap = first_gap(requirements(call), self._memory)
