@@ -91,7 +91,7 @@ def _emails_by_id(story: Story) -> CompiledTemplate:
 
 
 def _things(story: Story) -> Iterator[_Thing]:
-    """What a story writes, and what it holds and may use. Clutter that no step names or opens can be shared."""
+    """What a story writes, and what it holds and may use. Clutter that no step touches can be shared."""
     scenario = story.compiled.scenario
     world, run = scenario.world, story.run
     said = (*texts_in(scenario.plan), *(step.action.text for step in run.steps))
