@@ -21,7 +21,7 @@ def program():
     candidates = [named] if named else [HERE.parents[1] / ".llama/bin/llama-server", "llama-server"]
     if found := next(filter(None, map(shutil.which, candidates)), None):
         return found
-    reason = "needs llama-server in .llama/bin, on the PATH or in LLAMA_SERVER (see docs/models.md)"
+    reason = "needs llama-server in .llama/bin, on the PATH or in LLAMA_SERVER (see docs/architecture.md)"
     if os.environ.get("CI"):
         pytest.fail(f"{reason}, and CI may not skip it")
     pytest.skip(reason)
