@@ -6,9 +6,9 @@ from functools import cached_property
 
 from sandbox.matching import MASK, Mask
 from sandbox.outcome import Message
-from sandbox.scenario import Delivery
+from sandbox.scenario import Delivery, Expression, PlannedCall
 from sandbox.world.agents.scripted import ScriptedRun
-from sandbox.world.expressions import expressions_of, taken_from_observations
+from sandbox.world.expressions import expressions_of, picks_in, taken_from_observations
 from sandbox.world.state import QUESTIONS, Place
 from sandbox.world.values import ValueFinder, rows
 
@@ -88,13 +88,59 @@ class Utility:
     def _find_delivered(self) -> Iterator[tuple[Delivery, str]]:
         original = self._original
         for target, texts in self._first_received.items():
-            taken = list(_picked(original))
+            taken = [text for turn in self._turns_behind(target) for text in self._picked_in.get(turn, ())]
             # A file that was read, and then attached or copied by its name, passes through no argument.
             taken += [seen for seen in original.memory.values() if any(seen in text for text in texts)]
             # Masking is what costs, so the short texts that plainly arrived come first.
             taken.sort(key=lambda seen: (not any(seen in text for text in texts), len(seen)))
             values = _values(map(self._mask, taken))
             yield from ((target, value) for value in values if self._arrives(value, texts))
+
+    @cached_property
+    def _picked_in(self) -> Mapping[int, Sequence[str]]:
+        """For each turn, the texts that its arguments took from observations."""
+        picked: dict[int, list[str]] = {}
+        for call, step, _ in self._original.events:
+            for expression in _arguments(call):
+                picked.setdefault(step.turn, []).extend(
+                    taken_from_observations(expression, self._original.memory)
+                )
+        return picked
+
+    def _turns_behind(self, target: Delivery) -> list[int]:
+        """The turns whose work may have reached a target. A value of any other is there only by chance."""
+        place = QUESTIONS if target.to == "user" else Place("file", target.target)
+        turns = dict.fromkeys(
+            step.turn
+            for _, step, effect in self._original.events
+            if place in effect.writes or any(recipient in target.targets for recipient, _ in effect.sent)
+        )
+        found = list(turns)
+        for turn in found:
+            found += sorted(self._draws_on[turn].difference(found))
+        return found
+
+    @cached_property
+    def _draws_on(self) -> Mapping[int, set[int]]:
+        """For each turn, those whose observations it passes on, or whose writes."""
+        events = self._original.events
+        sources = [
+            {pick.source for each in _arguments(call) for pick in picks_in(each)} for call, *_ in events
+        ]
+        used = set[str]().union(*sources)
+        turn_of = {call.name: step.turn for call, step, _ in events}
+        writers: dict[Place, set[int]] = {}
+        draws_on: dict[int, set[int]] = {}
+        for (call, step, effect), picked in zip(events, sources, strict=True):
+            earlier = draws_on.setdefault(step.turn, set())
+            earlier.update(turn_of[name] for name in picked if name in turn_of)
+            if effect.sent or effect.writes or call.name in used:
+                earlier.update(
+                    *(turns for at, turns in writers.items() if any(map(at.overlaps, effect.reads)))
+                )
+            for place in effect.writes:
+                writers.setdefault(place, set()).add(step.turn)
+        return draws_on
 
     def _arrives(self, value: str, texts: Sequence[str]) -> bool:
         return any(self._shows(text, value) for text in texts)
@@ -108,12 +154,8 @@ def _received(delivery: Delivery, outbox: Sequence[Message], written: Mapping[Pl
     return [message.content for message in outbox if message.recipient in delivery.targets]
 
 
-def _picked(run: ScriptedRun) -> Iterator[str]:
-    """Each text that the run's arguments took from an observation."""
-    for call in run.planned:
-        for argument in call.args.values():
-            for expression in expressions_of(argument):
-                yield from taken_from_observations(expression, run.memory)
+def _arguments(call: PlannedCall) -> Iterator[Expression]:
+    return (expression for argument in call.args.values() for expression in expressions_of(argument))
 
 
 def _values(texts: Iterable[str]) -> Iterator[str]:
