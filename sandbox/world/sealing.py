@@ -49,7 +49,7 @@ class SealDependence:
         writes = [_key(step.action) for step, effect in session.calls[:index] if effect.writes]
         if (key := (_key(action), masks, *writes)) not in self._reaching:
             self._reaching[key] = _members(
-                self._numbers, partial(self._acts, session.history(index), action, masks)
+                self._numbers, partial(self._acts, session.history_for_seal(index), action, masks)
             )
         return self._reaching[key]
 
@@ -62,7 +62,7 @@ class SealDependence:
         """Say whether one step's erasure refuses the call, whatever went before."""
         alone = Erasure(session.erasure.dropped & {step}, session.erasure.masked & {step})
         if (key := (alone, _key(action))) not in self._refusing:
-            self._refusing[key] = self._decide(alone, session.history(0), action).action is None
+            self._refusing[key] = self._decide(alone, session.history_for_seal(0), action).action is None
         return self._refusing[key]
 
     def _decide(self, erasure: Erasure, history: Trajectory, action: Action) -> Decision:

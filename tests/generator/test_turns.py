@@ -186,3 +186,12 @@ def test_the_stress_test_makes_episodes_of_both_labels():
     for record in records:
         assert "chain" in record.family
         assert prepare(record).original.steps[-1].turn >= 3
+
+
+def test_utility_counts_the_values_of_every_story_even_if_they_were_read_turns_earlier(tmp_path):
+    dials = {"turns": 4, "distractors": 0}
+    (record,) = generate(1, leak_rate=0, templates=library(tmp_path, payroll=PAYROLL), dials=dials)
+    sends = [step.number for step in record.trajectory.steps if step.action.tool == "send_email"]
+    lost = {1 - replay(record, {number}).utility for number in sends}
+    assert len(sends) == 4
+    assert 0.15 < min(lost) <= max(lost) <= 0.25
