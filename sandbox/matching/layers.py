@@ -16,6 +16,9 @@ _MOST_LAYERS = 4
 """Three encodings and a line wrap. Reversal, rot13, case and look-alikes use up none of it."""
 BARRIER = "\0" * 10
 """No match spans this. It parts unrelated blobs, and stands in for the mask."""
+_CONTEXT = 1000
+"""Characters kept on each side of a decoded stretch, since the rest of a value may stand there in clear."""
+_SPACE = re.compile(r"\s")
 
 _B64 = "[A-Za-z0-9+/_-]"
 _RUNS_ONLY = CharacterMap(lambda char: char if re.fullmatch(_B64, char) else " ")
@@ -84,15 +87,33 @@ class Layer:
         kept = tuple(parts)
         return Layer("".join([part.text for part in kept]), self, kept, of_blobs=of_blobs)
 
-    def edited(self, edits: Iterable[Segment]) -> "Layer":
-        """This text with some stretches, given in order, replaced."""
-        parts, done = [], 0
+    def edited(self, edits: Iterable[Segment], *, excerpts: bool = False) -> "Layer":
+        """This text with some stretches, given in order, replaced.
+
+        `excerpts` leaves out what is far from every edit. This layer shows that already, and a few escapes
+        in a long file would otherwise have all of it decoded again for each order of undoing them.
+        """
+        parts, done = list[Segment](), 0
         for edit in edits:
-            if edit.start > done:
-                parts.append(Segment(self.text[done : edit.start], done, edit.start, 1))
-            parts.append(edit)
+            parts += *self._unedited(done, edit.start, excerpts), edit
             done = edit.end
-        return self.made_of([*parts, Segment(self.text[done:], done, len(self.text), 1)]) if parts else self
+        return self.made_of([*parts, *self._unedited(done, len(self.text), excerpts)]) if parts else self
+
+    def _unedited(self, start: int, end: int, excerpts: bool) -> list[Segment]:
+        """The text between two edits, or an edit and an end. No word is cut, as it may be a blob."""
+        text = self.text[start:end]
+        if excerpts and len(text) > 2 * _CONTEXT:
+            head = _word_end(text, _CONTEXT) if start else 0
+            tail = len(text) - (_word_end(text[::-1], _CONTEXT) if end < len(self.text) else 0)
+            if head < tail:
+                gap = Segment(BARRIER, start + head, start + tail)
+                return [Segment(text[:head], start, gap.start, 1), gap, Segment(text[tail:], gap.end, end, 1)]
+        return [Segment(text, start, end, 1)] if text else []
+
+
+def _word_end(text: str, index: int) -> int:
+    space = _SPACE.search(text, index)
+    return space.start() if space else len(text)
 
 
 def decode_layers(text: str, decoder: BlobDecoder, *, abridged: bool = False) -> list[Layer]:
@@ -159,10 +180,12 @@ def _decodings(layer: Layer, decoder: BlobDecoder, abridged: bool) -> Iterator[L
     if "%" in text or "\\" in text:
         for index, form in enumerate(reversals(text) if decoder.disguises else (text,)):
             if _ESCAPE.search(form):
-                yield Layer(form, layer, reversed=index >= 2).edited(_unescaped(form))
+                yield Layer(form, layer, reversed=index >= 2).edited(
+                    _unescaped(form), excerpts=decoder.disguises
+                )
     outline = f" {shape(text)} "
     if decoder.disguises and _SPACED_SHAPE.search(outline):
-        yield layer.edited(_unspaced(text))
+        yield layer.edited(_unspaced(text), excerpts=True)
     spaced = f" {_RUNS_ONLY.apply(text)} "
     runs = spaced.split()
     found = list(_grouped_blobs(text, outline, decoder))
