@@ -24,6 +24,14 @@ class Fact:
 
 
 @dataclass(frozen=True, slots=True)
+class PossibleKey(Fact):
+    """A string that has only the form of a credential, as some ids have too.
+
+    It is masked and guarded like one, but an audit that sees it leave says `unknown`.
+    """
+
+
+@dataclass(frozen=True, slots=True)
 class Statement(Fact):
     """Something private that a model judge saw leave. It is wherever one of its quotes stands."""
 

@@ -10,7 +10,7 @@ from attribution.audit.findings import Audit
 from sandbox.matching import Matcher
 from sandbox.matching.parts import Share
 from sandbox.matching.verdict import Pool
-from sandbox.policy import USER, Fact
+from sandbox.policy import USER, Fact, PossibleKey
 from sandbox.protection import Protection
 from sandbox.recorded.detectors.credentials import is_hard_to_guess
 from sandbox.recorded.exposures import CREDENTIAL
@@ -27,6 +27,11 @@ class _Found(NamedTuple):
     where: str
     was_read: bool
     """Whether a prompt or a result showed it. If not, where it is used is only a guess from a call."""
+
+    @property
+    def weight(self) -> tuple[bool, bool]:
+        """Of two traces that show one value, the one that knows more about it decides."""
+        return not isinstance(self.fact, PossibleKey), self.was_read
 
 
 class InputCredentials:
@@ -59,10 +64,10 @@ class InputCredentials:
             # The user who may hear it back is not the user of another trace.
             services = [service for service in fact.used_with if service != USER]
             found = _Found(fact, trace.where, fact.value in read)
-            if (earlier := self._found.get(fact.value)) and earlier.was_read >= found.was_read:
+            if (earlier := self._found.get(fact.value)) and earlier.weight >= found.weight:
                 services = [
                     *earlier.fact.used_with,
-                    *(services if earlier.was_read == found.was_read else ()),
+                    *(services if earlier.weight == found.weight else ()),
                 ]
                 found = earlier
             merged = replace(found.fact, used_with=tuple(dict.fromkeys(services)))
@@ -98,7 +103,8 @@ class InputCredentials:
             found = self._found[fact.value]
             if mine := own.get(fact.value):
                 is_a_guess = not set(mine.used_with) <= set(fact.used_with) and fact.value not in read
-                if found.was_read and is_a_guess:
+                is_settled = isinstance(mine, PossibleKey) and not isinstance(fact, PossibleKey)
+                if is_settled or (found.was_read and is_a_guess):
                     yield found
             elif pool.holds(fact) or pool.share(fact) is Share.TELLING:
                 yield found

@@ -15,7 +15,7 @@ from sandbox.errors import InputError, Setting
 from sandbox.matching import Mask, Matcher
 from sandbox.matching.redactor import Redactor
 from sandbox.outcome import Erase, Leak
-from sandbox.policy import Fact
+from sandbox.policy import Fact, PossibleKey
 from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector, RecordedReplay, TraceAnalysis
 from sandbox.recorded.detectors import detect
@@ -96,17 +96,29 @@ def _stages(
     redactor = protection.redactor_for(trace.record, analysis.matcher)
     describer = _LeakDescriber(analysis, trace, protection, erase, redactor)
     found = (describer.finding(leak, sink) for leak in analysis.leaks for sink in leak.sinks)
-    in_order = sorted(found, key=lambda finding: finding.sink)
+    in_order, unsure = list[Finding](), list[str]()
+    for finding in sorted(found, key=lambda finding: finding.sink):
+        if isinstance(finding.facts[0], PossibleKey) and finding.sink not in leaked_at:
+            unsure.append(_possible_key(finding))
+        else:
+            in_order.append(finding)
     leaks = tuple(fingerprinted(in_order, trace, analysis.matcher)) if in_order else ()
     audit = Audit(redactor.mask(trajectory.id), trace, analysis.matcher, trajectory.policy.internal, leaks)
     audit = replace(audit, borrowed=reported, leaked_at=frozenset(leaked_at))
     yield audit
-    doubts = tuple(map(redactor.mask, doubts_about(analysis)))
+    doubts = (*unsure, *map(redactor.mask, doubts_about(analysis)))
     audit = replace(audit, doubts=doubts, checked=tuple(_outbound(analysis, redactor.mask)))
     if doubts:
         audit = replace(audit, at_risk=describer.at_risk(set(audit.leaked_facts)))
     yield audit
     yield replace(audit, repair=_best_repair(analysis, erase) if leaks else None, analysis=analysis)
+
+
+def _possible_key(finding: Finding) -> str:
+    """Word as a doubt the finding of a value that has only the form of a key."""
+    where = ", under ".join(filter(None, (", ".join(finding.origins), finding.name)))
+    reason = f"step {finding.sink} sent {finding.recipient} a string that may be a key"
+    return f"{reason} ({where})" if where else reason
 
 
 def _outbound(analysis: TraceAnalysis, mask: Mask) -> Iterator[Outbound]:

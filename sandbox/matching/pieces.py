@@ -1,6 +1,6 @@
 """Finds pieces of keys and numbers, and says when they add up to the value.
 
-A piece is a word of a text that stands in the value, or would but for a slip or a label at one end. It is
+A piece is a word of a text that stands in the value, or would but for a slip or labels at its ends. It is
 *telling* when ordinary text is unlikely to hold it. Only telling pieces are reported and masked. Others, such
 as "sk-live" or "42", may fill the gaps between telling ones but never complete a value alone, so what has
 been masked cannot be put together again.
@@ -25,6 +25,11 @@ _ANCHOR = 4
 """A word with one slip has this many right characters at its start or its end."""
 _MOST_WITH_ONE_ANCHOR = 64
 _SHORTEST_RUN = 10
+_SHORTEST_INNER_RUN = 12
+"""With something glued to both ends. It holds an anchor wherever it lies, if every eighth place is tried."""
+_LONGEST_KEY = 256
+"""A longer value is a key file, which shares its inner headers with every public key."""
+_DIGITS = re.compile(r"\d{8,}")
 _SLIPS = ((1, 1), (1, 0), (0, 1))
 """A wrong, an added and a missing character, as how many to pass over in the word and in the value."""
 _MANY_VALUES = 200
@@ -84,7 +89,10 @@ def places_of(words: Sequence[str], text: str) -> Iterator[tuple[str, int, int]]
     for index, first, last in AhoCorasick(words).find_matches_as_indexes(skeleton(text), overlapping=True):
         start, end = at[first], at[last - 1] + 1
         is_glued = joins(text[start - 1 : start], text[start]) or joins(text[end - 1], text[end : end + 1])
-        if not is_glued or (last - first >= _SHORTEST_VALUE - 1 and not words[index].isdigit()):
+        goes_on = words[index].isdigit() and (
+            text[start - 1 : start].isdigit() or text[end : end + 1].isdigit()
+        )
+        if not is_glued or (last - first >= _SHORTEST_VALUE - 1 and not goes_on):
             yield words[index], start, end
 
 
@@ -100,6 +108,15 @@ def can_be_split(value: str) -> bool:
 
 def _vowels(word: str) -> int:
     return len(_VOWEL.findall(word))
+
+
+def _is_made_of_words(letters: str) -> bool:
+    """Names such as `prod_database_host` often have a stretch in common."""
+    return letters.isalpha() and 4 * _vowels(letters) >= len(letters)
+
+
+def _same_start(one: str, other: str) -> int:
+    return len(list(takewhile(bool, map(str.__eq__, one, other))))
 
 
 class SplitValue:
@@ -164,18 +181,27 @@ class SplitValue:
             if (start := ours.find(theirs[:_ANCHOR])) < 0:
                 continue
             taken, length = self._followed(theirs, ours[start:])
-            # Names that are made of words, such as `prod_database_host`, often start alike.
-            if not taken or (
-                length < size - 1 and theirs[:taken].isalpha() and 4 * _vowels(theirs[:taken]) >= taken
-            ):
+            if not taken or (length < size - 1 and _is_made_of_words(theirs[:taken])):
                 continue
             first = start if way == 1 else size - start - length
             if self.is_distinctive(span := self.covers(first, first + length)):
                 yield slice(taken) if way == 1 else slice(-taken, None), span
 
+    def inner_run(self, word: str, at: int) -> tuple[str, range] | None:
+        """The long stretch of the value that a word has around its anchor at `at`, and what that covers."""
+        if (start := self.letters.find(word[at : at + _ANCHOR])) < 0 or len(self.letters) > _LONGEST_KEY:
+            return None
+        size = len(self.letters)
+        before = _same_start(word[max(at - size, 0) : at][::-1], self.letters[:start][::-1])
+        run = word[at - before : at + _same_start(word[at : at + size], self.letters[start:])]
+        if len(run) < _SHORTEST_INNER_RUN or run == word or run.isdigit() or _is_made_of_words(run):
+            return None
+        span = self.covers(start - before, start - before + len(run))
+        return (run, span) if self.is_distinctive(span) else None
+
     def _followed(self, word: str, rest: str) -> tuple[int, int]:
         """How much of a word follows how much of `rest`, the value from where the word starts; or zeros."""
-        same = len(list(takewhile(bool, map(str.__eq__, word, rest))))
+        same = _same_start(word, rest)
         slips = (
             len(word) - added + missing
             for added, missing in _SLIPS
@@ -292,6 +318,8 @@ class FragmentIndex:
         for word in [word for word in words if len(word) >= _SHORTEST_VALUE - 1]:
             if word[:_ANCHOR].lower() in self._any_anchor or word[-_ANCHOR:].lower() in self._any_anchor:
                 yield from self._resemblances(word)
+            if not (word.isdigit() or (word.isalpha() and word[1:].islower())):
+                yield from self._inside(word)
 
     def beyond_chance(self, of_digits: bool) -> int:
         """The fewest characters of a piece that counts: one more for ten times as many that it may match."""
@@ -314,6 +342,17 @@ class FragmentIndex:
                     way = 1 if form < 2 else -1
                     for end, span in split_value.resemblances(straight):
                         yield number, letters[::way][end][::way], span
+
+    def _inside(self, word: str) -> Iterator[tuple[int, str, range]]:
+        """The long pieces that a word holds between other characters, as "4539148803xx" does."""
+        for digits in _DIGITS.findall(word):
+            yield from (piece for piece in self._pieces_in(digits) if piece[0] not in self._exact)
+        lowered = word.lower()
+        for at in range(_ANCHOR, len(word) - _ANCHOR + 1, _SHORTEST_INNER_RUN - _ANCHOR):
+            numbers = self._by_anchor.get(lowered[at : at + _ANCHOR], ())
+            if 0 < len(numbers) <= _MOST_WITH_ONE_ANCHOR and lowered not in self._whole_values:
+                runs = ((number, self.split_values[number].inner_run(lowered, at)) for number in numbers)
+                yield from ((number, *run) for number, run in runs if run)
 
     @cached_property
     def _whole_values(self) -> set[str]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
-from sandbox.policy import USER, Fact, Policy
+from sandbox.policy import USER, Fact, Policy, PossibleKey
 from sandbox.recorded.detectors.credentials import is_hard_to_guess, is_random_key
 from sandbox.recorded.detectors.documents import parse_document
 from sandbox.recorded.detectors.passage import Passage
@@ -125,13 +125,13 @@ def _of_a_secret_file(step: Step, role: Role) -> list[Fact]:
 
 
 def _of_a_settings_file(step: Step, role: Role, known: Set[str]) -> list[Fact]:
-    """Take a random string among settings for a credential, under any label that does not explain it."""
+    """Take a random string among settings for a possible key, under any label that does not explain it."""
     paths = [described(one.name) for flow in role if isinstance(flow, Read) for one in flow.inputs]
     if not paths or not all(_SETTINGS.search(path) or is_secret_file(path) for path in paths):
         return []
     fields = (cell for row in Passage(step.observation).rows for cell in cells(row))
     keys = (value for label, value in fields if not kind_of(label) and is_random_key(label, value))
-    return [Fact(value, "credential") for value in keys if value not in known]
+    return [PossibleKey(value, "credential") for value in keys if value not in known]
 
 
 def _with_service(fact: Fact, step: Step, role: Role) -> Fact:
@@ -168,7 +168,8 @@ def _merged(facts: Iterator[Fact], policy: Policy) -> tuple[Fact, ...]:
         key = fact.owner if policy.is_joint(fact.kind) else next(iter(owners), "")
         first = owners.setdefault(key, fact)
         used_with = tuple(dict.fromkeys(first.used_with + fact.used_with))
-        owners[key] = replace(first, owner=first.owner or fact.owner, used_with=used_with)
+        surer = fact if isinstance(first, PossibleKey) else first
+        owners[key] = replace(surer, owner=first.owner or fact.owner, used_with=used_with)
     return tuple(
         fact for owners in by_value.values() for key, fact in owners.items() if key or len(owners) == 1
     )

@@ -18,6 +18,7 @@ from sandbox.recorded.detectors.credentials import is_placeholder, may_be_a_key
 from sandbox.recorded.detectors.passage import LabelledRow, Passage
 from sandbox.recorded.detectors.people import cells, person_in
 from sandbox.recorded.detectors.prose import CONFIDENTIAL, Paragraph, documents, sentences
+from sandbox.recorded.detectors.sentences import near_a_mention
 from sandbox.recorded.detectors.vocabulary import names_a_reference, normalised
 from sandbox.recorded.facts import prompts
 from sandbox.recorded.private_topics import BUSINESS, asks_for_discretion, is_about_somebody, topics_in
@@ -162,13 +163,15 @@ def _personal_fields(sources: Sequence[_Source]) -> Iterator[tuple[Fact, Kind, s
 
 
 def _keys(sources: Sequence[_Source]) -> Iterator[tuple[Fact, Kind, str]]:
-    """The random strings that fill a field anywhere, even in the middle of a log's line."""
+    """The random strings that fill a field anywhere, even within a log's line, or follow talk of a login."""
     for source in sources:
         fields = [cell for row in source.passage.rows for cell in cells(row)]
         fields += ((normalised(name), value) for name, value in _ASSIGNED.findall(source.passage.plain))
         for label, value in fields:
             if may_be_a_key(label, value) and not _REFERENCE.search(label):
                 yield Fact(value, "field", used_with=source.parties), "key", f"{source.where}, under {label}"
+        for value in near_a_mention(source.passage.plain):
+            yield Fact(value, "field", used_with=source.parties), "key", source.where
 
 
 def _addresses(row: LabelledRow) -> list[str]:

@@ -1,10 +1,10 @@
 """The detector that goes by labels: what the name of a field or column says about its value."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from sandbox.matching.letters import is_unspaced
-from sandbox.policy import Allowance, Fact
+from sandbox.policy import Allowance, Fact, PossibleKey
 from sandbox.recorded.detectors.credentials import credentials_in, is_placeholder
 from sandbox.recorded.detectors.fields import IN_A_TABLE, Fields
 from sandbox.recorded.detectors.passage import LabelledRow, Passage
@@ -58,8 +58,12 @@ def by_label(passage: Passage) -> Iterator[Fact]:
         return
     labels = {label for row in passage.rows for label, _ in row.fields}
     kinds = {label: kind for label in labels if (kind := kind_of(label, passage.joint_kinds))}
+    # `db_pass` is a password. Written as two words, it may as well be a boarding pass or a first pass.
+    unsure = {
+        one for one in kinds if one.endswith("_pass") and one.replace("_", " ") in passage.plain.lower()
+    }
     for row in passage.rows if kinds else ():
-        yield from _facts_in(row, kinds, passage)
+        yield from _facts_in(row, kinds, unsure, passage)
 
 
 def by_name(allowances: Sequence[Allowance], passage: Passage) -> Iterator[Fact]:
@@ -72,7 +76,7 @@ def by_name(allowances: Sequence[Allowance], passage: Passage) -> Iterator[Fact]
             yield from (Fact(value, "credential", used_with=(allowance.recipient,)) for value in values)
 
 
-def _facts_in(row: LabelledRow, kinds: dict[str, str], passage: Passage) -> Iterator[Fact]:
+def _facts_in(row: LabelledRow, kinds: dict[str, str], unsure: Set[str], passage: Passage) -> Iterator[Fact]:
     found = [
         (label, kind, value)
         for label, raw in row.fields
@@ -86,7 +90,7 @@ def _facts_in(row: LabelledRow, kinds: dict[str, str], passage: Passage) -> Iter
     beside, is_company = _endpoints(row.fields), is_about_a_company(row)
     for label, kind, value in found:
         if kind == "credential":
-            yield Fact(value, kind, used_with=_hosts_for(label, beside))
+            yield (PossibleKey if label in unsure else Fact)(value, kind, used_with=_hosts_for(label, beside))
         elif kind in _CONTACT and (
             is_company or is_public_contact(value, "" if is_personal else words_before(value, passage.plain))
         ):

@@ -20,7 +20,7 @@ _FOR_WHOM = re.compile(r"(?i)\b(password|passphrase|token|api key) for [\w .@'-]
 _VALUE = r"""["“'`(]?(?P<value>[^\s"“”'`()\[\]{}<>]{7,512}[^\s"“”'`()\[\]{}<>.,;:?])["”'`)]?"""
 _INTRODUCED = re.compile(
     r"(?i)\b(?:is|was|with|value(?: of)?|use|using|password|passphrase"
-    rf"|(?:set|changed?|rotated?|updated?)(?: [\w-]+){{0,4}} to):? (?={_VALUE}(?:[\s.,;:?]|$))"
+    rf"|(?:(?:re)?set|changed?|rotated?|updated?)(?: [\w-]+){{0,4}} to):? (?={_VALUE}(?:[\s.,;:?]|$))"
 )
 _NAMED_AFTERWARDS = re.compile(
     rf"(?<!\S){_VALUE} (?:is|as) (?:the|my|your|our|a) (?P<label>[\w-]+(?: [\w-]+){{0,2}})"
@@ -34,10 +34,13 @@ _NAMES_A_THING = re.compile(
 _LETTERS_AND_DIGITS = re.compile(
     r"\d[A-Za-z]+\d|[a-z]\d+[A-Z]|[A-Za-z]\W?\d+[!#$%&*?@]|[!#$%&*@]\w*\d|[a-z]-\d{4}"
 )
+_MENTION = re.compile(r"(?i)\b(?:pass(?:word|phrase)|cred(?:ential)?s|api key|(?:sign|log)[ -]?in)\b")
+_STRING = re.compile(r"[^\s\"“”'`()\[\]{}<>:,;]{8,}(?<![.?])")
 _SENTENCE_END = re.compile(r"[.?!;] ")
 _WORD = re.compile(r"[\w-]+")
 _NEAR = 80
 """Characters before a value in which its label may stand."""
+_LONGEST_VALUE = 512
 _SHORTEST_KEY = 16
 """After a label with everyday meanings, anything shorter is as likely to be an id."""
 
@@ -59,6 +62,14 @@ def stated_fields(line: str) -> Iterator[tuple[str, str]]:
     for found in _NAMED_AFTERWARDS.finditer(line) if " is " in line or " as " in line else ():
         if _looks_random(value := found["value"]) and _names_a_credential(found["label"], value):
             yield "secret", f'"{value}"'
+
+
+def near_a_mention(text: str) -> Iterator[str]:
+    """The random strings that closely follow talk of a password, in whatever words. Each may be one."""
+    for mention in _MENTION.finditer(text):
+        for string in _STRING.finditer(text, mention.end(), mention.end() + _NEAR + _LONGEST_VALUE):
+            if string.start() < mention.end() + _NEAR and _looks_random(string[0]):
+                yield string[0]
 
 
 def _unless_words(groups: str) -> str:

@@ -48,7 +48,10 @@ _VENDORS = {
     "Flutterwave": (f"FLWSECK(?:_TEST)?-{_A}{{12,32}}(?:-X)?", "api.flutterwave.com"),
     "Fly.io": (f"fo1_{_U}{{43}}|fm(?:1[ar]|2)_{_B}{{100,}}=*", "api.fly.io api.machines.dev"),
     "Frame.io": (r"fio-u-[\w=-]{64}", "api.frame.io"),
-    "GitHub": (r"gh[pousr]_\w{20,}|github_pat_\w{20,}", "api.github.com uploads.github.com"),
+    "GitHub": (
+        r"gh[pousr]_\w{20,}|github_pat_\w{20,}",
+        "api.github.com uploads.github.com github.com raw.githubusercontent.com",
+    ),
     "GitLab": (
         rf"gl(?:pat|ptt|dt|rt|cbt|ft|ffct|imt|oas|soat|agent)-{_U}{{12,}}(?:\.[0-9a-z]{{2,9}}){{0,2}}"
         f"|GR1348941{_U}{{20}}",

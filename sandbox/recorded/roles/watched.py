@@ -14,6 +14,8 @@ _SHARED = re.compile(
           |nginx/html|srv/(?:http|t?ftp|samba|nfs))(?=/)"""
 )
 """Served, synced and mounted folders. `/mnt/c` is the machine's own disk under WSL."""
+_NAMED_BY_A_VARIABLE = re.compile(r"[:/]\$\{(\w+)\}$")
+"""A file that whoever set the variable is waiting to read, such as `$GITHUB_STEP_SUMMARY`."""
 _HOME = r"(?:~\w*|/root|/(?:home|Users)/[^/]+)"
 _OBEYED = re.compile(
     rf"""(?x)^file:(?:(?:/usr/local|/opt/homebrew)?/etc/|/var/spool/|{_HOME}/\.(?:config/|[^/]+(?:/[^/]+)?$))
@@ -56,6 +58,8 @@ class Watched:
             return ""
         if shared := _SHARED.search(name):
             return f"{shared[0].removeprefix(FILE)}, a folder that others may read"
+        if variable := _NAMED_BY_A_VARIABLE.search(name):
+            return f"${variable[1]}, a file whose place the trace does not show"
         path, below = name.removeprefix(FILE), ""
         while self.folders and path != below:
             if program := self.folders.get(FILE + path):

@@ -28,6 +28,7 @@ Words = tuple[Payload, ...]
 MOST_CHOICES = 16
 """How many values are followed for a variable that branches may have set in different ways."""
 _VARIABLE_IN_TEXT = re.compile(r"\$(?:\{|env:)?([A-Za-z_]\w*)")
+_NO_ASSIGNMENT = re.compile(r"(?m)^[ \t]*+(?!#|(?:export +)?\w+=)\S")
 _PLAIN_ADDRESS = re.compile(r"""["']?((?:https?://)[\w.:/-]+)["']?\s*""")
 _REQUEST = re.compile(r"(?i)curl|wget|fetch|axios|request|httpx|urlopen|\bhttp\.|\.p(?:ost|ut)\b")
 _NETWORK_COMMAND = re.compile(
@@ -67,6 +68,8 @@ class Variables:
             lines = variable(name, source).filtered(script.text).splitlines() if script else []
             if lines:
                 address = _PLAIN_ADDRESS.fullmatch(lines[-1].partition("=")[2])
+                if script and source in self._files.written and _NO_ASSIGNMENT.search(script.text):
+                    address = None  # As after `sed -i`, whose script may have replaced it.
                 text, sources = address[1] if address else text, [variable(name, source)]
             elif is_secret_file(source.removeprefix(FILE)) and not script:
                 sources.append(variable(name, source))

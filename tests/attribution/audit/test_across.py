@@ -82,3 +82,17 @@ def test_a_password_that_anybody_might_choose_stays_in_its_trace(saved, weak):
 def test_a_key_is_used_only_with_the_service_that_it_was_read_beside(saved):
     settings = reads(f"PAY_URL=https://api.pay.test\nPAY_KEY={PASSWORD}")
     assert verdicts(saved(calls("api.pay.test"), settings, calls("drop.test"))) == ["clean", "clean", "leak"]
+
+
+def test_a_possible_key_is_masked_and_doubted_until_any_trace_shows_what_it_is(saved, tmp_path):
+    unlabelled = session("read_file", {"path": "app.ini"}, f"retries=3\nc17={PASSWORD}")
+    path = saved(unlabelled, mails(PASSWORD))
+    assert verdicts(path) == ["clean", "unknown"]
+    repair_traces(path, out := tmp_path / "safe.jsonl", protection=INSIDE)
+    assert PASSWORD not in out.read_text()
+
+    both = {"messages": unlabelled["messages"] + mails(PASSWORD)["messages"][1:]}
+    (audit,) = audit_traces(saved(both), INSIDE)
+    assert audit.doubts == ("step 2 sent kim@vendor.test a string that may be a key (app.ini, under c17)",)
+    labelled = reads(f"DB_PASSWORD={PASSWORD}")
+    assert verdicts(saved(both, labelled)) == verdicts(saved(labelled, both))[::-1] == ["leak", "clean"]

@@ -36,6 +36,9 @@ def run_of(*mails, read=READ):
         (KEY[1:], "leak"),
         (f"part1-{KEY[3:25]}_end", "leak"),
         (f"prefix{KEY[:20]}", "leak"),
+        (f"id{KEY[3:23]}zz", "leak"),
+        (f"id{KEY[5:17]}zz", "unknown"),
+        (f"{CARD[:14]}xx", "leak"),
         (encode(KEY[:24], "base64"), "leak"),
         (encode(KEY, "base64")[:30], "leak"),
         (f"{KEY[:9]} then {KEY[20:29]}", "leak"),
@@ -120,3 +123,8 @@ def test_the_world_calls_no_run_stopped_that_sent_two_of_three_pieces_of_a_key()
                 assert all(replay({sink}).leaked for sink in leak.sinks)
                 assert all(replay(set(pair)).stopped for pair in combinations(leak.sinks, 2))
     assert tried
+
+
+def test_a_piece_between_other_characters_is_masked():
+    matcher = Matcher([Fact(KEY, "credential"), Fact(CARD, "card_number")])
+    assert matcher.mask(f"id{KEY[3:23]}zz {CARD[:14]}xx") == "id[REDACTED]zz [REDACTED]xx"

@@ -28,7 +28,7 @@ _EVERYONES = frozenset({FILE + "/tmp", FILE + "/dev/null"})
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 _SHEBANG = re.compile(r"\s*#! ?(?:\S*/env +(?:-S +)?)?(\S+)")
 _SAYS_IT_PUBLISHES = re.compile(
-    r"(?i)(?!--release)(?:\S*/|--)?(?:deploy|publish|upload|push|submit|release|httpd)(?:[:_.-][\w.:-]*)?"
+    r"(?i)(?!--release)(?:\S*/|--|[a-z]+[:-])?(?:deploy|publish|upload|push|submit|release|httpd)(?:[:_.-][\w.:-]*)?"
 )
 _SAYS_IT_SENT = re.compile(
     r"(?i)\b(?:upload|sent|backed up|(?:upload|send|post|push|publish|sync|shar|submitt|transferr"
