@@ -139,7 +139,7 @@ def follow(tmp_path, model_server, inspect_offline):
             servers = re.findall(r"(?:-base-url |BASE_URL=|base_url=\")([^\s\"]+)", code)
             assert set(servers) <= {model_server.url}, "an example for another server must be marked"
             if page.name not in ("README.md", "report.md"):
-                code = re.sub(r"-m attribution (compare|stress)", r"\g<0> --no-report", code)
+                code = re.sub(r"(-m attribution|leakreplay) (compare|stress)", r"\g<0> --no-report", code)
             if block.language == "python":
                 run(sys.executable, "-c", code)
                 continue
