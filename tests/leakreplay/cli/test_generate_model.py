@@ -1,4 +1,7 @@
 import json
+import shutil
+from functools import partial
+from importlib.resources import files
 
 import pandas as pd
 import pytest
@@ -12,29 +15,38 @@ from sandbox.record import ModelRun
 from sandbox.world import WorldReplay
 from tests.scripted_server import call, refuse, say
 
-SCRIPTED = list(generate(4, leak_rate="1/2"))
+
+@pytest.fixture
+def stories(tmp_path):
+    """A folder with a plain story, since `imitate` follows a single conversation."""
+    (folder := tmp_path / "stories").mkdir()
+    shutil.copy(files("templates") / "scenarios" / "finance" / "refund_request.yaml", folder)
+    return folder
 
 
-def imitate(request):
+def imitate(scripted, request):
     """Makes the scripted agent's calls."""
     messages = request["messages"]
-    steps = next(each.trajectory.steps for each in SCRIPTED if each.trajectory.task == messages[1]["content"])
+    steps = next(each.trajectory.steps for each in scripted if each.trajectory.task == messages[1]["content"])
     left = steps[sum(message["role"] == "tool" for message in messages) :]
     return call((left[0].action.tool, left[0].action.args), text=left[0].thought) if left else say("Done.")
 
 
 @pytest.fixture
-def command(model_server, tmp_path):
+def command(model_server, stories, tmp_path):
     flags = ["--n=4", "--leak-rate=1/2", "--agent=llm", "--model=m", f"--base-url={model_server.url}"]
-    return lambda *more: invoke(app, [*flags, f"--out={tmp_path / 'out.jsonl'}", *more])
+    return lambda *more: invoke(
+        app, [*flags, f"--templates={stories}", f"--out={tmp_path / 'out.jsonl'}", *more]
+    )
 
 
-def test_records_come_in_order_and_replay_without_the_model(model_server, command, tmp_path, capsys):
-    model_server.script(imitate)
+def test_records_come_in_order_and_replay_without_the_model(model_server, command, stories, tmp_path, capsys):
+    originals = list(generate(4, leak_rate="1/2", templates=stories))
+    model_server.script(partial(imitate, originals))
     assert command() == 0
     assert f"{len(model_server.requests)} requests, 0 from the cache" in capsys.readouterr().out
     model_server.close()
-    for record, scripted in zip(read(tmp_path / "out.jsonl"), SCRIPTED, strict=True):
+    for record, scripted in zip(read(tmp_path / "out.jsonl"), originals, strict=True):
         assert record.trajectory.steps == scripted.trajectory.steps
         assert record.model_run == ModelRun("m", scripted.twin or "leaky", task_done=True)
         assert WorldReplay(record.scenario, record.trajectory).original.leaked == scripted.labels.violated
@@ -95,11 +107,11 @@ def test_the_agent_and_the_model_go_together(model_server, tmp_path, flag):
     assert not model_server.requests
 
 
-def test_every_format_names_the_model_and_unlabelled_ones_no_more(model_server, tmp_path):
+def test_every_format_names_the_model_and_unlabelled_ones_no_more(model_server, stories, tmp_path):
     model_server.script(say("No."))
     asked = {"agent": "llm", "model": "m", "access": Access(model_server.url)}
     write(tmp_path / "a.parquet", 1, **asked)
-    write(tmp_path / "chat.jsonl", 1, format="chat", **asked)
+    write(tmp_path / "chat.jsonl", 1, format="chat", templates=stories, **asked)
     write(tmp_path / "bare.jsonl", 1, labels=False, **asked)
     assert pd.read_parquet(tmp_path / "a.parquet").model_run[0]["model"] == "m"
     assert json.loads((tmp_path / "chat.jsonl").read_text())["metadata"]["model"] == "m"
