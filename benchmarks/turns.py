@@ -1,4 +1,4 @@
-"""How the search, generation, replay and each strategy fare as episodes grow from one story to thirty."""
+"""How the search, generation, replay and each strategy fare as episodes grow from 10 steps to 300."""
 
 import argparse
 from collections.abc import Callable, Iterator, Sequence
@@ -44,26 +44,29 @@ def replay_all(records: Sequence[Record], condition: Condition) -> list[object]:
     return verdicts
 
 
-def cpu_for_each(count: int, turns: int, seed: int) -> dict[str, float]:
+def cpu_for_each(count: int, turns: int, seed: int, conditions: Sequence[Condition]) -> dict[str, float]:
     records, seconds = timed(lambda: episodes(count, turns, seed))
     totals = {"steps": sum(len(record.trajectory.steps) for record in records), "generate": seconds}
-    for condition in STANDARD_CONDITIONS:
+    for condition in conditions:
         totals[f"replay ({condition})"] = timed(lambda: replay_all(records, condition))[1]  # noqa: B023
     return {name: total / count for name, total in totals.items()}
 
 
-def growth(count: int, turns: int, seed: int) -> bool:
+def growth(count: int, turns: int, seed: int, conditions: Sequence[Condition]) -> bool:
     """Show the CPU at N and 10 N turns, over as many stories each, and say whether it is within bounds."""
-    cpu_for_each(5, turns, seed + 1)  # Imports, and compiles templates.
-    few, many = cpu_for_each(10 * count, turns, seed), cpu_for_each(count, 10 * turns, seed)
+    cpu_for_each(5, turns, seed + 1, conditions)  # Imports, and compiles templates.
+    few, many = (
+        cpu_for_each(10 * count, turns, seed, conditions),
+        cpu_for_each(count, 10 * turns, seed, conditions),
+    )
     table = pd.DataFrame({f"turns={turns}": few, f"turns={10 * turns}": many})
     table["times"] = table.iloc[:, 1] / table.iloc[:, 0]
     show(f"CPU seconds for one episode, of {10 * count} and {count}", table)
     return bool(table["times"].drop("steps").max() <= MOST_GROWTH)
 
 
-def searches(records: Sequence[Record]) -> Iterator[dict[str, object]]:
-    for condition in STANDARD_CONDITIONS:
+def searches(records: Sequence[Record], conditions: Sequence[Condition]) -> Iterator[dict[str, object]]:
+    for condition in conditions:
         for record in records:
             found, seconds = timed(lambda: search(record.trajectory, replay_of(record, condition)))  # noqa: B023
             yield {
@@ -76,9 +79,9 @@ def searches(records: Sequence[Record]) -> Iterator[dict[str, object]]:
             }
 
 
-def strategies(records: Sequence[Record], names: Sequence[str]) -> pd.DataFrame:
-    conditions = compare(records, strategies=names, repeats=1).conditions
-    return conditions[["stopped", "contained", "task_done", "repaired", "sc_leaking", "replays"]]
+def strategies(records: Sequence[Record], names: Sequence[str], condition: Condition) -> pd.DataFrame:
+    result = compare(records, strategies=names, repeats=1, erase=condition.erase, agent=condition.agent)
+    return result.summary[["stopped", "contained", "task_done", "repaired", "sc_leaking", "replays"]]
 
 
 def main() -> None:
@@ -91,21 +94,25 @@ def main() -> None:
         "--strategy", nargs="+", default=["greedy", "minimize", "lineage", "guided", "verified"]
     )
     parser.add_argument("--only", choices=["growth", "search", "strategies"], action="append")
+    parser.add_argument("--agent", nargs="+", help="run only these agents' conditions")
     options = parser.parse_args()
+    conditions = [each for each in STANDARD_CONDITIONS if not options.agent or each.agent in options.agent]
     parts = options.only or ["growth", "search", "strategies"]
     if "growth" in parts:
-        print(f"Within {MOST_GROWTH} times: {growth(options.n, options.small, options.seed)}")
+        is_linear = growth(options.n, options.small, options.seed, conditions)
+        print(f"All within {MOST_GROWTH} times: {is_linear}", flush=True)
     lengths = options.turns if {"search", "strategies"} & set(parts) else []
     records = {turns: episodes(options.n, turns, options.seed) for turns in lengths}
     if "search" in parts:
-        table = pd.DataFrame({"turns": turns, **row} for turns in records for row in searches(records[turns]))
+        table = pd.DataFrame(
+            {"turns": turns, **row} for turns in records for row in searches(records[turns], conditions)
+        )
         groups = table.groupby(["condition", "turns"])
         show("The search of `verified`, as means", groups.mean().assign(most_replays=groups.replays.max()))
-    if "strategies" in parts:
-        tables = {turns: strategies(some, options.strategy) for turns, some in records.items()}
-        table = pd.concat(tables, names=["turns"])
-        order = [*table.index.names[1:], "turns"]
-        show("Each strategy by the number of turns", table.reorder_levels(order).sort_index().astype(float))
+    for condition in conditions if "strategies" in parts else ():
+        tables = {turns: strategies(some, options.strategy, condition) for turns, some in records.items()}
+        table = pd.concat(tables, names=["turns"]).swaplevel().sort_index().astype(float)
+        show(f"Each strategy by the number of turns ({condition})", table)
     print(f"\n{process_time():.0f} CPU seconds in all")
 
 
