@@ -1,6 +1,7 @@
 """How the search, generation, replay and each strategy fare as episodes grow from 10 steps to 300."""
 
 import argparse
+import gc
 from collections.abc import Callable, Iterator, Sequence
 from time import process_time
 from typing import TypeVar
@@ -10,7 +11,6 @@ import pandas as pd
 from attribution import compare
 from attribution.experiments.settings import STANDARD_CONDITIONS, Condition
 from attribution.search import Status, search
-from benchmarks.search import show
 from generator import generate
 from sandbox import Record, Replay
 from sandbox.settings import ReplaySettings
@@ -24,6 +24,10 @@ MOST_GROWTH = 12
 def timed(work: Callable[[], T]) -> tuple[T, float]:
     started = process_time()
     return work(), process_time() - started
+
+
+def show(title: str, table: pd.DataFrame) -> None:
+    print(f"\n{title}\n{table.round(3).to_string()}", flush=True)
 
 
 def episodes(count: int, turns: int, seed: int) -> list[Record]:
@@ -46,7 +50,8 @@ def replay_all(records: Sequence[Record], condition: Condition) -> list[object]:
 
 def cpu_for_each(count: int, turns: int, seed: int, conditions: Sequence[Condition]) -> dict[str, float]:
     records, seconds = timed(lambda: episodes(count, turns, seed))
-    totals = {"steps": sum(len(record.trajectory.steps) for record in records), "generate": seconds}
+    steps = [step for record in records for step in record.trajectory.steps]
+    totals = {"steps": len(steps), "tokens": sum(step.tokens for step in steps), "generate": seconds}
     for condition in conditions:
         totals[f"replay ({condition})"] = timed(lambda: replay_all(records, condition))[1]  # noqa: B023
     return {name: total / count for name, total in totals.items()}
@@ -55,14 +60,15 @@ def cpu_for_each(count: int, turns: int, seed: int, conditions: Sequence[Conditi
 def growth(count: int, turns: int, seed: int, conditions: Sequence[Condition]) -> bool:
     """Show the CPU at N and 10 N turns, over as many stories each, and say whether it is within bounds."""
     cpu_for_each(5, turns, seed + 1, conditions)  # Imports, and compiles templates.
+    gc.freeze()  # Else a collection of all that is charged to whichever part it falls in.
     few, many = (
         cpu_for_each(10 * count, turns, seed, conditions),
         cpu_for_each(count, 10 * turns, seed, conditions),
     )
     table = pd.DataFrame({f"turns={turns}": few, f"turns={10 * turns}": many})
     table["times"] = table.iloc[:, 1] / table.iloc[:, 0]
-    show(f"CPU seconds for one episode, of {10 * count} and {count}", table)
-    return bool(table["times"].drop("steps").max() <= MOST_GROWTH)
+    show(f"The size and CPU seconds of one episode, as means of {10 * count} and {count}", table)
+    return bool(table["times"].drop(["steps", "tokens"]).max() <= MOST_GROWTH)
 
 
 def searches(records: Sequence[Record], conditions: Sequence[Condition]) -> Iterator[dict[str, object]]:
