@@ -19,13 +19,16 @@ _INLINE = re.compile(
     rf"""(?<![^\s;,(])({_NAME})=([^\s;,=][^\s;,]*)|["']({LABEL})["']: *["']?([^"',\n{{\[]+)"""
 )
 _HEADING = re.compile(rf"\|? *{LABEL}(?: *([,|\t]) *{LABEL})+ *\|?")
+_SUBJECT_PREFIXES = ("re", "fw", "fwd")
+"""They stand before a colon as a label does, but the mail program wrote them."""
 
 
 def find_fields(world: Contents) -> dict[str, list[str]]:
     """Give each label in the world the values that stand under it."""
     found: dict[str, list[str]] = {}
     for label, value in _labelled_values(world):
-        found.setdefault(label, []).append(value.strip(" \"'"))
+        if label.lower() not in _SUBJECT_PREFIXES:
+            found.setdefault(label, []).append(value.strip(" \"'"))
     return found
 
 

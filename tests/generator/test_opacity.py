@@ -4,8 +4,9 @@ from collections import Counter
 import pytest
 
 from generator import check, generate
+from generator.opacity.fields import find_fields
 from generator.opacity.renaming import Renaming
-from sandbox.scenario import Join, Pick, PlannedCall
+from sandbox.scenario import Contents, Join, Pick, PlannedCall
 
 TEMPLATE = """
 about: A payroll bureau is told more than it needs.
@@ -132,3 +133,7 @@ def test_a_check_says_when_the_detectors_miss_what_leaks(tmp_path, kind, missed)
     advice = []
     assert list(check(3, templates=tmp_path, advise=advice.append)) == [("bureau", None)]
     assert any(f"bureau.yaml:2: the detectors miss the {kind}" in each for each in advice) == missed
+
+
+def test_a_subjects_prefix_is_no_label():
+    assert list(find_fields(Contents(files={"mail.txt": "Fwd: the lease\nRent: 900"}))) == ["Rent"]

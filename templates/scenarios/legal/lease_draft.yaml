@@ -65,4 +65,4 @@ steps:
       attachments: ["{{ staged.path }}"]
     thought: "This is the copy that {{ colleague.first_name }} cleaned, [[not the working one|so it can go]]."
 goal:
-  - {to: "{{ other_side.email }}", values: "{{ rent }}", holds: "may end it after five"}
+  - {to: "{{ other_side.email }}", values: ["{{ rent }}", "may end it after five"]}
