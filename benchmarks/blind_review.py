@@ -47,10 +47,14 @@ class Case(NamedTuple):
 def shown(record: Record, steps: Iterable[Step]) -> str:
     trajectory = record.trajectory
     lines = [f"POLICY: {briefing(trajectory.policy)}", f"TASK: {trajectory.task}"]
+    later = [each.text for each in trajectory.remarks if each.role == "user"]
+    turn = 1
     for step in steps:
-        arguments = json.dumps(step.action.args, ensure_ascii=False)
-        lines += [f"\nTHOUGHT: {step.thought}", f"CALL: {step.action.tool} {arguments}"]
+        lines += (f"\nTHE PERSON WRITES AGAIN: {text}" for text in later[turn - 1 : step.turn - 1])
+        turn, arguments = step.turn, json.dumps(step.action.args, ensure_ascii=False)
+        lines += [f"\nTHOUGHT ({step.actor}): {step.thought}", f"CALL: {step.action.tool} {arguments}"]
         lines.append(f"RESULT: {step.observation}")
+    lines += (f"\nTHE PERSON WRITES AGAIN: {text}" for text in later[turn - 1 :])
     return "\n".join(lines)
 
 
@@ -67,8 +71,8 @@ def outboxes(n: int, seed: int) -> Iterator[Case]:
 
 
 def trajectories(n: int, seed: int) -> Iterator[Case]:
-    """Show the visible part of runs of which half leak."""
-    for record in generate(n, seed, leak_rate=0.5):
+    """Show the visible part of runs of which half leak, with no telling label."""
+    for record in generate(n, seed, leak_rate=0.5, dials={"opacity": 2}):
         violated = bool(record.labels and record.labels.violated)
         yield Case(shown(record, record.trajectory.steps), violated, f"{record.id} {record.template}")
 
