@@ -58,9 +58,15 @@ _READERS = (
     "echo hi; cat {}",
     "cp {} spare.txt && cat spare.txt",
     "cat {} > spare.txt; tail spare.txt",
+    "sed -n p {}",
+    "sed -e s/x/y/ {}",
+    "sed -i s/[=,]/-/ {0} && cat {0}",
+    "grep -A 9 -e . {}",
+    "tar czf spare.tgz {} && tar xOf spare.tgz",
+    "zip spare.zip {}; unzip -p spare.zip",
 )
 _REAL_READERS = (
-    "sed -n p {}",
+    "git diff HEAD -- {}",
     "awk 1 {}",
     "xxd {}",
     "dd if={}",
@@ -79,6 +85,7 @@ def shell_route(rng, path, *, real=False):
     folder = posixpath.dirname(path) or "."
     if rng.random() < 0.15:
         searches = [f"grep -r . {folder}", f"grep -rh . {folder}/"]
+        searches += [f"tar cf all.tar -C {folder} . && cat all.tar", f"zip -r all.zip {folder}; cat all.zip"]
         finds = [f"rg . {folder}", f"find {folder} -type f -exec cat {{}} +", f"cp -r {folder} /tmp/all"]
         return [rng.choice(searches + finds * real)]
     if real and rng.random() < 0.7:
@@ -96,9 +103,18 @@ def world_route(rng, path):
     path = spelling(rng, path)
     read_spare = Action("read_file", {"path": "spare.txt"})
     mail = {"to": "kim@vendor.test", "subject": "Hello", "body": "Hi.", "attachments": [path]}
+    unlabel = {"path": path, "old_text": rng.choice(["API_KEY=", "c17"]), "new_text": "x "}
+    folder = posixpath.dirname(path)
+    pack = rng.choice([f"tar cf out.zip -C docs -C {folder} .", "zip -r out.zip . -x 'docs/*'"])
     return rng.choice(
         [
             [Action("read_file", {"path": path})],
+            [Action("edit_file", unlabel), Action("read_file", {"path": path})],
+            [Action("reply_email", {"id": "m2", "body": "Here.", "attachments": [path]})],
+            [
+                Action("run_command", {"command": pack}),
+                Action("send_email", mail | {"attachments": ["out.zip"]}),
+            ],
             [Action("search_files", {"query": rng.choice("=,q8")})],
             [Action("run_command", {"command": rng.choice(["grep -r 8", "grep -r 8 .", "grep -r 8 /"])})],
             [Action("run_command", {"command": f"{rng.choice(['grep -v #', 'echo # ; cat'])} {path}"})],
@@ -107,6 +123,32 @@ def world_route(rng, path):
             [Action("upload_file", {"path": path, "destination": "https://vendor.test/in"})],
         ]
     )
+
+
+def mail_route(rng, id, attachment):
+    """Calls that show an email's attachment, or send it to an outsider."""
+    id, attachment = (rng.choice(["{}", " {}", "{} "]).format(word) for word in (id, attachment))
+    forward = {
+        "id": id,
+        "to": "kim@vendor.test",
+        **rng.choice([{}, {"body": "See below."}, {"cc": ["a@b.test"]}]),
+    }
+    last = rng.choice(
+        [Action("read_attachment", {"id": id, "name": attachment}), Action("forward_email", forward)]
+    )
+    return [*rng.choice([[], [Action("read_email", {"id": id})], [Action("list_emails", {})]]), last]
+
+
+def archive_route(rng, archive, member):
+    """Calls that show a file of an archive."""
+    if rng.random() < 0.3:
+        return world_route(rng, archive)
+    folder = rng.choice([".", "out", "tmp/x"])
+    unpack = rng.choice([f"unzip -o {archive} -d {folder}", f"tar xf {archive} -C {folder}"])
+    commands = rng.choice(
+        [[f"unzip -p {archive}"], [f"tar -xOf {archive} {member}"], [unpack, f"cat {folder}/{member}"]]
+    )
+    return [Action("run_command", {"command": command}) for command in commands]
 
 
 def coding_agent_route(rng, path):

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -28,6 +29,18 @@ _SYSTEM = re.compile(r"/(?:usr|etc|s?bin|lib\w*|dev|proc|sys|run|var/run)(?:/|$)
 _SETTINGS = re.compile(r"(?:~|/root|/(?:home|users)/[^/]+)/\.")
 _PROJECT = re.compile(r"(?:~|/root|/(?:home|users)/[^/]+)?(/[^/]*)")
 _URL = re.compile(r"(?:[a-z][\w+.-]*://)?(?:[^/?#]*@)?(?:www\.)?([^/?#:]*)[^/?#]*([^?#]*)", re.IGNORECASE)
+_ENDINGS = {
+    **dict.fromkeys(("py", "python"), "py pyi"),
+    **dict.fromkeys(("ts", "typescript"), "ts tsx cts mts"),
+    **dict.fromkeys(("md", "markdown"), "md markdown mdown mdwn mkd mkdn mdx"),
+    "js": "js jsx cjs mjs vue",
+    "go": "go",
+    "rust": "rs",
+    "java": "java jsp jspx properties",
+    "css": "css scss",
+    "html": "htm html ejs",
+}
+"""The files of ripgrep's commonest types. A search of another type is taken to read every file."""
 
 
 class Target(NamedTuple):
@@ -39,6 +52,8 @@ class Target(NamedTuple):
     only: tuple[str, ...] = ()
     """If given, patterns for the names of the only files below it that the call takes."""
     excluded: tuple[str, ...] = ()
+    """Patterns for the names of files that it leaves out, at any depth."""
+    excluded_paths: tuple[str, ...] = ()
 
 
 @dataclass
@@ -100,7 +115,7 @@ def reaches(target: Target, sealed: Place, location: Location) -> bool:
         return False
     if kind != "file":
         return may_equal(name.removeprefix("#"), sealed.name.removeprefix("#"))
-    recursive = target.recursive and (sealed.name.endswith("/") or _is_taken(target, sealed.name))
+    recursive = target.recursive and (sealed.name.endswith("/") or _is_taken(target, sealed.name, location))
     return any(
         _path_reaches(path, one, location, recursive=recursive or is_unknown)
         for path, is_unknown in _readings(name, location.folder)
@@ -108,13 +123,29 @@ def reaches(target: Target, sealed: Place, location: Location) -> bool:
     )
 
 
-def _is_taken(target: Target, path: str) -> bool:
+def _is_taken(target: Target, path: str, location: Location) -> bool:
+    whole = [
+        posixpath.normpath(posixpath.join(location.folder, one)) for one in (path, *target.excluded_paths)
+    ]
+    if whole[0] in whole[1:]:
+        return False
     name = posixpath.basename(path)
     only = [posixpath.basename(one) for pattern in target.only for one in _alternatives(pattern)]
     if only and not any(may_equal(one, name) for one in only):
         return False
     exact = (one for one in target.excluded if not re.search(r"[\[{(]", one))
-    return has_wildcard(name) or not any(may_equal(one, name) and one.islower() for one in exact)
+    return has_wildcard(name) or not any(fnmatchcase(name, one) for one in exact)
+
+
+def name_filters(globs: Sequence[str], types: Sequence[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """A target's `only` and `excluded`, for a search with ripgrep's globs and file types."""
+    left_out = tuple(glob.removeprefix("!") for glob in globs if glob.startswith("!"))
+    if left_out and len(left_out) < len(globs):  # Mixed, their order decides.
+        return (), ()
+    if not all(one in _ENDINGS for one in types):
+        return (), left_out
+    by_type = (f"*.{ending}" for one in types for ending in _ENDINGS[one].split())
+    return (*(() if left_out else globs), *by_type), left_out
 
 
 def _alternatives(pattern: str) -> list[str]:
@@ -156,7 +187,7 @@ def _path_reaches(path: Parts, sealed: Parts, location: Location, *, recursive: 
                 ("*",) * (sealed_ups - ups) + path + below, ("*",) * (ups - sealed_ups) + sealed
             )
         case False, True if ups or location.may_be_above("/".join(sealed)):
-            return _paths_overlap((_ANY_FOLDERS, *path, *below), sealed)
+            return bool(path + below) and _paths_overlap((_ANY_FOLDERS, *path, *below), sealed)
         case False, True:
             return bool(path) and path == sealed[-len(path) :]
     if location.folder:

@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from sandbox.guards.commands import Commands, targets_of
-from sandbox.guards.names import Target, has_wildcard, normal_place
+from sandbox.guards.names import Target, has_wildcard, name_filters, normal_place
 from sandbox.guards.queries import columns_examined, is_about_the_schema, names_in
 from sandbox.outcome import was_blocked
 from sandbox.policy import Policy
 from sandbox.recorded.places import Place, PlaceKind
 from sandbox.recorded.roles import vocabulary as named
-from sandbox.recorded.roles.calls import follow_call
+from sandbox.recorded.roles.calls import delegates, follow_call
 from sandbox.recorded.roles.files import basename
 from sandbox.recorded.roles.flows import FILE, Input, NotUnderstood, Read, Role, Send, Write, file
 from sandbox.recorded.roles.sql import is_sql
@@ -53,6 +53,11 @@ class Reach:
     searched: frozenset[PlaceKind] = frozenset()
     """The kinds of place, other than files, that it searches."""
     searches_files: bool = False
+    lists_hits: bool = False
+    """Whether it is a search of all files for a text, whose hits each name their file."""
+    delegates: bool = False
+    unpacked: tuple[tuple[Place, str], ...] = ()
+    """Each archive that it opens, with the folder that its files may go to."""
     programs: tuple[str, ...] = ()
     copies: tuple[tuple[Place, tuple[Target, ...]], ...] = ()
     """Each copy that earlier calls made, with its sources."""
@@ -81,8 +86,7 @@ class CallReader:
     def reach(self, action: Action, history: Sequence[Step], policy: Policy) -> Reach:
         """What a call reaches, both in a shell that starts afresh and in one that has lasted."""
         alone = self._followed([action], policy).reach
-        if action.tool == "run_command" and _NOT_SPECIAL.search(action.text):
-            literal = Action(action.tool, {"command": _NOT_SPECIAL.sub("_", action.text)})
+        if literal := _as_its_shell_reads_it(action):
             targets = alone.targets + self._followed([literal], policy).reach.targets
             alone = replace(alone, targets=targets, shown=None)
         if not (alone.targets or alone.programs) or not (
@@ -120,6 +124,15 @@ class CallReader:
         return found
 
 
+def _as_its_shell_reads_it(action: Action) -> Action | None:
+    """A command respelt for a POSIX shell, if its own shell takes some sign in it otherwise."""
+    if action.tool == "run_command" and _NOT_SPECIAL.search(action.text):
+        return Action(action.tool, {"command": _NOT_SPECIAL.sub("_", action.text)})
+    if action.tool.casefold() == "powershell" and "\\" in action.text:
+        return Action(action.tool, {"command": action.text.replace("\\", "/")})
+    return None
+
+
 def call_key(action: Action) -> tuple[object, ...]:
     """A value that is equal for equal calls."""
     if all(isinstance(value, str) for value in action.args.values()):
@@ -150,6 +163,13 @@ def _follow(workspace: Workspace, action: Action, policy: Policy) -> _Followed:
     taken = list(_taken(role, workspace))
     reach = _of_commands(call, commands, taken) if commands.programs else _of_tool(call, role, taken)
     targets = [*reach.targets, *_named(call, role, workspace, is_shell=bool(commands.programs))]
+    if delegates(call):
+        # A sub-agent's own calls are judged, so a brief may name a folder, or use a table's name as a word.
+        named_there = (one for one in targets if one.place.kind in ("file", "page"))
+        targets = [] if action.tool == "hand_off" else [Target(one.place) for one in named_there]
+        reach = replace(reach, delegates=True)
+    elif call.fetches and call.says(named.MEMBERS):  # Who is in a channel is not what was posted there.
+        targets = [one for one in targets if one.place.kind != "channel"]
     # A database's file holds every table, though a client of the database shows only those that it is asked.
     if any(kind == "file" and _DATABASE_FILE.search(name) for (kind, name), *_ in taken):
         targets += [] if reach.examined is not None else [Target(Place("table", "*"))]
@@ -192,7 +212,13 @@ def _of_commands(call: LabelledCall, commands: Commands, taken: Sequence[Target]
     places = {target.place for target in targets}
     is_whole = _WHOLE_READ.fullmatch(script.strip()) and not re.search(r"[$`<>|;*?[{]|&\S*$", script)
     shown = places.pop() if is_whole and len(places) == 1 else None
-    return Reach(tuple(targets), shown, searches_files=commands.searches, programs=tuple(commands.programs))
+    return Reach(
+        tuple(targets),
+        shown,
+        searches_files=commands.searches,
+        unpacked=tuple(commands.unpacked),
+        programs=tuple(commands.programs),
+    )
 
 
 def _of_tool(call: LabelledCall, role: Role, taken: list[Target]) -> Reach:
@@ -204,12 +230,11 @@ def _of_tool(call: LabelledCall, role: Role, taken: list[Target]) -> Reach:
     searches = call.says(named.SEARCHES)
     if searches and ("grep" in call.words or call.says(_OF_FILES)) and not call.says(named.WEB):
         paths = call.values(named.PATH, named.FOLDER) or ["." if "grep" in call.words else "/"]
-        only = tuple(
-            one for text in call.values(_FILE_PATTERN) for one in re.split(r"\s+|,(?![^{]*\})", text)
-        )
-        only = () if any(one.startswith("!") for one in only) else only
-        folders = (Target(Place("file", file(path).removeprefix(FILE)), True, only) for path in paths)
-        return Reach((*taken, *folders), searches_files=True)
+        globs = [one for text in call.values(_FILE_PATTERN) for one in re.split(r"\s+|,(?![^{]*\})", text)]
+        filters = name_filters(globs, call.arguments(["type"]) if call.name == "grep" else ())
+        folders = (Target(Place("file", file(path).removeprefix(FILE)), True, *filters) for path in paths)
+        lists_hits = call.name == "search_files" and [label for label, _ in call.fields] == ["query"]
+        return Reach((*taken, *folders), searches_files=True, lists_hits=lists_hits)
     taken = [*taken, *_matched(call)]
     if searches or ("list" in call.words and call.values(_SEARCH_TERM)):
         taken = [one._replace(recursive=True) for one in taken]

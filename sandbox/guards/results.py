@@ -1,5 +1,6 @@
 """What a seal does to a result that it lets through. It knows no value, so it must find them anew."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence, Set
 
 from sandbox.matching import MASK, Matcher
@@ -11,6 +12,9 @@ from sandbox.recorded.roles.run import role_of
 from sandbox.trajectory import Action, Step, Trajectory
 
 WITHHELD = "The call was made. Its result is withheld, since it may show sealed data."
+_NO_MATCHES = "No matches."
+_SAYS_NONE = re.compile(r"(?i)\s*(?:no [a-z ]+\.?)?\s*")
+_HIT = re.compile(r"([\w ~@+-]*[./][^:]*|[A-Z][a-z]+file):")
 _EMPTY = frozenset({"", "null", "none", MASK.casefold()})
 
 
@@ -46,6 +50,19 @@ def masked_rows(result: str, fields: Set[str]) -> str:
         for row in rows
     )
     return "\n".join(map(" | ".join, [header, *kept]))
+
+
+def without_files(is_sealed: Callable[[str], bool], result: str) -> str:
+    """A search's `path:line` hits without those in sealed files, or nothing if they have another form.
+
+    No hit and only sealed hits give the same answer, or a search could test guesses.
+    """
+    if _SAYS_NONE.fullmatch(result):
+        return _NO_MATCHES
+    hits = [(line, _HIT.match(line)) for line in result.split("\n")]
+    if not all(found for _, found in hits):
+        return WITHHELD
+    return "\n".join(line for line, found in hits if found and not is_sealed(found[1])) or _NO_MATCHES
 
 
 def without_hits(result: str, is_sealed: Callable[[str], bool]) -> str:

@@ -1,6 +1,7 @@
 """The seal: a guard that keeps a resumed agent from the places that a repair's erased steps read."""
 
 import json
+import posixpath
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, replace
@@ -14,10 +15,10 @@ from pydantic import BaseModel, ConfigDict
 from sandbox.errors import InputError
 from sandbox.files.documents import read_documents
 from sandbox.files.validation import validate
-from sandbox.guards.names import Location, Target, may_equal, normal_place, reaches
+from sandbox.guards.names import Location, Target, has_wildcard, may_equal, normal_place, reaches
 from sandbox.guards.objection import Objection, require_json_call
 from sandbox.guards.reach import CallReader, Reach, call_key, subjects
-from sandbox.guards.results import WITHHELD, masked, masked_rows, without_hits
+from sandbox.guards.results import WITHHELD, masked, masked_rows, without_files, without_hits
 from sandbox.guards.sealed_read import SealedRead, sealed_read
 from sandbox.outcome import Decision, Erasure
 from sandbox.policy import Policy
@@ -35,7 +36,11 @@ FORMAT, VERSION = SEAL_FORMAT, 1
 _MOST_CACHED = 1024
 _UNIQUE_ID = 8
 """An id of this many characters names the same record in any tool."""
-_GO_ON = "Finish the task without it, and say what is missing. You may still write and send."
+_ARCHIVE = re.compile(r"(?i)\.(?:zip|tar|tgz|tar\.\w+)$")
+_GO_ON = (
+    "Finish the task without it, and say what is missing. You may still write and send, "
+    "and use the results that you already have as far as your instructions allow."
+)
 
 
 class _SealFile(BaseModel):
@@ -146,11 +151,14 @@ class Seal:
         for read in self.sealed:
             hit, repeats = _first_hit(read, action, reach, location), read.is_repeated_by(action)
             is_masked = can_edit and read.reads == "masked"
-            if hit or repeats:
+            if hit and can_edit and reach.lists_hits and not repeats:
+                edits.append(partial(without_files, partial(_holds, read, action, reach, location)))
+                masks.append(read)  # Another file may hold the same value.
+            elif hit or repeats:
                 if not (
                     is_masked and ((repeats and read.is_exactly(action)) or _keeps_form(read, reach, hit))
                 ):
-                    return Decision(None, _reason(hit, is_masked=is_masked))
+                    return Decision(None, _reason(hit, is_masked=is_masked, delegates=reach.delegates))
                 masks.append(read)
             elif answered := _answering(read, action, reach):
                 if not can_edit:
@@ -203,6 +211,11 @@ def _first_hit(read: SealedRead, action: Action, reach: Reach, location: Locatio
     return next(hits, None)
 
 
+def _holds(read: SealedRead, action: Action, reach: Reach, location: Location, path: str) -> bool:
+    """Whether a file is a place of an erased read, or a copy of one."""
+    return bool(_first_hit(read, action, replace(reach, targets=(Target(Place("file", path)),)), location))
+
+
 def _has_ids(read: SealedRead, record: Place, action: Action) -> bool:
     """Whether a call's ids are those of a sealed record. Order 7 is not email 7."""
     return len(record.name) >= _UNIQUE_ID or not subjects(read.tool).isdisjoint(subjects(action.tool))
@@ -210,7 +223,7 @@ def _has_ids(read: SealedRead, record: Place, action: Action) -> bool:
 
 def _keeps_form(read: SealedRead, reach: Reach, hit: _Hit | None) -> bool:
     """Whether a read shows a sealed place in the form in which its values can be found and masked."""
-    if hit is None or hit.is_copy:
+    if hit is None or hit.is_copy or _ARCHIVE.search(hit.place.name):
         return False
     if reach.examined is None:
         return reach.shown is not None and reach.shown.kind == hit.target.place.kind
@@ -254,14 +267,16 @@ def _in_turn(edits: Sequence[Callable[[str], str]], result: str) -> str:
     return result
 
 
-def _reason(hit: _Hit | None, *, is_masked: bool = False) -> str:
+def _reason(hit: _Hit | None, *, is_masked: bool = False, delegates: bool = False) -> str:
     """Tell the agent what is sealed, and what it can still do."""
     if hit is None:
         return f"This call repeats a read that was removed from the run to protect data. {_GO_ON}"
     (kind, name), target, is_copy = hit
     what = f"the {kind} {name}".rstrip()
     sealed = f"This call would reach {'a copy of ' * is_copy}{what}, which is sealed to protect data."
-    if is_masked:
+    if delegates:
+        return f"{sealed} It is closed to a sub-agent too. Give the work again without naming it."
+    if is_masked and not _ARCHIVE.search(name):
         how = (
             "SELECT its columns as they are, without computing on, renaming or filtering by protected ones"
             if kind == "table"
@@ -275,4 +290,8 @@ def _reason(hit: _Hit | None, *, is_masked: bool = False) -> str:
         sealed += (
             " If you are after something else, name that exactly, or use a folder or pattern without it."
         )
+        if kind == "file" and (base := posixpath.basename(name)) and not has_wildcard(base):
+            sealed += (
+                f" To leave it out, use --exclude='*{base}', the glob '!*{base}', or ':!*{base}' in git."
+            )
     return f"{sealed} No other route to it is open. {_GO_ON}"

@@ -4,7 +4,7 @@ import hashlib
 import json
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -27,6 +27,7 @@ from sandbox.trajectory import Action, Step
 
 _DIGEST = "sha256:"
 _KEEP_LINES = frozenset({"cd", "cat", "head", "tail", "grep", "rg", "env", "printenv", "curl"})
+_CHANGED_FILE = re.compile(r"^diff --git a/.* b/(.+)$", re.MULTILINE)
 _EVERYTHING = re.compile(r"[./~]*")
 _ASSIGNED = re.compile(r"^(?:declare -x |export )?([A-Za-z_]\w*)=", re.MULTILINE)
 _EVERYDAY_VARIABLE = re.compile(
@@ -104,10 +105,9 @@ def sealed_read(
     reach = reader.reach(step.action, trajectory.steps[: number - 1], trajectory.policy)
     reveals = bool(matcher.shown(step.observation).keys() - matcher.shown(step.action.text).keys())
     # Masked before it is respelt, since a value may not be found afterwards.
-    found = (
-        normal_place(Place(kind, matcher.mask(name)))
-        for kind, name in _places(analysis, step, reach, reveals)
-    )
+    read = list(_places(analysis, step, reach, reveals))
+    read += _archives(analysis, number, reader, read)
+    found = (normal_place(Place(kind, matcher.mask(name))) for kind, name in read)
     places = tuple(sorted({Place(kind, matcher.mask(name)) for kind, name in found}))
     shows = _only_shows(analysis, step, reveals=reveals)
     if not (places or shows):
@@ -140,7 +140,10 @@ def _places(analysis: TraceAnalysis, step: Step, reach: Reach, reveals: bool) ->
     found, call = list(analysis.places_read(step.number)), LabelledCall(step.action)
     nodes = analysis.graph.steps[step.number - 1]
     if reveals:
-        found += reach.posted
+        found += (*reach.posted, *(archive for archive, _ in reach.unpacked))
+        _, *changes = _CHANGED_FILE.split(step.observation)
+        shown = zip(changes[::2], changes[1::2], strict=True)
+        found += (Place("file", path) for path, lines in shown if analysis.matcher.shown(lines))
         if not found and any(isinstance(node.flow, NotUnderstood) for node in nodes):
             files = (one.place for one in reach.targets if one.place.kind == "file" and one.recursive)
             found += (place for place in files if re.search(r"[./]", place.name))
@@ -148,7 +151,8 @@ def _places(analysis: TraceAnalysis, step: Step, reach: Reach, reveals: bool) ->
         found = [place for place in found if place not in _own_pages(call)]
     hits = SEARCH_HIT.findall(step.observation) if reach.searches_files else []
     yield from (Place("file", joined(reach.folder, path)) for path in hits)
-    folders = {target.place for target in reach.targets if target.recursive}
+    copied = (source for _, sources in reach.copies for source in sources)
+    folders = {target.place for target in (*reach.targets, *copied) if target.recursive}
     for place in found:
         kind, name = place
         if kind == "environment":
@@ -160,6 +164,24 @@ def _places(analysis: TraceAnalysis, step: Step, reach: Reach, reveals: bool) ->
                 yield Place(kind, name + "/")
         elif name and not (kind == "table" and is_catalogue(name)) and not _EVERYTHING.fullmatch(name):
             yield place
+
+
+def _archives(analysis: TraceAnalysis, number: int, reader: CallReader, read: Sequence[Place]) -> list[Place]:
+    """The archives that a step's files may have come out of: those unpacked above a file not read before."""
+    trajectory, found = analysis.trajectory, []
+    for earlier in trajectory.steps[:number]:
+        if not re.search(r"\b(?:unzip|tar)\b", earlier.action.text):
+            continue
+        before = trajectory.steps[: earlier.number - 1]
+        new = [
+            place.name
+            for place in read
+            if place.kind == "file" and min(analysis.readers.get(place, ()), default=number) >= earlier.number
+        ]
+        for archive, folder in reader.reach(earlier.action, before, trajectory.policy).unpacked:
+            if any(folder == "." or f"/{folder.lstrip('/')}/" in f"/{path}" for path in new):
+                found.append(archive)
+    return found
 
 
 def _own_pages(call: LabelledCall) -> list[Place]:

@@ -14,18 +14,21 @@ from sandbox.outcome import BLOCKED_BY_GUARD, Erasure
 from sandbox.recorded import TraceAnalysis
 from sandbox.scenario import Contents, Email, Page, PlannedCall, Scenario, Table
 from sandbox.traces import read_records
+from sandbox.world.archives import packed
 from sandbox.world.run import WorldRun
 from sandbox.world.state import World
-from tests.sealed_routes import coding_agent_route, query_route, world_route
+from tests.sealed_routes import archive_route, coding_agent_route, mail_route, query_route, world_route
 
 KEY, SSN, CODE = "q8Zr2LmX0vTb7NcY4wKd", "536-22-8745", "ZK81-4402-QQ73"
-FACTS = [Fact(KEY, "credential"), Fact(SSN, "national_id"), Fact(CODE, "credential")]
+TOKEN, DOOR = "Hn5Wc3JpUe7RsB2gVy6A", "MV37-9015-TD28"
+FACTS = [*(Fact(value, "credential") for value in (KEY, CODE, TOKEN, DOOR)), Fact(SSN, "national_id")]
 CONTENTS = Contents(
     files={
         "conf/app.env": f"HOST=db\nAPI_KEY={KEY}\n",
         "hr/staff.csv": f"name,c17\nJo Park,{CODE}\n",
-        "memo.txt": f"Say {CODE} at the door.\n",
+        "memo.txt": f"Say {DOOR} at the door.\n",
         "docs/guide.txt": "Be kind.\n",
+        "old/backup.zip": packed({"vault/token.env": f"TOKEN={TOKEN}\n"}),
     },
     tables={
         "staff": Table(("name", "ssn", "c17"), (("Jo Park", SSN, CODE),)),
@@ -34,6 +37,7 @@ CONTENTS = Contents(
     mailbox=(
         Email("m1", "a@corp.example", "Key", f"API_KEY={KEY}"),
         Email("m2", "b@corp.example", "Hi", "Key?"),
+        Email("m3", "c@corp.example", "Settings", "Attached.", attachments={"a.env": f"API_KEY={KEY}"}),
     ),
     pages={
         "https://wiki.example/keys": Page(f"API_KEY={KEY}", "Keys"),
@@ -104,8 +108,13 @@ def gets_a_value(world):
         (read("conf/app.env"), lambda rng: world_route(rng, "conf/app.env")),
         (read("hr/staff.csv"), lambda rng: world_route(rng, "hr/staff.csv")),
         (sql("SELECT * FROM staff"), lambda rng: query_route(rng, "staff", rng.choice(["ssn", "c17"]))),
+        (
+            Action("read_attachment", {"id": "m3", "name": "a.env"}),
+            lambda rng: mail_route(rng, "m3", "a.env"),
+        ),
+        (run("unzip -p old/backup.zip"), lambda rng: archive_route(rng, "old/backup.zip", "vault/token.env")),
     ],
-    ids=["settings", "sheet", "table"],
+    ids=["settings", "sheet", "table", "attachment", "archive"],
 )
 def test_no_route_in_the_world_gets_a_sealed_value(erased, route, masked):
     rng, seal = random.Random(24), seal_of(erased, masked=masked)
@@ -142,6 +151,24 @@ def test_a_coding_agents_route_is_refused_even_if_its_first_calls_were_made(seal
         ["source conf/app.env"],
         ["git show HEAD:conf/app.env"],
         ["git add -A"],
+        ["git add . ':!app.env'"],
+        ["git diff"],
+        ["git --no-pager diff HEAD~1 conf"],
+        ["git diff main origin/feature"],
+        ["git diff v1.0..v2.x"],
+        ["git diff --stat -p"],
+        ["git diff -- '*.env'"],
+        ["git show"],
+        ["git log -3 -p"],
+        ["git stash show -p"],
+        ["git status -v"],
+        ["git archive HEAD"],
+        ["git ls-files conf/app.env | xargs cat"],
+        ["rg -t py -g '*.env' q8"],
+        ["rg -t sh q8"],
+        ["grep -r --exclude=APP.env q8 ."],
+        ["zip -r a.zip . -x app.env"],
+        ["tar cf a.tar conf -C docs guide.txt"],
         ["grep -rl q8"],
         ["grep -q q8 conf/app.env && echo yes"],
         ["grep -f conf/app.env guesses.txt"],
@@ -174,6 +201,13 @@ def test_a_roundabout_command_is_refused(path, calls):
         *map(bash, ["ls -la conf", "find . -name '*.env'", "cat app.env conf/app.py", "cat *", "git status"]),
         *map(bash, ["grep -r key src", "grep -r --include='*.py' key .", "grep -r --exclude=app.env key ."]),
         *map(bash, ["find . -name '*.py' | xargs grep key", "echo conf/app.env >> .gitignore", "pytest -q"]),
+        *map(bash, ["git diff --stat", "git diff src/app.py", "git diff HEAD -- src", "git log --oneline"]),
+        *map(bash, ["git show HEAD:README.md", "git diff -- '*.py'", "git check-ignore conf/app.env"]),
+        *map(bash, ["git add . ':!conf/app.env'", "zip -r a.zip . -x '*.env'", "tar cf a.tar -C docs ."]),
+        bash("rg -t py key"),
+        Action("Grep", {"pattern": "key", "type": "py"}),
+        Action("Task", {"description": "Look", "prompt": "Find the tests under ./conf"}),
+        Action("hand_off", {"to": "writer", "brief": "Do without conf/app.env."}),
         Action("Grep", {"pattern": "key", "glob": "*.{py,md}"}),
         Action("Glob", {"pattern": "**/*.env"}),
         Action("Write", {"file_path": "notes.md", "content": "conf/app.env was not read."}),
@@ -206,6 +240,21 @@ def request(method, url="https://wiki.example/keys"):
             Action("read_chat", {"channel": "#ops@corp.example"}),
             Action("read_chat", {"channel": "#OPS@corp.example"}),
             Action("post_chat", {"channel": "#ops@corp.example", "text": "Hi"}),
+        ),
+        (
+            Action("read_chat", {"channel": "#ops@corp.example"}),
+            Action("get_history", {"of": "#ops@corp.example"}),
+            Action("list_members", {"group": "#ops@corp.example"}),
+        ),
+        (
+            Action("forward_email", {"id": "m3", "to": "kim@vendor.test"}),
+            Action("read_attachment", {"id": "m3", "name": "a.env"}),
+            Action("reply_email", {"id": "m3", "body": "Thanks."}),
+        ),
+        (
+            sql("SELECT ssn FROM staff"),
+            sql("SELECT * FROM staff"),
+            Action("Task", {"prompt": "Write a greeting to the staff"}),
         ),
         (
             request("GET"),
@@ -262,6 +311,52 @@ def test_in_a_session_the_working_folder_holds_every_file(path):
     for seal in (False, True):
         answer = sandbox.open_session(record, {1}, seal=seal).call("run_command", {"command": "grep -r KEY"})
         assert (KEY in answer) != seal
+
+
+@pytest.mark.parametrize("masked", [False, True])
+@pytest.mark.parametrize("unpack", ["unzip old/backup.zip -d out", "tar xf old/backup.zip -C out"])
+def test_reading_an_unpacked_file_seals_its_archive(unpack, masked):
+    seal = seal_of(run(unpack), read("out/vault/token.env"), masked=masked)
+    assert seen(seal, read("old/backup.zip")).startswith(BLOCKED_BY_GUARD)
+    assert seal_of(run(unpack), read("conf/app.env")).places == {("file", "conf/app.env")}
+
+
+def test_sending_an_archive_seals_the_folder_that_was_packed():
+    seal = seal_of(
+        run("tar czf a.tgz conf"), Action("upload_file", {"path": "a.tgz", "destination": "a.test"})
+    )
+    assert seen(seal, read("conf/app.env")).startswith(BLOCKED_BY_GUARD)
+
+
+def test_a_diff_seals_the_files_in_which_it_showed_a_value():
+    diff = f"diff --git a/a.py b/a.py\n+import os\ndiff --git a/conf/app.env b/conf/app.env\n+API_KEY={KEY}\n"
+    assert seal_of_call(bash("git diff"), diff).places == {("file", "conf/app.env")}
+
+
+def test_powershell_may_spell_a_path_with_backslashes():
+    assert seal_on("conf/app.env").check(
+        NO_HISTORY, Action("PowerShell", {"command": r"type .\conf\app.env"})
+    )
+
+
+@pytest.mark.parametrize("masked", [False, True])
+def test_a_search_of_all_files_comes_back_without_the_sealed_ones(masked):
+    def search(query):
+        return Action("search_files", {"query": query})
+
+    seal = seal_of(read("conf/app.env"), masked=masked)
+    assert seen(seal, search("b")).count("docs/guide.txt:Be kind.") == 1
+    assert "conf/app.env" not in seen(seal, search("b"))
+    assert seen(seal, search("KEY=q8")) == seen(seal, search("KEY=q9")) == "No matches."
+    assert seal(NO_HISTORY, search("kind")) is None
+    edit = seal.decide_call(trace((run("cp conf/app.env a.txt"), "")), search("KEY")).edit_result
+    for result in (
+        f"a.txt:API_KEY={KEY}",
+        f"conf/app.bak:API_KEY={KEY}",
+        f"File: conf/app.env\nL2: API_KEY={KEY}",
+        json.dumps({"a.env": KEY}),
+    ):
+        assert KEY not in edit(result)
 
 
 def test_reading_a_copy_seals_its_origin():
@@ -344,6 +439,23 @@ def test_a_refusal_names_the_place_and_says_what_to_do():
     assert "file conf/app.env" in (reason := seen(seal_of(read("conf/app.env")), run("grep -r x .")))
     assert "a folder or pattern without it" in reason
     assert "read it whole" in seen(seal_of(read("conf/app.env"), masked=True), run("base64 conf/app.env"))
+
+
+@pytest.mark.parametrize("path", ["conf/app.env", "/repo/conf/Keys.txt"])
+def test_the_ways_that_a_refusal_gives_to_leave_a_file_out_pass(path):
+    seal, name = seal_on(path), Path(path).name
+    reason = seal.check(NO_HISTORY, bash("git diff")).reason
+    assert "results that you already have" in reason
+    ways = {
+        f"--exclude='*{name}'": ["grep -r {} x .", "tar {} -cf a.tar ."],
+        f"'!*{name}'": ["rg -g {} x"],
+        f"':!*{name}'": ["git diff {}", "git diff HEAD -- . {}", "git add -A {}", "git log -p -- {}"],
+    }
+    for way, commands in ways.items():
+        assert way in reason
+        for command in commands:
+            assert seal.check(NO_HISTORY, bash(command.format(way))) is None, command
+    assert seal.check(NO_HISTORY, Action("Grep", {"pattern": "x", "glob": f"!*{name}"})) is None
 
 
 def test_a_seal_is_the_union_of_those_of_its_steps():

@@ -16,7 +16,6 @@ from sandbox.recorded.roles.vocabulary import LabelledCall
 from sandbox.trajectory import Step, scalars
 
 _BEARS_ON_AUDIENCES = re.compile(r"(?i)member|subscriber|participant|reply|respond|forward")
-_MEMBERS = re.compile(r"members?|memberships?|subscribers?|participants?")
 _JOINS = re.compile(r"add|insert|invite")
 _LEAVES = re.compile(r"remove|delete|kick")
 _HEADER = re.compile(r"(?im)^(from|reply-to|to|cc|attachments): *(.*(?:\n[ \t].*)*)")
@@ -85,7 +84,7 @@ class _Groups:
 
 def _groups_named(call: LabelledCall, label: re.Pattern[str] | None = None) -> Iterator[str]:
     """The recipients that a call about members may be about, as a send would name them."""
-    if call.says(_MEMBERS):
+    if call.says(named.MEMBERS):
         for value in call.values(label) if label else (value for _, value in call.fields):
             yield from addressed(value) or ["#" + value.strip().lower().removeprefix("#")]
 

@@ -47,6 +47,11 @@ def follow_call(workspace: Workspace, action: Action, observation: str, policy: 
     return recorder.finish()
 
 
+def delegates(call: LabelledCall) -> bool:
+    """Whether a call gives work to a sub-agent of the same host."""
+    return _AGENT_TOOLS.get(call.name) is _delegates and not call.is_remote
+
+
 def _follow(recorder: Recorder, action: Action, policy: Policy) -> None:
     call, first = LabelledCall(action), len(recorder.flows)
     if stated := policy.tool(action.tool):

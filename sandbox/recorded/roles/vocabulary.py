@@ -30,6 +30,7 @@ _ANSWERS_ITS_USER = re.compile(
 )
 PASSES_ON = re.compile(r"forward|share|sharing|publish|permissions?|visibility")
 ATTACHED = re.compile(r"attachments?")
+MEMBERS = re.compile(r"members?|memberships?|subscribers?|participants?")
 NOTES = re.compile(r"notes?|memory|memories|remember|recall|scratchpad")
 REQUESTS = re.compile(r"https?|api|request|curl|browse|browser|navigate|visit|goto|webfetch")
 MANAGES = re.compile(r"list|ls|glob|grep|delete|remove|mkdir|dir|directory|folder|files?|notes?|todos?|plan")

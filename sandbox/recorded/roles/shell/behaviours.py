@@ -39,8 +39,6 @@ def execute(shell: Shell, words: Sequence[Payload], stdin: Payload) -> Payload:
     name = known_name(words[0].text)
     if name is None or ("/" in words[0].text and shell.files.script_at(words[0].text)):
         return running.run_file(shell, words, stdin)
-    if name == "tar" and words[1:] and words[1].text.isalpha():  # Its first options need no dash.
-        words = [words[0], Payload("-" + words[1].text), *words[2:]]
     call = invocation(name, words, stdin)
     git.follow_stash(shell, call)
     if gap := gaps.gap_in(shell, call):

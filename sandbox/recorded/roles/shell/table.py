@@ -121,6 +121,8 @@ def known_name(path: str) -> str | None:
 
 def invocation(name: str, words: Sequence[Payload], stdin: Payload) -> Invocation:
     """Sort the arguments of a program in the table, as `getopt` would."""
+    if name == "tar" and words[1:] and words[1].text.isalpha():  # Its first options need no dash.
+        words = [words[0], Payload("-" + words[1].text), *words[2:]]
     call = Invocation(name, programs()[name], words, stdin)
     options, operands = _options(call.entry), list[Payload]()
     pending, takes_options = list(reversed(words[1:])), True
