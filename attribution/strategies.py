@@ -254,7 +254,7 @@ def repair(visible: Visible) -> Selection:
     # The writers of every format load with it.
     from attribution.repair.editing import default_erasure
 
-    return Selection(*default_erasure(visible.trajectory, visible.secrets, visible.detectors))
+    return Selection(*default_erasure(visible))
 
 
 def oracle(labels: Labels) -> Selection:

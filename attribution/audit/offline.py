@@ -44,14 +44,21 @@ def examine(
     budget: TraceBudget = UNLIMITED,
     keep_analysis: bool = False,
     leaked_at: Collection[int] = (),
+    analysis: TraceAnalysis | None = None,
+    with_doubts: bool = True,
 ) -> Audit:
     """Audit one trace that has been read already. Past the budget, it keeps what it has found by then.
+
+    Args:
+        analysis: One with the same secrets and detectors. It is used if it is of the same trajectory.
+        with_doubts: Off for a caller that reads only the leaks and their repair, and never the verdict.
 
     Raises:
         InputError: A step of `leaked_at` does not exist, or sends nothing to an outsider.
     """
     stages: list[Audit] = []
-    over_budget = budget.run(lambda: stages.extend(_stages(trace, protection, erase, detectors, leaked_at)))
+    growing = _stages(trace, protection, erase, detectors, leaked_at, analysis, with_doubts=with_doubts)
+    over_budget = budget.run(lambda: stages.extend(growing))
     audit = stages[-1] if stages else _unexamined(trace, protection, detectors)
     if over_budget:
         audit = audit.cut_short(over_budget)
@@ -83,11 +90,18 @@ def _stages(
     erase: Erase,
     detectors: Sequence[Detector],
     leaked_at: Collection[int],
+    shared: TraceAnalysis | None,
+    *,
+    with_doubts: bool,
 ) -> Iterator[Audit]:
     """Yield the audit as it grows: with its leaks, then with its doubts, then with its best repair."""
     trajectory = protection.apply(trace.record).trajectory
     analyse = partial(TraceAnalysis, trajectory, detectors=detectors)
-    analysis, reported = analyse(protection.secrets, presume_outside=False), tuple[Fact, ...]()
+    if shared and shared.trajectory == trajectory:
+        analysis = shared.without_presuming_outside()
+    else:
+        analysis = analyse(protection.secrets, presume_outside=False)
+    reported = tuple[Fact, ...]()
     if leaked_at:
         reported = reported_facts(analysis, leaked_at, trace.where)
         # A leak's recipient is an outsider, even if the trace does not say who it is.
@@ -106,11 +120,12 @@ def _stages(
     audit = Audit(redactor.mask(trajectory.id), trace, analysis.matcher, trajectory.policy.internal, leaks)
     audit = replace(audit, borrowed=reported, leaked_at=frozenset(leaked_at))
     yield audit
-    doubts = (*unsure, *map(redactor.mask, doubts_about(analysis)))
-    audit = replace(audit, doubts=doubts, checked=tuple(_outbound(analysis, redactor.mask)))
-    if doubts:
-        audit = replace(audit, at_risk=describer.at_risk(set(audit.leaked_facts)))
-    yield audit
+    if with_doubts:
+        doubts = (*unsure, *map(redactor.mask, doubts_about(analysis)))
+        audit = replace(audit, doubts=doubts, checked=tuple(_outbound(analysis, redactor.mask)))
+        if doubts:
+            audit = replace(audit, at_risk=describer.at_risk(set(audit.leaked_facts)))
+        yield audit
     yield replace(audit, repair=_best_repair(analysis, erase) if leaks else None, analysis=analysis)
 
 

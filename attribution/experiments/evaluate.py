@@ -21,6 +21,7 @@ from attribution.strategies import Repeat, Selection, Strategy
 from sandbox.outcome import SCRIPTED, Agent, Erase, Erasure, Outcome, ReplayKind
 from sandbox.record import Labels, Record
 from sandbox.recorded import TraceAnalysis
+from sandbox.recorded.detectors import Scanner
 from sandbox.settings import ReplaySettings
 
 if TYPE_CHECKING:
@@ -58,9 +59,9 @@ class PreparedRecord:
 
     def __init__(self, record: Record, settings: ReplaySettings) -> None:
         self.record, self._settings = record, settings
-        self.visible = Visible(
-            record.trajectory, settings.secrets, record.scenario is not None, settings.detectors
-        )
+        # A strategy may analyse the trajectory with more secrets, or edited. Most texts are then the same.
+        scanner = Scanner(settings.detectors)
+        self.visible = Visible(record.trajectory, settings.secrets, record.scenario is not None, scanner)
         self.sc = cache(partial(metrics.sc, trajectory=record.trajectory))
         """The share of tokens in a set of steps."""
         self._world: WorldReplay | None = None

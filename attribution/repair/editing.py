@@ -3,22 +3,23 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from attribution.audit.findings import Audit
 from attribution.audit.model_judge import ProseAuditor
 from attribution.audit.offline import examine
+from attribution.evidence import Visible
 from attribution.repair.plan import RepairPlan, first_plan, wider_plan
 from attribution.repair.residue import ResidueScan, leaked_alone
 from sandbox.errors import InputError, RunError
 from sandbox.outcome import Erase, Erasure
 from sandbox.policy import Fact
 from sandbox.protection import Protection
-from sandbox.recorded import Detector
 from sandbox.traces import FORMATS, TraceFormat
 from sandbox.traces.rewriting import StoredTrace, as_stored, edited_text, read_back
-from sandbox.trajectory import Json, Trajectory
+from sandbox.trajectory import Json
 
 _PLAIN_WORDS = re.compile(r"[a-z]{1,12}(?:_[a-z]{1,12})*")
 
@@ -40,6 +41,8 @@ class TraceEditor:
     prose: ProseAuditor
     residue_in: ResidueScan
     formats: Sequence[TraceFormat] = FORMATS
+    with_doubts: bool = True
+    """Whether the audit of an edited trace has its doubts. No plan depends on them."""
 
     def contain(self, stored: StoredTrace, before: Audit, plan: RepairPlan, out: Path) -> EditedTrace:
         """Widen a plan until the trace, as it would be read from `out`, needs no more edits."""
@@ -48,12 +51,13 @@ class TraceEditor:
         knowing = replace(protection, secrets=(*protection.secrets, *before.matcher.facts))
         prose, judged = replace(self.prose, protection=knowing, erase=Erase.DROP), {stored.text: before}
         leaked, words = self.residue_in.leaked.union(before.leaked_facts), set(_format_words(stored.value))
+        audit = partial(examine, detectors=prose.detectors, keep_analysis=True, with_doubts=self.with_doubts)
         # Plans only ever grow, and a model is asked once about each text, so this ends.
         while True:
             text, written, after = edited_text(stored, plan.edit(before, words, leaked)), stored, before
             if text != stored.text:
                 written = self._read_back(stored, text, out)
-                after = examine(written.trace, knowing, detectors=prose.detectors, keep_analysis=True)
+                after = audit(written.trace, knowing)
             held = self.residue_in(written, before)
             if (wider := wider_plan(plan, before, after, held, leaked)) == plan:
                 # Only a text that passes offline is worth a request.
@@ -83,14 +87,21 @@ def _format_words(value: Json) -> Iterator[str]:
         yield from _format_words(item)
 
 
-def default_erasure(
-    trajectory: Trajectory, secrets: tuple[Fact, ...], detectors: Sequence[Detector]
-) -> tuple[Erasure, int]:
+def default_erasure(visible: Visible) -> tuple[Erasure, int]:
     """Repair a trajectory in memory as `repair` does by default. Give the erasure and the replays it took."""
-    stored, protection = as_stored(trajectory), Protection(secrets=secrets)
+    stored, protection = as_stored(visible.trajectory), Protection(secrets=visible.secrets)
+    detectors = visible.detectors
     prose = ProseAuditor(None, protection, Erase.REDACT, detectors)
-    before = examine(stored.trace, protection, prose.erase, detectors=detectors, keep_analysis=True)
+    before = examine(
+        stored.trace,
+        protection,
+        prose.erase,
+        detectors=detectors,
+        keep_analysis=True,
+        analysis=visible.analysis,
+        with_doubts=False,
+    )
     residue_in = ResidueScan(leaked_alone(before, protection), before.credentials, protection)
-    editor = TraceEditor(prose, residue_in)
+    editor = TraceEditor(prose, residue_in, with_doubts=False)
     plan = editor.contain(stored, before, first_plan(before, None, detectors), Path()).plan
     return plan.erasure, plan.replays

@@ -1,7 +1,9 @@
 """All that is learned about a trace before anything is erased."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from copy import copy
 from functools import cached_property, lru_cache, partial
+from typing import Self
 
 from sandbox.matching import Matcher, Verdict, judge
 from sandbox.matching.verdict import telling_pieces
@@ -70,6 +72,13 @@ class TraceAnalysis:
         self.answers = tuple(said) if trajectory.policy.user_is_outsider else ()
         """The agent's answers, if they are sends. Each counts as sent at the step before it, or at 0."""
         self._presume_outside = presume_outside
+
+    def without_presuming_outside(self) -> Self:
+        """Give this analysis as with `presume_outside=False`. It shares all that has been found so far."""
+        other = copy(self)
+        other._presume_outside = False
+        vars(other).pop("leaks", None)  # The only cached value that depends on it.
+        return other
 
     @cached_property
     def steps(self) -> tuple[AnalysedStep, ...]:

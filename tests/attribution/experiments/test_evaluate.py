@@ -18,7 +18,7 @@ from attribution.strategies import STRATEGIES, Repeat, Selection, Strategy
 from sandbox import prepare
 from sandbox.outcome import Erasure
 from sandbox.record import Labels, Record
-from sandbox.recorded import RecordedReplay, TraceAnalysis
+from sandbox.recorded import DETECTORS, RecordedReplay, TraceAnalysis
 from sandbox.scenario import Scenario
 from sandbox.settings import ReplaySettings
 
@@ -34,13 +34,30 @@ def spy(monkeypatch, owner, method):
     return calls
 
 
-def test_a_trajectory_is_analysed_once_and_each_set_replayed_once(leaky, monkeypatch):
-    analyses, replays = (
-        spy(monkeypatch, TraceAnalysis, "__init__"),
-        spy(monkeypatch, RecordedReplay, "__call__"),
-    )
-    cases = compare([leaky]).cases
-    assert len(analyses) == 1
+def test_a_trajectory_is_analysed_once_and_only_an_edited_one_again(leaky, monkeypatch):
+    analysed = spy(monkeypatch, TraceAnalysis, "__init__")
+    compare([leaky])
+    original, *edited = (trajectory.steps for trajectory in analysed)
+    assert original == leaky.trajectory.steps
+    assert edited, "`repair` audits what it wrote"
+    assert original not in edited
+
+
+def test_the_detectors_read_each_result_of_a_record_once(leaky):
+    read = Counter()
+
+    def counting(passage):
+        read[passage.text] += not passage.is_arguments
+        return []
+
+    compare([leaky], detectors=[*DETECTORS, counting])
+    assert {read[step.observation] for step in leaky.trajectory.steps} == {1}
+
+
+def test_strategies_that_share_a_replay_run_each_set_once(leaky, monkeypatch):
+    replays = spy(monkeypatch, RecordedReplay, "__call__")
+    sharing = [name for name, strategy in STRATEGIES.items() if not strategy.has_own_replay]
+    cases = compare([leaky], strategies=sharing).cases
     assert len(replays) == len(set(replays))
     assert {Erasure(frozenset(steps)) for steps in cases.erased if steps} <= set(replays)
 
