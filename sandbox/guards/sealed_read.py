@@ -199,11 +199,14 @@ def _as_masked(refused: SealedRead, analysis: TraceAnalysis, step: Step, reach: 
         return refused
     matcher, shown = analysis.matcher, list(_results(analysis, step, refused))
     holding = [(label, cell) for _, text in shown for label, cell in cells(text) if matcher.shown(cell)]
-    by_detectors = "\n".join(masked(action, text, set(), Policy()) for action, text in shown)
+    left = [masked(action, text, set(), Policy()) for action, text in shown]
+    by_detectors = "\n".join(left)
     values = {fact.value for _, cell in holding for fact in matcher.shown(cell)}
     fields = {label for label, cell in holding if cell in values or cell in by_detectors}
     text_fields = {label for label, _ in holding} - fields
-    if any(matcher.shown(masked(action, text, fields, Policy())) for action, text in shown):
+    if fields:
+        left = [masked(action, text, fields, Policy()) for action, text in shown]
+    if any(map(matcher.shown, left)):
         return refused
     if any(map(matcher.shown, fields | text_fields)):
         return refused
