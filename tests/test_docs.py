@@ -7,7 +7,7 @@ A comment on the line before a block changes what happens to it:
     <!-- not run: REASON -->
     <!-- file: PATH -->        the block is saved there
 
-Drawing the report is most of a small run's time, so only the README's and report.md's commands draw it.
+Drawing the report is most of a small run's time, so only the README and the walk-throughs draw it.
 """
 
 import csv
@@ -138,7 +138,7 @@ def follow(tmp_path, model_server, inspect_offline):
             code = block.code.replace(LOCAL_SERVER, model_server.url)
             servers = re.findall(r"(?:-base-url |BASE_URL=|base_url=\")([^\s\"]+)", code)
             assert set(servers) <= {model_server.url}, "an example for another server must be marked"
-            if page.name not in ("README.md", "report.md"):
+            if page.name not in ("README.md", "walkthroughs.md"):
                 code = re.sub(r"(-m attribution|leakreplay) (compare|stress)", r"\g<0> --no-report", code)
             if block.language == "python":
                 run(sys.executable, "-c", code)
