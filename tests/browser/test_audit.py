@@ -37,7 +37,7 @@ def audit_report(write_report, tmp_path_factory):
 def test_each_link_opens_its_own_case_and_back_returns(visit, audit_report):
     page = visit(audit_report)
     links = page.locator("#rotate a, #results a").all()
-    assert len(links) == 3 + 1 + 8
+    assert len(links) == 5 + 8
     for link in links:
         link.click()
         detail = page.locator("#case-detail")
