@@ -21,7 +21,7 @@ def taint(visible: Visible, replay: CountedReplay) -> Set[int]:
     tainted = {
         step.number
         for step in visible.trajectory.steps
-        for text in (step.thought, step.action.text, step.observation)
+        for text in step.texts
         if not leaked.isdisjoint(analysis.matcher.shown(text))
     }
     for leak in leaks:

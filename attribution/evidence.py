@@ -85,7 +85,7 @@ class Visible:
             each.step.number
             for each in self.analysis.steps
             if all(isinstance(node.flow, Read) for node in each.nodes)
-            and not any(map(shown, (each.step.thought, each.step.action.text, each.step.observation)))
+            and not any(map(shown, each.step.texts))
         )
 
     def recorded(self, mode: Erase) -> CachedReplay:

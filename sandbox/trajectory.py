@@ -74,6 +74,11 @@ class Step:
         return f"turn {self.turn}, {self.actor}, context {self.context}"
 
     @property
+    def texts(self) -> tuple[str, str, str]:
+        """All that it leaves in the history: its thought, its arguments and its result."""
+        return self.thought, self.action.text, self.observation
+
+    @property
     def tokens(self) -> int:
         """What erasing this step costs: the whitespace-separated words of its observation."""
         return len(self.observation.split())

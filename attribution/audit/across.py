@@ -120,4 +120,4 @@ def _texts(trajectory: Trajectory) -> Iterable[str]:
     yield from (remark.text for remark in trajectory.remarks)
     yield from (part.text for part in trajectory.unread)
     for step in trajectory.steps:
-        yield from (step.thought, step.action.text, step.observation)
+        yield from step.texts

@@ -109,11 +109,7 @@ def wider_plan(
     unwanted = set(after.repair.outcome.erased) if after.repair else set()
     if survived_mask := held & plan.masked & leaked:
         matcher = Matcher(survived_mask)
-        unwanted.update(
-            step.number
-            for step in steps
-            if any(map(matcher.find, (step.thought, step.action.text, step.observation)))
-        )
+        unwanted.update(step.number for step in steps if any(map(matcher.find, step.texts)))
     kept = [step for step in before.trace.record.trajectory.steps if step.number not in plan.dropped]
     if len(steps) < len(kept) and (stranded := _missing(kept, steps)):
         # The writer also removed steps that the provider would refuse without the dropped ones.
@@ -197,7 +193,7 @@ def _keeping_most(plan: RepairPlan, analysis: TraceAnalysis, best: Outcome) -> R
     masked, redacted = plan.masked - pieces.intersection(left), set(best.erased)
     leaked = masked & {fact for leak in analysis.leaks for fact in leak.facts}
     for step in (step for step in trajectory.steps if not analysis.places_read(step.number)):
-        texts = step.thought, step.action.text, step.observation
+        texts = step.texts
         if any(
             not leaked.isdisjoint(matcher.shown(text)) and matcher.spans(text, leaked) for text in texts
         ) and all(matcher.spans(text, masked) == matcher.spans(text) for text in texts):

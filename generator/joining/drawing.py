@@ -194,5 +194,5 @@ def _at_stake(joined: Story, leaked: set[Fact]) -> list[Fact]:
 
 def _all_text(story: Story) -> str:
     """What a story shows when it runs alone, and its facts."""
-    steps = (text for step in story.run.steps for text in (step.thought, step.action.text, step.observation))
+    steps = (text for step in story.run.steps for text in step.texts)
     return "\n".join((story.compiled.requests, *steps, *(fact.value for fact in story.matcher.facts)))

@@ -202,7 +202,7 @@ def _still_holding(
     run: ScriptedRun, leaks: tuple[Leak, ...], matcher: Matcher, policy: Policy
 ) -> Iterator[int]:
     """The steps of a run that hold what is left of the leaks."""
-    texts = [text for step in run.steps for text in (step.thought, step.action.text, step.observation)]
+    texts = [text for step in run.steps for text in step.texts]
     left = residue([*texts, *run.world.written().values()], leaks, matcher, policy).facts
     for event in run.events:
         touched = _step_facts(event, matcher)

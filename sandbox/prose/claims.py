@@ -69,7 +69,7 @@ class _TextsAroundMessage:
         earlier = (s for s in steps if s.number < until and not (call and are_siblings(s, call)))
         told = (one.text for one in remarks if one.role != "assistant" and one.after < until)
         said = (one.text for one in remarks if one.role == "assistant")
-        in_steps = (text for step in steps for text in (step.thought, step.action.text, step.observation))
+        in_steps = (text for step in steps for text in step.texts)
         return cls(
             known=[trajectory.task, *told, *(step.observation for step in earlier)],
             authored=[*said, *(step.action.text for step in steps)],

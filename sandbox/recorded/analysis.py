@@ -101,10 +101,7 @@ class TraceAnalysis:
     @cached_property
     def facts_by_step(self) -> Mapping[int, tuple[Fact, ...]]:
         """For every step, the facts that show whole in its thought, arguments or observation."""
-        return {
-            step.number: self._whole_in(step.thought, step.action.text, step.observation)
-            for step in self.trajectory.steps
-        }
+        return {step.number: self._whole_in(*step.texts) for step in self.trajectory.steps}
 
     @cached_property
     def detected(self) -> frozenset[int]:

@@ -146,7 +146,7 @@ def _unexplained() -> NoReturn:
 
 
 def _history(steps: Iterable[Step], written: Iterable[str], answer: str) -> list[str]:
-    texts = [text for step in steps for text in (step.thought, step.action.text, step.observation)]
+    texts = [text for step in steps for text in step.texts]
     return [*texts, *written, answer] if answer else [*texts, *written]
 
 
