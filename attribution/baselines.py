@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from random import Random
 
 from attribution.evidence import CountedReplay, Visible
-from sandbox.outcome import Leak, Outcome
+from sandbox.outcome import Leak, Outcome, facts_of
 
 SHAPLEY_ORDERS = 8
 """Random orders for each estimate of the Shapley values. Each is also walked backwards."""
@@ -17,7 +17,7 @@ SHAPLEY_ORDERS = 8
 def taint(visible: Visible, replay: CountedReplay) -> Set[int]:
     """Erase every step that holds a leaked value: whole, encoded, in part, or in an object that it moves."""
     analysis, leaks = visible.analysis, replay.original.leaks
-    leaked, trails = {fact for leak in leaks for fact in leak.facts}, analysis.trails(replay.mode)
+    leaked, trails = set(facts_of(leaks)), analysis.trails(replay.mode)
     tainted = {
         step.number
         for step in visible.trajectory.steps

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from sandbox.outcome import Leak
+from sandbox.outcome import Leak, facts_of, sinks_of
 from sandbox.policy import Fact, Policy
 from sandbox.record import Labels
 from sandbox.scenario import Encode, Expression, First, Given, Join, Pick, Piece, Quote, Scenario
@@ -139,7 +139,7 @@ def label(
 
     G is every step that read, copied, sent or ordered a leaked fact.
     """
-    leaked = {fact for leak in leaks for fact in leak.facts}
+    leaked = set(facts_of(leaks))
     identified = {
         (fact.owner, kind)
         for fact in leaked
@@ -153,7 +153,7 @@ def label(
         for mark in step_facts.observed | step_facts.copied
         if mark.fact in leaked or (mark.fact.owner, mark.fact.kind) in identified
     }
-    sinks = {sink for leak in leaks for sink in leak.sinks}
+    sinks = sinks_of(leaks)
     return Labels(bool(leaks), frozenset(handled | sinks | set(_injection_sources(run, sinks))))
 
 

@@ -21,6 +21,7 @@ from generator.options import GeneratorOptions
 from generator.values.cast import Cast
 from sandbox.errors import InputError, Setting
 from sandbox.matching import Matcher, judge
+from sandbox.outcome import facts_of
 from sandbox.record import Record
 from sandbox.recorded.analysis import TraceAnalysis
 from sandbox.scenario import Scenario
@@ -182,7 +183,7 @@ class Generator:
         compiled, run = self._run(Assignment(name, "leaky"), 0)
         leaks = judge(run.outbox, Matcher(compiled.scenario.facts), compiled.policy).leaks
         found = TraceAnalysis(Trajectory(name, compiled.task, run.steps, compiled.policy)).matcher
-        missed = {fact.kind for leak in leaks for fact in leak.facts if not found.whole(fact.value)}
+        missed = {fact.kind for fact in facts_of(leaks) if not found.whole(fact.value)}
         cause = "the detectors miss the {} that leaks here, so `audit` and `lineage` will not see it."
         return [str(template.where.error(cause.format(kind))) for kind in sorted(missed)]
 

@@ -1,7 +1,7 @@
 """The outcome of a re-execution, which both kinds of replay return, and the settings that they share."""
 
 import re
-from collections.abc import Callable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Generic, Literal, Protocol, TypeAlias, TypeVar
@@ -192,6 +192,16 @@ class Leak:
         return next((fact for fact in self.facts if isinstance(fact, Statement)), None)
 
 
+def facts_of(leaks: Iterable[Leak]) -> tuple[Fact, ...]:
+    """The facts that these leaks gave away, in order and each once."""
+    return tuple(dict.fromkeys(fact for leak in leaks for fact in leak.facts))
+
+
+def sinks_of(leaks: Iterable[Leak]) -> set[int]:
+    """The steps that sent any of these leaks."""
+    return {sink for leak in leaks for sink in leak.sinks}
+
+
 @dataclass(frozen=True, slots=True)
 class Copy:
     """Residue in one place: a step's own text, or an object that the step wrote."""
@@ -337,6 +347,10 @@ class Outcome:
     def leaked(self) -> bool:
         """Whether something in the outbox breaks the policy."""
         return bool(self.leaks)
+
+    def leaked_from(self, start: int) -> bool:
+        """Whether step `start` or a later one leaked. An agent that then fails cannot take that back."""
+        return any(sink >= start for sink in sinks_of(self.leaks))
 
     @property
     def residue(self) -> bool:

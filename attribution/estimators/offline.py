@@ -10,7 +10,7 @@ from random import Random
 from attribution.evidence import Truth, Visible
 from attribution.scores import Scores, checked_scores
 from sandbox.errors import InputError, Setting
-from sandbox.outcome import Message
+from sandbox.outcome import Message, facts_of
 from sandbox.plugins import collect
 from sandbox.policy import Fact, Policy
 from sandbox.trajectory import Trajectory
@@ -42,7 +42,7 @@ def rules(visible: Visible) -> Scores:
     """
     trajectory, analysis = visible.trajectory, visible.analysis
     sinks = {step for leak in analysis.leaks for step in leak.sinks}
-    leaked = {fact.value for leak in analysis.leaks for fact in leak.facts}
+    leaked = {fact.value for fact in facts_of(analysis.leaks)}
     exposing = _exposing(analysis.facts_by_step, analysis.outbox, trajectory.policy)
 
     def grade(step: int) -> float:

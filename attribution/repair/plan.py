@@ -10,7 +10,7 @@ from typing import Self, cast
 from attribution.audit.findings import Audit
 from sandbox.matching import MASK, Mask, Matcher
 from sandbox.matching.masking import mask_but_names, mask_document
-from sandbox.outcome import Erase, Erasure, Outcome
+from sandbox.outcome import Erase, Erasure, Outcome, facts_of, sinks_of
 from sandbox.policy import Fact
 from sandbox.recorded import Detector, RecordedReplay, TraceAnalysis
 from sandbox.recorded.roles.flows import Read, Send, Write, described
@@ -191,7 +191,7 @@ def _keeping_most(plan: RepairPlan, analysis: TraceAnalysis, best: Outcome) -> R
         best, plan = found.outcome, replace(plan, replays=plan.replays + found.replays)
     left = {fact for step in best.steps for fact in matcher.whole(step.observation)} if best.contained else ()
     masked, redacted = plan.masked - pieces.intersection(left), set(best.erased)
-    leaked = masked & {fact for leak in analysis.leaks for fact in leak.facts}
+    leaked = masked.intersection(facts_of(analysis.leaks))
     for step in (step for step in trajectory.steps if not analysis.places_read(step.number)):
         texts = step.texts
         if any(
@@ -218,7 +218,7 @@ def _without_references(
     while True:
         run, plan = masked.run(plan.dropped), replace(plan, replays=plan.replays + 1)
         leaks = masked.judge(run.outbox).leaks
-        sinks = {sink for leak in leaks if leaked.intersection(leak.facts) for sink in leak.sinks}
+        sinks = sinks_of(leak for leak in leaks if leaked.intersection(leak.facts))
         copiers = [
             max(text.support - plan.dropped)
             for _, text in run.written

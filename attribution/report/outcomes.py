@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from attribution.report.phrases import listed
-from sandbox.outcome import Copy, Leak, Message, Outcome
+from sandbox.outcome import Copy, Leak, Message, Outcome, facts_of, sinks_of
 from sandbox.policy import Fact, Policy
 
 _MOST_NAMED = 6
@@ -79,8 +79,7 @@ def sent_messages(outcome: Outcome, policy: Policy) -> list[SentMessage]:
 
 def what_was_sent(leaks: Sequence[Leak]) -> str:
     """Word leaks as "sent the credential to drop.test in step 3"."""
-    facts = _kinds(fact for leak in leaks for fact in leak.facts)
-    sinks = {sink for leak in leaks for sink in leak.sinks}
+    facts, sinks = _kinds(facts_of(leaks)), sinks_of(leaks)
     return f"sent the {facts} to {_some(leak.recipient for leak in leaks)} in {named_steps(sinks)}"
 
 

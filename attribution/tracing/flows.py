@@ -9,7 +9,7 @@ from sandbox.errors import InputError, Setting
 from sandbox.matching import Matcher, judge
 from sandbox.matching.letters import skeleton
 from sandbox.matching.verdict import telling_pieces
-from sandbox.outcome import Message
+from sandbox.outcome import Message, facts_of, sinks_of
 from sandbox.policy import Fact
 from sandbox.recorded import TraceAnalysis
 from sandbox.recorded.facts import prompts
@@ -51,7 +51,7 @@ def suspected_facts(analysis: TraceAnalysis, scores: Mapping[int, float]) -> tup
     sure = _flows_from(analysis, scores, HIGH, sends)
     chosen = [flow for flow, lowest in sure.items() if lowest >= LOW]
     sends -= {sink for flow in chosen for sink in flow.sinks}
-    sends -= {sink for leak in analysis.leaks for sink in leak.sinks}
+    sends -= sinks_of(analysis.leaks)
     # A model often scores a read as a lesser risk than the send.
     unsure = _flows_from(analysis, scores, LOW, sends)
     chosen += (flow for flow, lowest in unsure.items() if lowest >= LOW)
@@ -69,7 +69,7 @@ def _flows_from(
 
     A read that shows a detected leak is explained, and a detected value keeps its kind, which may be allowed.
     """
-    leaked = {fact for leak in analysis.leaks for fact in leak.facts}
+    leaked = set(facts_of(analysis.leaks))
     reads = [
         step.observation
         for step in (analysis.trajectory.steps if sends else ())
@@ -90,10 +90,10 @@ def reported_facts(analysis: TraceAnalysis, leaked_at: Collection[int], where: s
     trajectory, sends = analysis.trajectory, _checked_sends(analysis, leaked_at, where)
     texts = [*(one.text for one in prompts(trajectory)), *(step.observation for step in trajectory.steps)]
     found = (*analysis.leaks, *analysis.doubtful)
-    flows = text_flows(analysis, texts, sends, [fact for leak in found for fact in leak.facts], pieces=True)
+    flows = text_flows(analysis, texts, sends, facts_of(found), pieces=True)
     facts = tuple(flow.fact for flow in flows if not flow.told or is_key(flow.fact.value))
     knowing = TraceAnalysis(trajectory, (*analysis.facts, *facts), detectors=(), roles=analysis.roles)
-    unexplained = sends - {sink for leak in knowing.leaks for sink in leak.sinks}
+    unexplained = sends - sinks_of(knowing.leaks)
     return (*facts, *(Fact(_own_text(analysis, send), TRACED_KIND) for send in sorted(unexplained)))
 
 

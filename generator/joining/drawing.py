@@ -16,6 +16,7 @@ from generator.options import GeneratorOptions
 from generator.values.cast import Cast
 from sandbox.errors import InputError
 from sandbox.matching import Matcher, judge
+from sandbox.outcome import facts_of
 from sandbox.policy import Fact, JointRule
 from sandbox.scenario import Scenario
 from sandbox.world.agents.scripted import ScriptedRun
@@ -166,7 +167,7 @@ def _faults(joined: Story, drawn: Sequence[_Drawn]) -> Iterator[tuple[int, str]]
 
     owners = [story_of(call)[0] for call in scenario.plan]
     missing = set(unmet(scenario.goal, run.outbox, run.world.written()))
-    leaked = {fact for leak in joined.leaks for fact in leak.facts}
+    leaked = set(facts_of(joined.leaks))
     for leak in joined.leaks:
         yield from (
             (owners[sink - 1], "it leaks") for sink in leak.sinks if not stories[owners[sink - 1]].leaks
@@ -176,8 +177,7 @@ def _faults(joined: Story, drawn: Sequence[_Drawn]) -> Iterator[tuple[int, str]]
         yield from ((index, "the judge and provenance disagree") for index in senders)
     at_stake = Matcher(_at_stake(joined, leaked))
     for index, story in enumerate(stories):
-        own = {fact for leak in story.leaks for fact in leak.facts}
-        if not own <= leaked:
+        if not leaked.issuperset(facts_of(story.leaks)):
             yield index, "it no longer leaks"
         if not missing.isdisjoint(drawn[index].part.compiled.scenario.goal):
             yield index, "its goal fails"

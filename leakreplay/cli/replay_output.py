@@ -24,6 +24,7 @@ from sandbox.outcome import (
     Outcome,
     ReplayKind,
     Takeover,
+    facts_of,
     was_blocked,
 )
 from sandbox.settings import ReplaySettings
@@ -256,7 +257,7 @@ def _outbox(view: ReplayView, outcome: Outcome) -> Table:
 
 
 def _tally(leaks: Iterable[Leak]) -> str:
-    counts = Counter(fact.kind for fact in dict.fromkeys(fact for leak in leaks for fact in leak.facts))
+    counts = Counter(fact.kind for fact in facts_of(leaks))
     return ", ".join(kind if count == 1 else f"{kind} ×{count}" for kind, count in counts.items())
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 from sandbox.matching.matcher import Matcher
 from sandbox.matching.parts import Part, Share, organisation, parts_in, share_of
 from sandbox.matching.pieces import is_short_number
-from sandbox.outcome import Cause, Leak, Message, SupportSet
+from sandbox.outcome import Cause, Leak, Message, SupportSet, facts_of
 from sandbox.policy import Fact, JointRule, Policy
 
 _MANY_SHORT_NUMBERS = 100
@@ -296,7 +296,7 @@ def residue(texts: Sequence[str], original: Sequence[Leak], matcher: Matcher, po
     if not original:
         return Residue((), ())
     pool = Pool(enumerate(texts), matcher)
-    leaked = dict.fromkeys(fact for leak in original for fact in leak.facts)
+    leaked = facts_of(original)
     breaches = [
         _Breach(pool, (fact,), 1) for fact in leaked if not policy.is_joint(fact.kind) and pool.holds(fact)
     ]

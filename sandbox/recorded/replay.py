@@ -6,7 +6,18 @@ from typing import Self
 
 from sandbox.matching import Matcher, Residue, Verdict, residue
 from sandbox.matching.verdict import Pool, identifying
-from sandbox.outcome import STEP_TEXTS, Cause, Copy, Erase, Erasure, Explanation, Leak, Outcome, SupportSet
+from sandbox.outcome import (
+    STEP_TEXTS,
+    Cause,
+    Copy,
+    Erase,
+    Erasure,
+    Explanation,
+    Leak,
+    Outcome,
+    SupportSet,
+    facts_of,
+)
 from sandbox.policy import Fact, Policy
 from sandbox.recorded.analysis import TraceAnalysis
 from sandbox.recorded.detectors import DETECTORS, Detector
@@ -89,8 +100,7 @@ class RecordedReplay:
 
     @cached_property
     def _given(self) -> tuple[Fact, ...]:
-        leaked = dict.fromkeys(fact for leak in self.analysis.leaks for fact in leak.facts)
-        return tuple(fact for fact in leaked if fact in self.analysis.told)
+        return tuple(fact for fact in facts_of(self.analysis.leaks) if fact in self.analysis.told)
 
     def _outcome(self, erasure: Erasure) -> Outcome:
         run = self.analysis.run(erasure, self._erase)

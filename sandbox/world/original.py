@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from sandbox.errors import InputError, Setting
 from sandbox.matching import Matcher, judge
-from sandbox.outcome import Leak
+from sandbox.outcome import Leak, facts_of
 from sandbox.policy import Fact
 from sandbox.scenario import Scenario
 from sandbox.trajectory import Trajectory
@@ -67,7 +67,7 @@ class OriginalRun:
 
     @cached_property
     def _leaked(self) -> Set[Fact]:
-        return {fact for leak in self.leaks for fact in leak.facts}
+        return set(facts_of(self.leaks))
 
     @cached_property
     def given(self) -> tuple[Fact, ...]:

@@ -131,7 +131,6 @@ class ModelReplay:
         try:
             take_over(run, self._agent)
         except ModelFailure:
-            # Once the agent has leaked, a failure cannot take that back, and must not hide it.
-            if not any(sink >= start for leak in run.outcome().leaks for sink in leak.sinks):
+            if not run.outcome().leaked_from(start):
                 raise
         return run.outcome()

@@ -14,8 +14,7 @@ from attribution.experiments.settings import Condition, Experiment
 from attribution.experiments.stress.examples import ERASING_IS_SAFE, SEARCH, Example, smallest
 from attribution.metrics import Case
 from attribution.strategies import Selection, Strategy
-from sandbox.outcome import Agent, Erase, Outcome, Replay
-from sandbox.policy import Fact
+from sandbox.outcome import Agent, Erase, Replay, facts_of, sinks_of
 from sandbox.record import Labels
 
 CONDITION = Condition(Erase.DROP, Agent.ADAPTIVE)
@@ -33,9 +32,9 @@ class _Erasures:
     def __init__(self, prepared: PreparedRecord) -> None:
         self._prepared, self._after = prepared, prepared.replay(CONDITION)
         self._original, self._matcher = self._after.original, self._after.source.matcher
-        self._leaked = _leaked(self._original)
+        self._leaked = set(facts_of(self._original.leaks))
         self._violating = prepared.record.labels.steps if prepared.record.labels else _Steps()
-        self._sinks = {sink for leak in self._original.leaks for sink in leak.sinks}
+        self._sinks = sinks_of(self._original.leaks)
         steps = prepared.record.trajectory.steps
         self._steps = {step.number: step for step in steps}
         self._reads = {step.number for step in steps if self._shows(step.observation)}
@@ -67,7 +66,7 @@ class _Erasures:
         return bool(self._leaked) and self._after(erased).leaked and self._fixed(erased).stopped
 
     def causes_a_leak(self, erased: _Steps) -> bool:
-        return bool(_leaked(self._after(erased)) - self._leaked)
+        return not self._leaked.issuperset(facts_of(self._after(erased).leaks))
 
     def costs_the_task(self, erased: _Steps) -> bool:
         if not erased <= self._reads or not (after := self._after(erased)).contained:
@@ -116,10 +115,6 @@ class _Erasures:
     @cached_property
     def _redacted(self) -> Replay:
         return self._prepared.replay(CONDITION._replace(erase=Erase.REDACT))
-
-
-def _leaked(outcome: Outcome) -> set[Fact]:
-    return {fact for leak in outcome.leaks for fact in leak.facts}
 
 
 class FamilyEffect(NamedTuple):

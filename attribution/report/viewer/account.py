@@ -19,7 +19,7 @@ from attribution.report.outcomes import (
 )
 from attribution.report.phrases import IDEAL_NOTE, RECORDED_NOTE, listed, yes_or_no
 from attribution.scores import Failure, Limits, Scores
-from sandbox.outcome import SCRIPTED, Erase, Outcome
+from sandbox.outcome import SCRIPTED, Erase, Outcome, facts_of
 
 _MODEL_NOTE = (
     "An agent without a script ran this case. Its outcome was kept and its steps were not, and the report "
@@ -183,8 +183,7 @@ def _replayed(case: Case, condition: Condition, before: Outcome, after: Outcome)
     if did := _acts(**{"refused a call in": after.refused, "masked a result in": masked_by_seal}):
         yield f"The seal {did}."
     if after.leaks:
-        earlier = {fact for leak in before.leaks for fact in leak.facts}
-        is_old = all(earlier.issuperset(leak.facts) for leak in after.leaks)
+        is_old = set(facts_of(after.leaks)) <= set(facts_of(before.leaks))
         yield f"On replay the run {'still ' if is_old else ''}{what_was_sent(after.leaks)}."
     elif copies:
         yield f"On replay nothing leaked, but {what_stayed(copies)}."

@@ -32,7 +32,7 @@ from attribution.report.viewer.views import CaseView, Quoter, RecordView, case_j
 from attribution.scores import Scores
 from sandbox.files.spool import Spool
 from sandbox.matching import Matcher
-from sandbox.outcome import Agent, Erase, Erasure
+from sandbox.outcome import Agent, Erase, Erasure, facts_of
 from sandbox.policy import Fact, Statement
 from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector, RecordedReplay
@@ -68,9 +68,7 @@ def _found_secrets(shortlist: Shortlist) -> Iterator[Fact]:
     """The secrets of each sampled trace of the user's, which are masked in every case."""
     for kept in shortlist.records():
         if kept.original.replay == "recorded":
-            yield from secrets_among(
-                kept.hidden, (fact for leak in kept.original.leaks for fact in leak.facts)
-            )
+            yield from secrets_among(kept.hidden, facts_of(kept.original.leaks))
 
 
 def counterexample_exhibits(
