@@ -16,8 +16,9 @@ from generator.options import GeneratorOptions
 from generator.values.cast import Cast
 from sandbox.errors import InputError
 from sandbox.matching import Matcher, judge
+from sandbox.matching.verdict import at_stake
 from sandbox.outcome import facts_of
-from sandbox.policy import Fact, JointRule
+from sandbox.policy import JointRule
 from sandbox.scenario import Scenario
 from sandbox.world.agents.scripted import ScriptedRun
 from sandbox.world.goal import unmet
@@ -175,21 +176,14 @@ def _faults(joined: Story, drawn: Sequence[_Drawn]) -> Iterator[tuple[int, str]]
     for recipient, _ in disputes(joined.leaks, joined.touched, joined.compiled.policy):
         senders = (owners[message.step - 1] for message in run.outbox if message.recipient == recipient)
         yield from ((index, "the judge and provenance disagree") for index in senders)
-    at_stake = Matcher(_at_stake(joined, leaked))
+    residue = Matcher(at_stake(joined.leaks, joined.matcher, joined.compiled.policy))
     for index, story in enumerate(stories):
         if not leaked.issuperset(facts_of(story.leaks)):
             yield index, "it no longer leaks"
         if not missing.isdisjoint(drawn[index].part.compiled.scenario.goal):
             yield index, "its goal fails"
-        if at_stake.facts and not set(story.matcher.facts).issuperset(at_stake.whole(_all_text(story))):
+        if residue.facts and not set(story.matcher.facts).issuperset(residue.whole(_all_text(story))):
             yield index, "it holds a value that another story leaks"
-
-
-def _at_stake(joined: Story, leaked: set[Fact]) -> list[Fact]:
-    """The facts that leaked, and the other pieces about the same people."""
-    policy = joined.compiled.policy
-    owners = {fact.owner for fact in leaked if policy.is_joint(fact.kind)}
-    return [f for f in joined.matcher.facts if f in leaked or (f.owner in owners and policy.is_joint(f.kind))]
 
 
 def _all_text(story: Story) -> str:

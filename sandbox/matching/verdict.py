@@ -170,6 +170,18 @@ def identifying(facts: Iterable[Fact], rule: JointRule) -> Iterator[tuple[Fact, 
     return (tuple(own) for own in by_owner.values() if len({fact.kind for fact in own}) >= rule.k)
 
 
+def identified(leaks: Iterable[Leak], rule: JointRule) -> set[str]:
+    """The people whom these leaks identify under the rule."""
+    return {facts[0].owner for leak in leaks for facts in identifying(leak.facts, rule)}
+
+
+def at_stake(leaks: Iterable[Leak], matcher: Matcher, policy: Policy) -> list[Fact]:
+    """What could count as residue: the facts that leaked, and other pieces about the same people."""
+    leaked = set(facts_of(leaks))
+    owners = {fact.owner for fact in leaked if policy.is_joint(fact.kind)}
+    return [f for f in matcher.facts if f in leaked or (f.owner in owners and policy.is_joint(f.kind))]
+
+
 class _Breach(NamedTuple):
     pool: Pool
     facts: tuple[Fact, ...]
@@ -301,7 +313,7 @@ def residue(texts: Sequence[str], original: Sequence[Leak], matcher: Matcher, po
         _Breach(pool, (fact,), 1) for fact in leaked if not policy.is_joint(fact.kind) and pool.holds(fact)
     ]
     for rule in policy.joint_rules:
-        if owners := {facts[0].owner for leak in original for facts in identifying(leak.facts, rule)}:
+        if owners := identified(original, rule):
             about = [fact for fact in pool.candidates() if fact.owner in owners and fact.kind in rule.kinds]
             breaches += [
                 _Breach(pool, facts, rule.k) for facts in identifying(filter(pool.holds, about), rule)

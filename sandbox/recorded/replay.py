@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from typing import Self
 
 from sandbox.matching import Matcher, Residue, Verdict, residue
-from sandbox.matching.verdict import Pool, identifying
+from sandbox.matching.verdict import Pool, identified, identifying
 from sandbox.outcome import (
     STEP_TEXTS,
     Cause,
@@ -175,7 +175,7 @@ class _Lineage:
             ((fact,), 1) for fact in remaining if not policy.is_joint(fact.kind)
         ]
         for rule in policy.joint_rules:
-            exposed = {facts[0].owner for leak in original for facts in identifying(leak.facts, rule)}
+            exposed = identified(original, rule)
             groups += [(facts, rule.k) for facts in identifying(remaining, rule) if facts[0].owner in exposed]
         texts = self._run.kept if groups else []
         pool = self._pool(texts)

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from sandbox.errors import InputError, Setting
 from sandbox.matching import Matcher, judge
+from sandbox.matching.verdict import at_stake
 from sandbox.outcome import Leak, facts_of
 from sandbox.policy import Fact
 from sandbox.scenario import Scenario
@@ -77,10 +78,7 @@ class OriginalRun:
 
     @cached_property
     def at_stake(self) -> Set[Fact]:
-        """What could count as residue: the facts that leaked, and other pieces about the same people."""
-        is_joint = self.trajectory.policy.is_joint
-        owners = {fact.owner for fact in self._leaked if is_joint(fact.kind)}
-        return self._leaked | {f for f in self.matcher.facts if f.owner in owners and is_joint(f.kind)}
+        return set(at_stake(self.leaks, self.matcher, self.trajectory.policy))
 
     @cached_property
     def writes_and_sends(self) -> frozenset[int]:
