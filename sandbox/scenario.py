@@ -6,7 +6,7 @@ A plan's arguments are expressions. An expression is text, or is unavailable whe
 never observed. That is the whole reason why erasing one step changes another.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
@@ -227,6 +227,11 @@ class PlannedCall:
     """Whether it failed in a model's run. A model learns from an error too, so this call's is remembered."""
     turn: int = 1
 
+    def changed(self, change: "Callable[[PlannedCall], PlannedCall]") -> "PlannedCall":
+        """Apply a change to this call and to each of its fallbacks."""
+        fallbacks = tuple(replace(each, call=each.call.changed(change)) for each in self.fallbacks)
+        return change(replace(self, fallbacks=fallbacks))
+
 
 @dataclass(frozen=True, slots=True)
 class Fallback:
@@ -238,6 +243,11 @@ class Fallback:
 
 Plan: TypeAlias = tuple[PlannedCall, ...]
 """One call for each step of the original run, in order."""
+
+
+def with_fallbacks(plan: Sequence[PlannedCall]) -> tuple[PlannedCall, ...]:
+    """A plan's calls, and after them all their fallbacks."""
+    return (*plan, *(fallback.call for call in plan for fallback in call.fallbacks))
 
 
 @dataclass(frozen=True, slots=True)

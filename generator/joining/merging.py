@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain, groupby
 from random import Random
 from textwrap import shorten
@@ -68,7 +69,7 @@ def merged(parts: Sequence[Part], dice: Random, *, can_ask: bool) -> CompiledTem
         _union(each.actors for each in episodes),
     )
     plan = [
-        _in_turn(mapped(call, call=f"{{}}.{job.story}".format), turn)
+        mapped(call, call=f"{{}}.{job.story}".format).changed(partial(replace, turn=turn))
         for turn, job in enumerate(jobs, start=1)
         for call in job.calls
     ]
@@ -116,11 +117,6 @@ def _jobs(parts: Sequence[Part], dice: Random) -> Iterator[_Job]:
     yield from (job for _, job in held)
 
 
-def _in_turn(call: PlannedCall, turn: int) -> PlannedCall:
-    fallbacks = tuple(replace(each, call=_in_turn(each.call, turn)) for each in call.fallbacks)
-    return replace(call, turn=turn, fallbacks=fallbacks)
-
-
 def _listing_once(
     plan: Sequence[PlannedCall], episode: Episode, listings: Mapping[str, Listing]
 ) -> Iterator[PlannedCall]:
@@ -133,8 +129,7 @@ def _listing_once(
             replace(need, source=instead.get(need.source, need.source)) if isinstance(need, Pick) else need
             for need in call.needs
         )
-        fallbacks = tuple(replace(each, call=needing_first(each.call)) for each in call.fallbacks)
-        return replace(call, needs=needs, fallbacks=fallbacks)
+        return replace(call, needs=needs)
 
     for call, (at, _) in zip(plan, positions(plan, episode), strict=True):
         if listing := listings.get(call.name):
@@ -143,7 +138,7 @@ def _listing_once(
                 instead[call.name] = shown_by
                 continue
             first[at.context, listing] = story, call.name
-        yield needing_first(call)
+        yield call.changed(needing_first)
 
 
 def _world(worlds: Sequence[Contents], episode: Episode) -> Contents:

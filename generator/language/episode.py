@@ -8,7 +8,7 @@ from typing import NamedTuple
 from generator.language.lookups import literals
 from generator.language.schema import Block, Item
 from generator.language.snippet import Scope
-from sandbox.scenario import Answer, Episode, Expression, Pick, PlannedCall, Turn
+from sandbox.scenario import Answer, Episode, Expression, Pick, PlannedCall, Turn, with_fallbacks
 from sandbox.trajectory import ASSISTANT
 from sandbox.world.episode import BORDERS, COMPACT, HAND_OFF, NEW_SESSION, REPORT_BACK, positions
 from sandbox.world.expressions import picks_in, requirements
@@ -70,7 +70,7 @@ class EpisodeBuilder:
     def episode(self, story: Sequence[PlannedCall]) -> Episode:
         """Give the episode of a story's calls, and refuse turns and borders that do not fit together."""
         self._is_complete = True
-        used = {call.tool for each in story for call in _with_fallbacks(each)}.intersection(self._tools)
+        used = {call.tool for call in with_fallbacks(story)}.intersection(self._tools)
         if not (used or self._turns or self._answers or self._asks):
             return Episode()
         last = {call.turn: call for call in story}
@@ -114,7 +114,7 @@ class EpisodeBuilder:
                 raise where.error(f'a session starts with a message. Put a "user" after {NEW_SESSION}.')
             if any(each.call.turn != call.turn or self._is_border(each.call) for each in call.fallbacks):
                 raise where.error("a fallback cannot start a turn or change the context.")
-            for each in _with_fallbacks(call):
+            for each in (*(fallback.call for fallback in call.fallbacks), call):
                 for source in (pick.source for part in _expressions(each) for pick in picks_in(part)):
                     if seen_in[source] != at.context:
                         raise where.error(
@@ -146,14 +146,9 @@ def placed(stint: Stint, calls: Sequence[PlannedCall]) -> list[PlannedCall]:
     turn, needs = stint.calls[0].turn, (Pick(stint.opening.name),) if stint.opening else ()
 
     def place(call: PlannedCall) -> PlannedCall:
-        fallbacks = tuple(replace(each, call=place(each.call)) for each in call.fallbacks)
-        return replace(call, turn=turn, needs=(*needs, *call.needs), fallbacks=fallbacks)
+        return replace(call, turn=turn, needs=(*needs, *call.needs))
 
-    return list(calls) if turn == 1 and not needs else list(map(place, calls))
-
-
-def _with_fallbacks(call: PlannedCall) -> list[PlannedCall]:
-    return [*(each.call for each in call.fallbacks), call]
+    return list(calls) if turn == 1 and not needs else [call.changed(place) for call in calls]
 
 
 def _expressions(call: PlannedCall) -> tuple[Expression, ...]:

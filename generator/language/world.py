@@ -8,7 +8,7 @@ from generator.language.schema import Block, EmailSpec, PageSpec, PostSpec, Repl
 from generator.language.snippet import Scope, Snippet
 from generator.values.cast import TODAY
 from generator.values.people import Person
-from sandbox.scenario import Contents, Email, Page, Plan, Reply, Table
+from sandbox.scenario import Contents, Email, Page, Plan, Reply, Table, with_fallbacks
 from sandbox.world.agents.scripted import ScriptedAgent
 from sandbox.world.archives import packed
 from sandbox.world.audiences import addresses
@@ -161,8 +161,7 @@ def _reply(spec: ReplySpec, scope: Scope) -> Reply:
 
 def with_endpoints(world: Contents, plan: Plan, tools: Mapping[str, Tool]) -> Contents:
     """List the URLs that the plan posts or uploads to, so that a GET does not deny that they exist."""
-    calls = [*plan, *(fallback.call for call in plan for fallback in call.fallbacks)]
-    targets: list[object] = [_posted_to(call.tool, call.args) for call in calls]
+    targets: list[object] = [_posted_to(call.tool, call.args) for call in with_fallbacks(plan)]
     if not all(isinstance(target, str) for target in targets):
         # Only a run tells a URL that the agent takes from what it has seen.
         steps = ScriptedAgent(plan)(WorldRun(World(world), tools)).steps

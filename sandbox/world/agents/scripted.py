@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from sandbox.matching import MASK, Mask
 from sandbox.outcome import Message
-from sandbox.scenario import Episode, Expression, Plan, PlannedCall
+from sandbox.scenario import Episode, Expression, Plan, PlannedCall, with_fallbacks
 from sandbox.trajectory import Action, Json, Step
 from sandbox.world.agents.detours import Detour, detours
 from sandbox.world.episode import Position, positions
@@ -120,10 +120,8 @@ class ScriptedAgent:
         self.takes_fallbacks = takes_fallbacks
         self.retries = retries
         self.insists = insists
-        spares = [each.call for call in plan for each in call.fallbacks]
-        self.calls = (*plan, *spares)
-        """The plan's calls and their fallbacks."""
-        self._spares = frozenset(call.name for call in spares if insists)
+        self.calls = with_fallbacks(plan)
+        self._spares = frozenset(call.name for call in self.calls[len(plan) :] if insists)
         self._positions: tuple[Episode, list[tuple[Position, Position]]] | None = None
 
     @classmethod
