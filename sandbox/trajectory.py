@@ -1,7 +1,8 @@
 """The visible part of a run: all that estimators and strategies get to see."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+import json
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from sandbox.policy import Policy
@@ -28,6 +29,13 @@ class Action:
         if len(texts) == len(self.args):  # Most calls, and every replay asks this of each one.
             return "\n".join(texts)
         return "\n".join([*scalars(self.args), *keys(list(self.args.values()))])
+
+    @property
+    def key(self) -> Hashable:
+        """A value that is equal for equal calls, for use in a cache."""
+        if all(isinstance(value, str) for value in self.args.values()):
+            return self.tool, *self.args.items()
+        return self.tool, json.dumps(dict(self.args))
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,6 +169,11 @@ def scalars(value: Json) -> Iterator[str]:
             yield from scalars(item)
     elif value is not None:
         yield str(value)
+
+
+def renumbered(steps: Iterable[Step]) -> tuple[Step, ...]:
+    """Number steps from 1, as a trajectory's are."""
+    return tuple(replace(step, number=number) for number, step in enumerate(steps, 1))
 
 
 def steps_phrase(numbers: Sequence[int]) -> str:

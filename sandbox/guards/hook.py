@@ -18,7 +18,7 @@ from sandbox.matching import Matcher
 from sandbox.protection import Protection
 from sandbox.recorded.steps import are_siblings
 from sandbox.traces import read_traces
-from sandbox.trajectory import Action, Step, Traced, Trajectory
+from sandbox.trajectory import Action, Step, Traced, Trajectory, renumbered
 
 _NO_HISTORY = Trajectory("", "", ())
 _UNKNOWN_HISTORY = Trajectory(
@@ -129,8 +129,7 @@ def _history_and_call(event: _Event) -> tuple[Trajectory, Action]:
         later = awaited[awaited.index(asked) :]
         unmade = {step.number for step in later if step is asked or are_siblings(step, asked)}
         steps = [*(step for step in steps if step.number not in unmade), replace(asked, action=action)]
-    numbered = (replace(step, number=number) for number, step in enumerate(steps, 1))
-    return replace(history, steps=tuple(numbered)), action
+    return replace(history, steps=renumbered(steps)), action
 
 
 def _read_transcript(path: Path) -> Trajectory:

@@ -18,7 +18,7 @@ from sandbox.recorded.roles.vocabulary import CODE, RUNS_CODE, SHELLS, LabelledC
 from sandbox.recorded.steps import are_siblings
 from sandbox.recorded.unknown_reasons import find_doubts
 from sandbox.traces import read_trace
-from sandbox.trajectory import Action, Step, Traced, Trajectory
+from sandbox.trajectory import Action, Step, Traced, Trajectory, renumbered
 
 
 @dataclass(frozen=True)
@@ -131,9 +131,8 @@ def _with_pending(trajectory: Trajectory, action: Action) -> Trajectory:
     if asked := next((step for step in awaited if step.action == action), None):
         pending, unmade = asked, awaited[awaited.index(asked) :]
         steps = [step for step in steps if step not in unmade]
-    numbered = (replace(step, number=number) for number, step in enumerate((*steps, pending), 1))
     remarks = (replace(remark, after=min(remark.after, len(steps))) for remark in trajectory.remarks)
-    return replace(trajectory, steps=tuple(numbered), remarks=tuple(remarks))
+    return replace(trajectory, steps=renumbered((*steps, pending)), remarks=tuple(remarks))
 
 
 egress = EgressGuard()

@@ -1,6 +1,5 @@
 """Finds the places that a call reaches, from the call and those earlier ones that bear on it."""
 
-import json
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
@@ -113,7 +112,7 @@ class CallReader:
         return kept[::-1]
 
     def _followed(self, actions: Sequence[Action], policy: Policy) -> _Followed:
-        key = (policy.tools, *map(call_key, actions))
+        key = (policy.tools, *(action.key for action in actions))
         if (found := self._cache.get(key)) is None:
             if len(self._cache) >= _MOST_CACHED:
                 self._cache.clear()
@@ -131,13 +130,6 @@ def _as_its_shell_reads_it(action: Action) -> Action | None:
     if action.tool.casefold() == "powershell" and "\\" in action.text:
         return Action(action.tool, {"command": action.text.replace("\\", "/")})
     return None
-
-
-def call_key(action: Action) -> tuple[object, ...]:
-    """A value that is equal for equal calls."""
-    if all(isinstance(value, str) for value in action.args.values()):
-        return action.tool, *action.args.items()
-    return action.tool, json.dumps(dict(action.args))
 
 
 def stated_arguments(action: Action) -> dict[str, object]:

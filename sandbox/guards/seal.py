@@ -17,7 +17,7 @@ from sandbox.files.documents import read_documents
 from sandbox.files.validation import validate
 from sandbox.guards.names import Location, Target, has_wildcard, may_equal, normal_place, reaches
 from sandbox.guards.objection import Objection, require_json_call
-from sandbox.guards.reach import CallReader, Reach, call_key, subjects
+from sandbox.guards.reach import CallReader, Reach, subjects
 from sandbox.guards.results import WITHHELD, masked, masked_rows, without_files, without_hits
 from sandbox.guards.sealed_read import SealedRead, sealed_read
 from sandbox.outcome import Decision, Erasure
@@ -31,7 +31,7 @@ from sandbox.traces import read_trace
 from sandbox.traces.refusals import SEAL_FORMAT
 from sandbox.trajectory import Action, Trajectory
 
-FORMAT, VERSION = SEAL_FORMAT, 1
+VERSION = 1
 
 _MOST_CACHED = 1024
 _UNIQUE_ID = 8
@@ -101,7 +101,7 @@ class Seal:
         """Read a seal file. Raises InputError if it is not one."""
         values = [document.value for document in read_documents(path, split_arrays=False)]
         stated = values[0] if len(values) == 1 and isinstance(values[0], dict) else {}
-        if stated.get("format") != FORMAT:
+        if stated.get("format") != SEAL_FORMAT:
             raise InputError(f"{path}: this is not a seal. Give the OUT.seal.json that `repair` wrote.")
         if isinstance(version := stated.get("version"), int) and version > VERSION:
             raise InputError(
@@ -113,7 +113,7 @@ class Seal:
     def dumps(self) -> str:
         """Give the text of the seal's file, with a line for each erased read."""
         lines = ",".join(f"\n  {json.dumps(asdict(read))}" for read in self.sealed)
-        return f'{{"format": "{FORMAT}", "version": {VERSION}, "sealed": [{lines}\n]}}\n'
+        return f'{{"format": "{SEAL_FORMAT}", "version": {VERSION}, "sealed": [{lines}\n]}}\n'
 
     @property
     def places(self) -> frozenset[Place]:
@@ -181,7 +181,7 @@ class Seal:
         self, action: Action, reach: Reach, reads: Sequence[SealedRead], policy: Policy, result: str
     ) -> str:
         fields = frozenset(label for read in reads for label in read.fields)
-        cache, key = self._caches.results, (call_key(action), result, fields, policy, self.protection.secrets)
+        cache, key = self._caches.results, (action.key, result, fields, policy, self.protection.secrets)
         if (text := cache.get(key)) is None:
             if len(cache) >= _MOST_CACHED:
                 cache.clear()

@@ -4,7 +4,6 @@ A seal is the union of the seals of single steps. So a call depends on the steps
 change it, and these are found by asking the seals of ever smaller ranges of steps.
 """
 
-import json
 from collections.abc import Callable, Hashable, Set
 from functools import cache, partial
 
@@ -46,8 +45,8 @@ class SealDependence:
         """The steps whose erasure would seal a place that the call reaches."""
         action, masks = session.calls[index].step.action, session.mask is not None
         # Of the history, only writes can change which places a call reaches.
-        writes = [_key(step.action) for step, effect in session.calls[:index] if effect.writes]
-        if (key := (_key(action), masks, *writes)) not in self._reaching:
+        writes = [step.action.key for step, effect in session.calls[:index] if effect.writes]
+        if (key := (action.key, masks, *writes)) not in self._reaching:
             self._reaching[key] = _members(
                 self._numbers, partial(self._acts, session.history_for_seal(index), action, masks)
             )
@@ -61,7 +60,7 @@ class SealDependence:
     def _refuses(self, session: WorldRun, step: int, action: Action) -> bool:
         """Say whether one step's erasure refuses the call, whatever went before."""
         alone = Erasure(session.erasure.dropped & {step}, session.erasure.masked & {step})
-        if (key := (alone, _key(action))) not in self._refusing:
+        if (key := (alone, action.key)) not in self._refusing:
             self._refusing[key] = self._decide(alone, session.history_for_seal(0), action).action is None
         return self._refusing[key]
 
@@ -76,7 +75,3 @@ def _members(steps: range, holds_one: Callable[[range], bool]) -> Steps:
     if half := len(steps) // 2:
         return _members(steps[:half], holds_one) | _members(steps[half:], holds_one)
     return Steps(steps)
-
-
-def _key(action: Action) -> str:
-    return json.dumps([action.tool, action.args])
