@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Sequence
 
-from sandbox.guards.names import Target, has_wildcard, name_filters, normal_place
+from sandbox.guards.names import Target, has_wildcard, name_filters, normal_place, page_target
 from sandbox.guards.queries import names_in
 from sandbox.recorded.places import Place, places_of
 from sandbox.recorded.roles.files import Files
@@ -112,7 +112,7 @@ class Commands:
                 paths = (posixpath.join(folder, path.text) for folder in folders for path in files)
                 return self._at(map(Payload, paths), recursive=True)
             case "sends":
-                return [Target(normal_place(Place("page", url))) for url in _texts(call.each("host"))]
+                return [page_target(host.text) for host in call.each("host")]
             case "queries":
                 names = names_in(f"{call.all('script').text}\n{call.stdin.text}")
                 tables = {"*"} if _DUMP.search(call.line) or ".du" in call.stdin.text else names

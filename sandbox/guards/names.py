@@ -94,6 +94,11 @@ def normal_place(place: Place) -> Place:
     return Place(kind, name.strip())
 
 
+def page_target(url: str) -> Target:
+    """The target of a call that asks for this URL."""
+    return Target(normal_place(Place("page", url)))
+
+
 def has_wildcard(name: str) -> bool:
     """Whether a name may stand for several."""
     return _WILDCARD.search(name) is not None

@@ -11,7 +11,7 @@ from sandbox.protection import Protection
 from sandbox.recorded import DETECTORS, Detector, TraceAnalysis
 from sandbox.recorded.exposures import unseen_sends
 from sandbox.recorded.roles.audiences import with_audiences
-from sandbox.recorded.roles.flows import NotUnderstood, Role, Send
+from sandbox.recorded.roles.flows import NotUnderstood, Role, sent_to
 from sandbox.recorded.roles.recipients import is_undetermined
 from sandbox.recorded.roles.run import role_of, roles_of
 from sandbox.recorded.roles.vocabulary import CODE, RUNS_CODE, SHELLS, LabelledCall
@@ -94,8 +94,7 @@ def _stays_here(role: Role, trajectory: Trajectory) -> bool:
 
 def _goes_out(role: Role, trajectory: Trajectory) -> bool:
     """Whether a call sends to anyone who is not known to be internal."""
-    recipients = (each for flow in role if isinstance(flow, Send) for each in flow.recipients)
-    return not all(map(trajectory.policy.is_internal, recipients))
+    return not all(map(trajectory.policy.is_internal, sent_to(role)))
 
 
 def _telling_pieces(analysis: TraceAnalysis, pending: int) -> Iterator[Objection]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from urllib.parse import unquote
 
 from sandbox.guards.commands import Commands, targets_of
-from sandbox.guards.names import Target, has_wildcard, name_filters, normal_place
+from sandbox.guards.names import Target, has_wildcard, name_filters, normal_place, page_target
 from sandbox.guards.queries import columns_examined, is_about_the_schema, names_in
 from sandbox.outcome import was_blocked
 from sandbox.policy import Policy
@@ -192,7 +192,7 @@ def _taken(role: Role, workspace: Workspace) -> Iterator[Target]:
         elif isinstance(flow, Write) and flow.removed:  # An edit fails unless the file holds the old text.
             inputs += (Input(flow.target),)
         elif isinstance(flow, Send):
-            yield from (Target(normal_place(Place("page", url))) for url in flow.pages)
+            yield from map(page_target, flow.pages)
         yield from targets_of(inputs, recursive=not isinstance(flow, Read))
 
 
@@ -240,7 +240,7 @@ def _of_tool(call: LabelledCall, role: Role, taken: list[Target]) -> Reach:
     return Reach(
         tuple(taken),
         taken[0].place if is_one and not has_wildcard(taken[0].place.name) else None,
-        posted=tuple(normal_place(Place("page", url)) for url in urls),
+        posted=tuple(page_target(url).place for url in urls),
     )
 
 
@@ -273,7 +273,7 @@ def _named(call: LabelledCall, role: Role, workspace: Workspace, *, is_shell: bo
     """Every place that the words may name which a call hands to something that is not understood."""
     doubts = [flow for flow in role if isinstance(flow, NotUnderstood) and not is_about_the_schema(flow.text)]
     text = "\n".join(flow.text for flow in doubts)
-    yield from (Target(normal_place(Place("page", url))) for url in _URL.findall(text))
+    yield from map(page_target, _URL.findall(text))
     for word in dict.fromkeys(_WORD.findall(unquote(text).replace("file://", " "))):
         yield from targets_of([Input(workspace.files.name(word.rstrip(".?")))])
     for name in dict.fromkeys(re.findall(r"\w+(?:[@-][\w.-]*\w)?", text)):

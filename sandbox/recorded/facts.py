@@ -18,9 +18,10 @@ from sandbox.recorded.roles.flows import (
     NotUnderstood,
     Read,
     Role,
-    Send,
     Write,
     described,
+    objects_read,
+    sent_to,
     without_line_numbers,
 )
 from sandbox.recorded.roles.recipients import addresses_in
@@ -126,7 +127,7 @@ def _of_a_secret_file(step: Step, role: Role) -> list[Fact]:
 
 def _of_a_settings_file(step: Step, role: Role, known: Set[str]) -> list[Fact]:
     """Take a random string among settings for a possible key, under any label that does not explain it."""
-    paths = [described(one.name) for flow in role if isinstance(flow, Read) for one in flow.inputs]
+    paths = objects_read(role)
     if not paths or not all(_SETTINGS.search(path) or is_secret_file(path) for path in paths):
         return []
     fields = (cell for row in Passage(step.observation).rows for cell in cells(row))
@@ -139,8 +140,7 @@ def _with_service(fact: Fact, step: Step, role: Role) -> Fact:
     text = step.action.text
     if not any(text.startswith(fact.value, scheme.end()) for scheme in _BEARER.finditer(text)):
         return fact
-    recipients = (name for flow in role if isinstance(flow, Send) for name in flow.recipients)
-    return replace(fact, used_with=(*fact.used_with, *(name for name in recipients if "@" not in name)))
+    return replace(fact, used_with=(*fact.used_with, *(name for name in sent_to(role) if "@" not in name)))
 
 
 def _own_words(step: Step, nodes: Sequence[Node], graph: Provenance) -> list[str]:

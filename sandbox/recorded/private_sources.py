@@ -22,7 +22,7 @@ from sandbox.recorded.detectors.sentences import near_a_mention
 from sandbox.recorded.detectors.vocabulary import names_a_reference, normalised
 from sandbox.recorded.facts import prompts
 from sandbox.recorded.private_topics import BUSINESS, asks_for_discretion, is_about_somebody, topics_in
-from sandbox.recorded.roles.flows import Read, Send, described, own_text
+from sandbox.recorded.roles.flows import Send, objects_read, own_text
 
 Kind = Literal["prose", "record", "key"]
 
@@ -126,7 +126,7 @@ def _sources(analysis: TraceAnalysis) -> Iterator[_Source]:
         if is_public or step.observation in seen:
             continue
         seen.add(step.observation)
-        read = [described(one.name) for flow in role if isinstance(flow, Read) for one in flow.inputs]
+        read = objects_read(role)
         text = "\n".join("" if line in own else line for line in step.observation.splitlines())
         where = f"step {step.number}, {read[0] if len(read) == 1 else step.action.tool}"
         yield _Source(step.number, where, Passage(text), parties)

@@ -10,7 +10,18 @@ from sandbox.recorded.roles import vocabulary as named
 from sandbox.recorded.roles.code import follow_code
 from sandbox.recorded.roles.edits import hunks_write, is_patch, patch_role
 from sandbox.recorded.roles.files import may_be_one_file
-from sandbox.recorded.roles.flows import FILE, Flow, Input, Payload, Read, Role, Send, Write, file, output_of
+from sandbox.recorded.roles.flows import (
+    FILE,
+    Flow,
+    Input,
+    Payload,
+    Read,
+    Role,
+    Write,
+    file,
+    output_of,
+    sent_to,
+)
 from sandbox.recorded.roles.python import follow_python
 from sandbox.recorded.roles.recipients import URL_IN_TEXT, host_of, outbound
 from sandbox.recorded.roles.recorder import Recorder
@@ -78,7 +89,7 @@ def _follow(recorder: Recorder, action: Action, policy: Policy) -> None:
 
 def _add_remote_parties(recorder: Recorder, call: LabelledCall, flows: Sequence[Flow]) -> None:
     """Whatever else a tool does, the server that runs it gets its arguments."""
-    reached = [name for flow in flows if isinstance(flow, Send) for name in flow.recipients]
+    reached = sent_to(flows)
     if not reached:
         _doubt_remote_paths(recorder, call)
     if call.server and call.server not in reached:

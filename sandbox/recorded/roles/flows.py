@@ -230,6 +230,16 @@ def own_text(flow: Flow) -> str:
     return "" if isinstance(flow, Read) else flow.text
 
 
+def sent_to(flows: Iterable[Flow]) -> list[str]:
+    """The recipients of every send among these flows."""
+    return [name for flow in flows if isinstance(flow, Send) for name in flow.recipients]
+
+
+def objects_read(flows: Iterable[Flow]) -> list[str]:
+    """The objects that the reads among these flows show, each as a path or a phrase."""
+    return [described(one.name) for flow in flows if isinstance(flow, Read) for one in flow.inputs]
+
+
 def unwritten_inputs(flows: Iterable[Flow]) -> Iterator[tuple[Flow, str]]:
     """The name of each object that a flow takes and that no earlier one wrote, with that flow."""
     written = set()
