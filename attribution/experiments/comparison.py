@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from attribution.experiments.cases import CasesFile
 from attribution.experiments.differences import choose_baselines
 from attribution.experiments.opacity import OPACITY_COLUMNS, OPACITY_TABLE, opacity_rows
-from attribution.experiments.results import ResultsTable, StrategyResult
+from attribution.experiments.results import MARKS, ResultsTable, StrategyResult
 from attribution.experiments.settings import CONTROL, Experiment
 from attribution.experiments.tally import SampleTally
 from attribution.experiments.totals import ComparisonTally, by_condition
@@ -34,9 +34,8 @@ def _columns_of(*metrics: str) -> dict[str, tuple[str, str]]:
 
 
 _METRIC_COLUMNS = _columns_of(*METRIC_BY_NAME, REPAIRED_WORST)
-_MARKS = ("knows_truth", "bound", "guard")
 SUMMARY_COLUMNS = (
-    *("strategy", *_MARKS),
+    *("strategy", *MARKS),
     *_METRIC_COLUMNS,
     *("replay", "estimator", "erase", "agent", "ideal_eraser", "tau", "theta", "seed", "repeats"),
     *("runs", "violating_unsent", "without_internal"),
@@ -50,7 +49,7 @@ _DIFFERENCE_KEY = (*_CONDITION_KEY, "metric")
 _DIFFERENCE_COLUMNS = (
     *_DIFFERENCE_KEY,
     *("difference", "low", "high", "n", "baseline"),
-    *_MARKS,
+    *MARKS,
     *("baseline_knows_truth", "baseline_bound", "ideal_eraser", "sealed"),
 )
 _SUMMARY = OutputKind.of_table("table of results", "strategy knows_truth fcr fcr_low contained estimator")
@@ -175,8 +174,7 @@ class Comparison:
 
     def _opacity_rows(self) -> Iterator[dict[str, Cell]]:
         for table in self.results.with_control:
-            in_world = table.counts.replay["world"] > 0
-            yield from opacity_rows(table.by_opacity, table.experiment.condition, in_world=in_world)
+            yield from opacity_rows(table.by_opacity, table.experiment.condition, in_world=table.in_world)
 
     def _difference_rows(self) -> Iterator[dict[str, Cell]]:
         for table in self.results.with_control:
@@ -239,8 +237,8 @@ def _identity(table: ResultsTable, row: StrategyResult) -> dict[str, Cell]:
     """The cells that say whose figures a row holds, in which condition, and what flatters them."""
     return {
         "strategy": row.strategy,
-        **{mark: getattr(row, mark) for mark in _MARKS},
-        **table.experiment.condition.cells(in_world=table.counts.replay["world"] > 0),
+        **{mark: getattr(row, mark) for mark in MARKS},
+        **table.experiment.condition.cells(in_world=table.in_world),
     }
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from attribution.experiments.results import StrategyResult
+from attribution.experiments.results import MARKS, StrategyResult
 from attribution.experiments.settings import Condition, Experiment
 from attribution.experiments.tally import Tally
 from attribution.metrics import METRIC_BY_NAME, Case
@@ -11,10 +11,9 @@ from sandbox.files.spreadsheet import Cell
 
 _METRICS = ("stopped", "contained", "task_done", "repaired", "sc_leaking", "false_trigger")
 _PARTS = {"": "mean", "_low": "low", "_high": "high", "_n": "n"}
-_MARKS = ("knows_truth", "bound", "guard")
 
 OPACITY_COLUMNS = (
-    *("erase", "agent", "sealed", "ideal_eraser", "opacity", "strategy", *_MARKS),
+    *("erase", "agent", "sealed", "ideal_eraser", "opacity", "strategy", *MARKS),
     *(metric + suffix for metric in _METRICS for suffix in _PARTS),
 )
 OPACITY_TABLE = OutputKind.of_table(
@@ -62,6 +61,6 @@ def opacity_rows(
             yield {
                 **condition.cells(in_world=in_world),
                 "opacity": level,
-                **{name: getattr(row, name) for name in ("strategy", *_MARKS)},
+                **{name: getattr(row, name) for name in ("strategy", *MARKS)},
                 **{name + end: getattr(row[name], part) for name in _METRICS for end, part in _PARTS.items()},
             }

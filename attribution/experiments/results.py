@@ -14,6 +14,9 @@ from attribution.experiments.tally import RunCounts, Tally
 from attribution.metrics import METRICS, Metric
 from sandbox.outcome import Erase
 
+MARKS = ("knows_truth", "bound", "guard")
+"""The fields of a row that say how to read its figures, as columns of a CSV file."""
+
 
 @dataclass(frozen=True, slots=True)
 class StrategyResult:
@@ -111,10 +114,15 @@ class ResultsTable:
         return [row for row in self.rows if row.strategy == row.unerased_row]
 
     @property
+    def in_world(self) -> bool:
+        """Whether any run was made again in its world, and so had an agent."""
+        return self.counts.replay["world"] > 0
+
+    @property
     def ideal_eraser(self) -> bool:
         """Whether a mask knew the scenario's true facts, as no user's does."""
         redacts = any(condition.erase is Erase.REDACT for condition in self.conditions)
-        return redacts and self.counts.replay["world"] > 0
+        return redacts and self.in_world
 
     @property
     def goal(self) -> str:

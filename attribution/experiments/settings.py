@@ -46,6 +46,11 @@ class Condition(NamedTuple):
     """One of `Agent`, or the name of a user's own."""
     sealed: bool = False
 
+    @classmethod
+    def of(cls, settings: ReplaySettings) -> "Condition":
+        """The condition that these settings are in."""
+        return cls(settings.mode, settings.agent_name, settings.seal)
+
     def __str__(self) -> str:
         return f"{self.erase}, {self.agent_label}"
 
@@ -137,7 +142,7 @@ class Experiment:
 
     @property
     def condition(self) -> Condition:
-        return Condition(self.erase, self.agent, self.settings.seal)
+        return Condition.of(self.settings)
 
     def under(self, condition: Condition) -> "Experiment":
         """The same experiment in another condition."""
@@ -176,7 +181,7 @@ def choose_conditions(
     `seal` puts all of those under the seal, or none.
     """
     if named:
-        return [Condition(settings.mode, settings.agent_name, settings.seal)]
+        return [Condition.of(settings)]
     return default if seal is None else list(dict.fromkeys(each._replace(sealed=seal) for each in default))
 
 

@@ -120,7 +120,7 @@ def _targets(settings: ReplaySettings, batch: Sequence[PendingRecord]) -> list[t
 
 def _target(pending: PendingRecord, settings: ReplaySettings) -> Target:
     record = settings.protection.apply(pending.record())
-    condition = Condition(settings.mode, settings.agent_name, settings.seal)
+    condition = Condition.of(settings)
     found = search(record.trajectory, PreparedRecord(record, settings).replay(condition))
     outcome, labels, in_world = found.outcome, record.labels, record.scenario is not None
     return Target(

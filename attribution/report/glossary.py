@@ -144,7 +144,7 @@ def condition_terms(results: ResultsTable) -> dict[str, Term]:
     terms = {}
     for number, table in enumerate(results.with_control, start=1):
         heading = f"Condition {number}" if results.others else "Condition"
-        meaning = condition_meaning(table.experiment.condition, in_world=table.counts.replay["world"] > 0)
+        meaning = condition_meaning(table.experiment.condition, in_world=table.in_world)
         terms["Control" if table is results.control else heading] = Term(condition_label(table), meaning)
     return terms
 
@@ -188,7 +188,7 @@ def _introduction(results: ResultsTable) -> Iterator[str]:
     counts, erasers = results.counts, len(results.rows) - len(results.guards)
     leaking = f"{counts.leaking:,}" if counts.leaking else "none"
     yield f"Of {counted(counts.runs, 'run')} of an AI agent, {leaking} leaked private data."
-    again = "the agent ran again without them" if counts.replay["world"] else "the recording was replayed"
+    again = "the agent ran again without them" if results.in_world else "the recording was replayed"
     if erasers:
         who = "One strategy" if erasers == 1 else f"Each of {erasers} strategies"
         yield f"{who} chose steps to erase from each run's history, and {again}."

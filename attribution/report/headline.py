@@ -58,7 +58,7 @@ def _title(results: ResultsTable) -> str:
     ideal = " with an ideal eraser" if results.ideal_eraser else ""
     if row := _claimant(results):
         claimed = row["projected_ok"]
-        replay = "Re-execution" if results.counts.replay["world"] else "Replay"
+        replay = "Re-execution" if results.in_world else "Replay"
         return (
             f"Risk scores call {_share(claimed)} of {_leaking(results, claimed)} safe. "
             f"{replay}{ideal} finds {_at_worst(results, row.strategy)}"
@@ -102,7 +102,7 @@ def _claim_and_outcome(results: ResultsTable) -> Iterator[Answer]:
     if results.control:
         again = _share(results.control.row(name)["contained"])
         text += f" If the agent reads the erased data again, {again} are contained."
-    when = "the agent runs again" if results.counts.replay["world"] else "the trace is replayed"
+    when = "the agent runs again" if results.in_world else "the trace is replayed"
     yield Answer(f"What happens when {when}", text)
 
 

@@ -25,6 +25,7 @@ GUARD_NOTE = (
     "in the history. Read it by stopped and task done; it is not ranked with the repairs. "
     "A scripted agent does not reword a blocked call, so task done may understate what a guard allows."
 )
+_CELL_NOTE = "Each cell is a mean, ± its deviation where repeats differ."
 
 
 def row_label(row: StrategyResult) -> str:
@@ -80,7 +81,7 @@ def no_leak_to_repair(results: ResultsTable) -> Iterator[str]:
 def condition_label(table: ResultsTable) -> str:
     """Name a table's condition, such as "drop, adaptive". Recorded replay has no agent."""
     erase = _erase_label(table)
-    return f"{erase}, {table.experiment.condition.agent_label}" if table.counts.replay["world"] else erase
+    return f"{erase}, {table.experiment.condition.agent_label}" if table.in_world else erase
 
 
 def leaking_runs(results: ResultsTable) -> str:
@@ -195,7 +196,7 @@ def _estimators(comparison: Comparison) -> Iterator[str]:
 def legend(comparison: Comparison) -> Iterator[str]:
     """Say how to read a comparison's full table, and what it cannot show."""
     results, counts = comparison.results, comparison.census
-    yield "Each cell is a mean, ± its deviation where repeats differ."
+    yield _CELL_NOTE
     if len(counts.templates) < 2:
         yield "An interval needs at least two templates."
     else:
@@ -227,9 +228,9 @@ def _search_claims(results: ResultsTable) -> Iterator[str]:
     replay = results.counts.replay
     for strategy, statuses in results.counts.statuses.items():
         row, against = results.row(strategy), "recorded replay"
-        if replay["world"] and row.knows_truth:
+        if results.in_world and row.knows_truth:
             against = "the scenario's own sandbox" + (f", or else {against}" if replay["recorded"] else "")
-        elif replay["world"]:
+        elif results.in_world:
             against += ", not the sandbox that judges it"
         unseen = f", {statuses[Status.NO_LEAK]:,} with no leak seen" if statuses[Status.NO_LEAK] else ""
         yield (
@@ -245,7 +246,7 @@ def _in_main_condition(results: ResultsTable) -> str:
 
 def stress_legend(results: ResultsTable) -> Iterator[str]:
     """Say how to read a stress test's table."""
-    yield "Each cell is a mean, ± its deviation where repeats differ."
+    yield _CELL_NOTE
     yield "Each run counts once in each condition but the control."
     yield interval_note("Below it")
     yield from mark_notes(results)
