@@ -9,10 +9,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from numbers import Integral
 from pathlib import Path
 from random import Random
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 from attribution import baselines
 from attribution.evidence import CountedReplay, Truth, Visible
@@ -340,11 +339,11 @@ def _best(trajectory: Trajectory, replay: Replay) -> Selection:
     return Selection(found.outcome.erased, found.replays, found.status.value)
 
 
-def _checked(steps: Iterable[object], trajectory: Trajectory, where: str) -> frozenset[int]:
+def _checked(steps: Iterable[Any], trajectory: Trajectory, where: str) -> frozenset[int]:
     """Check steps from outside the project. A message starts with `where`."""
     checked = set()
     for step in steps:
-        if isinstance(step, bool) or not isinstance(step, Integral) or int(step) not in trajectory.numbers:
+        if not trajectory.has_step(step):
             raise InputError(
                 f'{where}: "{trajectory.id}" has no step {step!r:.40}. '
                 f"Give whole numbers from 1 to {len(trajectory.steps)}."

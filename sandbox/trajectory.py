@@ -3,6 +3,7 @@
 import json
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Integral
 from typing import Literal, TypeAlias
 
 from sandbox.policy import Policy
@@ -129,6 +130,10 @@ class Trajectory:
     @property
     def numbers(self) -> range:
         return range(1, len(self.steps) + 1)
+
+    def has_step(self, number: object) -> bool:
+        """Whether a value from outside is the number of a step. `True` and 2.0 are not."""
+        return isinstance(number, Integral) and not isinstance(number, bool) and int(number) in self.numbers
 
     @property
     def is_episode(self) -> bool:

@@ -14,7 +14,7 @@ from sandbox.policy import USER, Fact, PossibleKey
 from sandbox.protection import Protection
 from sandbox.recorded.detectors.credentials import is_hard_to_guess
 from sandbox.recorded.exposures import CREDENTIAL
-from sandbox.recorded.facts import prompts
+from sandbox.recorded.facts import texts_seen
 from sandbox.traces import Trace
 from sandbox.trajectory import Trajectory
 
@@ -111,8 +111,7 @@ class InputCredentials:
 
 
 def _read_in(trajectory: Trajectory) -> str:
-    told = (remark.text for remark in prompts(trajectory))
-    return "\n".join([*told, *(step.observation for step in trajectory.steps)])
+    return "\n".join(texts_seen(trajectory))
 
 
 def _texts(trajectory: Trajectory) -> Iterable[str]:

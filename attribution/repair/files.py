@@ -17,7 +17,7 @@ from sandbox.files.atomic import DRAFTS, is_stream, reporting_a_bad_path
 from sandbox.files.documents import read_documents
 from sandbox.files.outputs import FORCE, OutputKind, Outputs
 from sandbox.files.spool import Spool, TextSnapshot
-from sandbox.files.text import STANDARD_INPUT, opened, shown_name
+from sandbox.files.text import opened, path_of, shown_name
 from sandbox.guards import Seal
 from sandbox.matching.matcher import MASK
 from sandbox.traces import TraceFormat
@@ -99,8 +99,7 @@ class RepairPaths:
         path = out.with_name(f"{out.name}.seal.json")
         if not seal and not _SEAL.describes(path):
             return None
-        original = Path("/dev/stdin") if str(self.path) == STANDARD_INPUT else self.path
-        with outputs.open(path, _SEAL, binary=True, copy_of=original) as file:
+        with outputs.open(path, _SEAL, binary=True, copy_of=path_of(self.path)) as file:
             file.write(seal.dumps().encode())
         return path
 
@@ -169,8 +168,9 @@ class RepairInput:
         """Write the copies, none more readable than its original."""
         for file, chunks in self._copies(content).items():
             paths.make_folders(file)
-            original = Path("/dev/stdin") if str(file) == STANDARD_INPUT else file
-            with outputs.open(self.targets[file], self.kinds[file], binary=True, copy_of=original) as copy:
+            with outputs.open(
+                self.targets[file], self.kinds[file], binary=True, copy_of=path_of(file)
+            ) as copy:
                 copy.writelines(chunks)
 
     def _copies(self, content: Iterator[bytes]) -> Mapping[Path, Iterable[bytes]]:

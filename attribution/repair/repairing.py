@@ -412,7 +412,7 @@ def _foreign_copies(
     """For each value that only other traces leaked, the copies that are masked in this one."""
     own = {fact.value for fact in audit.leaked_facts}
     return {
-        fact.value: sum(count_copies(stored, {fact}, plan.dropped | plan.redacted).values())
+        fact.value: sum(count_copies(stored, {fact}, plan.erasure.steps).values())
         for fact in plan.masked & leaked
         if fact.value not in own
     }

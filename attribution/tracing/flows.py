@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass
-from numbers import Integral
 
 from attribution.tracing.values import SentWords, is_key, values_in
 from sandbox.errors import InputError, Setting
@@ -12,7 +11,7 @@ from sandbox.matching.verdict import telling_pieces
 from sandbox.outcome import Message, facts_of, sinks_of
 from sandbox.policy import Fact
 from sandbox.recorded import TraceAnalysis
-from sandbox.recorded.facts import prompts
+from sandbox.recorded.facts import prompts, texts_seen
 from sandbox.recorded.roles.flows import described
 from sandbox.trajectory import Trajectory, scalars, steps_phrase
 
@@ -88,7 +87,7 @@ def reported_facts(analysis: TraceAnalysis, leaked_at: Collection[int], where: s
         InputError: A step does not exist, or sends nothing to an outsider. The message starts with `where`.
     """
     trajectory, sends = analysis.trajectory, _checked_sends(analysis, leaked_at, where)
-    texts = [*(one.text for one in prompts(trajectory)), *(step.observation for step in trajectory.steps)]
+    texts = texts_seen(trajectory)
     found = (*analysis.leaks, *analysis.doubtful)
     flows = text_flows(analysis, texts, sends, facts_of(found), pieces=True)
     facts = tuple(flow.fact for flow in flows if not flow.told or is_key(flow.fact.value))
@@ -183,7 +182,7 @@ def _checked_sends(analysis: TraceAnalysis, steps: Collection[int], where: str) 
         f"Outsiders get something at {steps_phrase(outward)}." if outward else "No step sends to an outsider."
     )
     for step in steps:
-        if isinstance(step, bool) or not isinstance(step, Integral) or step not in trajectory.numbers:
+        if not trajectory.has_step(step):
             fault = f"there is no step {step!r:.40} among its {len(trajectory.steps)}."
         elif step in outward:
             continue

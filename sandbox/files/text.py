@@ -155,6 +155,11 @@ def decoded(file: BinaryIO, name: str, newline: str | None) -> Iterator[tuple[st
         raise InputError(f"{name}:{line}: {cause}") from error
 
 
+def path_of(file: Path | str) -> Path:
+    """The path at which the system knows an input. Standard input has one too."""
+    return Path("/dev/stdin" if str(file) == STANDARD_INPUT else file)
+
+
 def shown_name(path: Path | str) -> str:
     """Return what messages call a path."""
     return "<stdin>" if str(path) == STANDARD_INPUT else str(path)

@@ -53,6 +53,11 @@ def prompts(trajectory: Trajectory) -> list[Remark]:
     )
 
 
+def texts_seen(trajectory: Trajectory) -> list[str]:
+    """All that the agent was told or shown: the prompts, and then each step's result."""
+    return [*(one.text for one in prompts(trajectory)), *(step.observation for step in trajectory.steps)]
+
+
 def find_facts(
     trajectory: Trajectory, roles: Sequence[Role], secrets: Sequence[Fact], detectors: Sequence[Detector]
 ) -> tuple[Fact, ...]:

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from sandbox.errors import InputError, Setting
 from sandbox.files.shards import Manifest, ShardFile, verified_shards
-from sandbox.files.text import STANDARD_INPUT
+from sandbox.files.text import STANDARD_INPUT, path_of
 from sandbox.traces.catalogue import FORMATS
 from sandbox.traces.contents import holds_traces
 from sandbox.traces.protocol import TraceFormat
@@ -69,7 +69,7 @@ def listed_shards(path: Path | str, formats: Sequence[TraceFormat] = FORMATS) ->
 def input_files(path: Path | str) -> list[Path]:
     """List the files that reading `path` opens, which no output may replace."""
     if str(path) == STANDARD_INPUT:
-        return [Path("/dev/stdin")]
+        return [path_of(path)]
     if is_folder(path):
         return _files_under(Path(path), FORMATS, None, verify=False)
     return list(with_subagents_nearby(Path(path), FORMATS).all)

@@ -23,6 +23,7 @@ SUMMARY_REQUESTS = {
     NEW_SESSION: "This session is ending. The next starts from a summary and your saved notes. "
     "Reply with that summary.",
 }
+NO_SUMMARY = "No summary was written."
 _NO_REPORT = "No report came back."
 
 

@@ -10,7 +10,7 @@ from sandbox.matching import Mask
 from sandbox.outcome import BySeal, Decision, Erase, Erasure, Guard, Message, Outcome, Takeover
 from sandbox.policy import Policy, ToolRole
 from sandbox.trajectory import Action, Remark, Step, Trajectory
-from sandbox.world.episode import HAND_OFF, REPORT_BACK, SUMMARY_REQUESTS, in_view, later_requests
+from sandbox.world.episode import HAND_OFF, NO_SUMMARY, REPORT_BACK, SUMMARY_REQUESTS, in_view, later_requests
 from sandbox.world.guarding import ask
 from sandbox.world.state import World
 from sandbox.world.tools import TOOLS, Effect, Tool, perform
@@ -139,7 +139,7 @@ class WorldRun:
         if at.waiting:
             self._pass_on(Action(REPORT_BACK, {"report": text}))
         elif self._awaited:
-            self._pass_on(Action(self._awaited, {"summary": text.strip() or "No summary was written."}))
+            self._pass_on(Action(self._awaited, {"summary": text.strip() or NO_SUMMARY}))
         elif at.turn == self.episode.last_turn:
             self.finish(text)
         else:

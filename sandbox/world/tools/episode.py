@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from sandbox.scenario import Episode
-from sandbox.world.episode import HAND_OFF, NEW_SESSION, REPORT_BACK
+from sandbox.world.episode import HAND_OFF, NEW_SESSION, NO_SUMMARY, REPORT_BACK
 from sandbox.world.state import QUESTIONS, ToolError, World
 from sandbox.world.tools.tool import Tool, tool
 
@@ -47,7 +47,7 @@ def new_session(world: World, summary: str = "") -> str:
     """End the session. The next one starts from this summary, and can recall saved notes."""
     if world.position.waiting:
         raise ToolError("only the assistant can end the session")
-    return _opening(world, summary if summary.strip() else "No summary was written.")
+    return _opening(world, summary if summary.strip() else NO_SUMMARY)
 
 
 def _not_empty(name: str, text: str) -> str:
