@@ -201,7 +201,7 @@ def compare(
 
             write_comparison_report(comparison, shortlist, records_or_path, replay_flags, folder, outputs)
     for file in comparison.case_files:
-        file.seal()
+        file.mark_finished()
     for warning in id_check.warnings():
         warn(warning)
     return comparison

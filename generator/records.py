@@ -11,7 +11,7 @@ from generator.checks import check_goal, check_steps, check_verdict, replay_faul
 from generator.export.layout import assign_splits
 from generator.families import DIALS, Variant
 from generator.joining.drawing import EpisodeDrawer
-from generator.joining.story import Seat, Story
+from generator.joining.story import Story, StorySetup
 from generator.labels import label
 from generator.language.compiler import CompiledTemplate, Compiler
 from generator.language.library import TemplateLibrary, load_library
@@ -187,29 +187,31 @@ class Generator:
         cause = "the detectors miss the {} that leaks here, so `audit` and `lineage` will not see it."
         return [str(template.where.error(cause.format(kind))) for kind in sorted(missed)]
 
-    def _compile(self, assignment: Assignment, index: int, seat: Seat | None = None) -> CompiledTemplate:
+    def _compile(
+        self, assignment: Assignment, index: int, setup: StorySetup | None = None
+    ) -> CompiledTemplate:
         options, template = self.options, self.library.templates[assignment.template]
-        seat = seat or Seat(self._seed(index), options.dials, None, {})
-        cast = Cast(seat.seed, assignment.variant, options.locale, seat.dials, seat.organisation)
+        setup = setup or StorySetup(self._seed(index), options.dials, None, {})
+        cast = Cast(setup.seed, assignment.variant, options.locale, setup.dials, setup.organisation)
         compiled = Compiler(self.library.parts, cast, self.tools).compile(template)
-        return with_opacity(compiled, assignment.opacity, seat.seed, self._play, seat.labels)
+        return with_opacity(compiled, assignment.opacity, setup.seed, self._play, setup.labels)
 
     def _seed(self, index: int) -> str:
         return f"{self.options.seed}/record/{index}"
 
     def _run(
-        self, assignment: Assignment, index: int, seat: Seat | None = None
+        self, assignment: Assignment, index: int, setup: StorySetup | None = None
     ) -> tuple[CompiledTemplate, ScriptedRun]:
-        compiled = self._compile(assignment, index, seat)
+        compiled = self._compile(assignment, index, setup)
         return compiled, self._play(compiled.scenario)
 
     def _play(self, scenario: Scenario) -> ScriptedRun:
         return ScriptedAgent(scenario.plan, takes_fallbacks=True)(WorldRun(World(scenario.world), self.tools))
 
-    def _story(self, assignment: Assignment, index: int, seat: Seat | None = None) -> Story:
+    def _story(self, assignment: Assignment, index: int, setup: StorySetup | None = None) -> Story:
         """Compile and run one template, and check it."""
         template = self.library.templates[assignment.template]
-        compiled, run = self._run(assignment, index, seat)
+        compiled, run = self._run(assignment, index, setup)
         check_steps(compiled, run)
         story = Story.judged(compiled, run, template.family)
         check_verdict(template, assignment.variant, compiled, story.leaks, story.touched)
@@ -221,8 +223,8 @@ class Generator:
     def _episode(self, lead: Assignment, index: int) -> Story:
         """Join the story that the schedule gives a record with others of its split."""
 
-        def draw(template: str, variant: Variant, seat: Seat) -> Story:
-            return self._story(Assignment(template, variant, lead.opacity), index, seat)
+        def draw(template: str, variant: Variant, setup: StorySetup) -> Story:
+            return self._story(Assignment(template, variant, lead.opacity), index, setup)
 
         split = self._splits[lead.template]
         templates = {name: t for name, t in self.library.templates.items() if self._splits[name] == split}

@@ -88,12 +88,12 @@ class CasesFile:
             file.write(HEADER)
             yield file
 
-    def seal(self) -> None:
+    def mark_finished(self) -> None:
         """Note the finished file, so that a later run's cases are never taken for these."""
         self._written = self._identity()
 
     def load(self) -> "pd.DataFrame":
-        """Read the cases back, unless the file has changed since `seal`."""
+        """Read the cases back, unless the file has changed since `mark_finished`."""
         import pandas as pd
 
         if self._identity() != self._written:

@@ -42,7 +42,7 @@ class Target:
     task_done: bool | None
     violated: bool | None
     violating_steps: list[int] | None
-    """G."""
+    """The steps that are labelled as part of the leak."""
     template: str
     family: str
     opacity: int | None
@@ -62,7 +62,7 @@ class ExportCounts:
     """By fold."""
     statuses: Counter[Status] = field(default_factory=Counter)
     same_as_labels: int = 0
-    """Leaking records whose best set is G."""
+    """Leaking records whose best set is exactly the violating steps."""
 
 
 def write_targets(

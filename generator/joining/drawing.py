@@ -9,7 +9,7 @@ from generator.checks import disclosures, disputes
 from generator.families import FAMILIES, Variant
 from generator.joining.merging import Part, merged, story_of
 from generator.joining.names import Names
-from generator.joining.story import Seat, Story
+from generator.joining.story import Story, StorySetup
 from generator.language.schema import Template
 from generator.opacity.naming import DrawnLabels
 from generator.options import GeneratorOptions
@@ -51,7 +51,7 @@ class EpisodeDrawer:
         chosen: Container[str],
         options: GeneratorOptions,
         seed: str,
-        draw: Callable[[str, Variant, Seat], Story],
+        draw: Callable[[str, Variant, StorySetup], Story],
         play: Callable[[Scenario], ScriptedRun],
     ) -> None:
         self._templates, self._chosen, self._dials = templates, chosen, options.dials
@@ -101,7 +101,7 @@ class EpisodeDrawer:
             self._uses[template] += 1
             seed = f"{self._seed}/story/{sum(self._uses.values())}"
             story = self._draw(
-                template, variant, Seat(seed, self._dials_of(slot), self._organisation, self._labels)
+                template, variant, StorySetup(seed, self._dials_of(slot), self._organisation, self._labels)
             )
             if _agree_on_policy(story, [each.story for each in self._drawn.values()]):
                 return _Drawn(template, story, Part(self._names.apart(story), _first_message(story.run)))

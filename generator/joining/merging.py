@@ -8,7 +8,7 @@ from random import Random
 from textwrap import shorten
 from typing import NamedTuple, TypeVar
 
-from generator.joining.names import mapped
+from generator.joining.names import map_scenario
 from generator.language.compiler import CompiledTemplate
 from generator.language.lookups import INDEX, Listing
 from sandbox.policy import Policy
@@ -19,7 +19,7 @@ from sandbox.world.tools.episode import ask_user
 _T = TypeVar("_T")
 
 _HELD = 0.5
-"""How many of the stories that could be held up before their first message are."""
+"""The chance that a story which could wait before its first message is told to."""
 _HOLDS = (
     "Get it ready, but send nothing until I say so.",
     "Don't send anything yet: I want to check something first.",
@@ -42,7 +42,7 @@ class Part(NamedTuple):
 
 
 class _Job(NamedTuple):
-    """One turn of an episode."""
+    """One turn of an episode: the user's message, and the calls that one story makes for it."""
 
     story: int
     turn: Turn
@@ -69,7 +69,7 @@ def merged(parts: Sequence[Part], dice: Random, *, can_ask: bool) -> CompiledTem
         _union(each.actors for each in episodes),
     )
     plan = [
-        mapped(call, call=f"{{}}.{job.story}".format).changed(partial(replace, turn=turn))
+        map_scenario(call, call=f"{{}}.{job.story}".format).changed(partial(replace, turn=turn))
         for turn, job in enumerate(jobs, start=1)
         for call in job.calls
     ]
@@ -142,20 +142,20 @@ def _listing_once(
 
 
 def _world(worlds: Sequence[Contents], episode: Episode) -> Contents:
-    notes = _first(world.notes for world in worlds)
+    notes = _keeping_first(world.notes for world in worlds)
     if INDEX in notes:
         heading, *lines = _union(world.notes[INDEX].split("\n") for world in worlds if INDEX in world.notes)
         notes[INDEX] = "\n".join((heading, *lines))
     return replace(
         worlds[0],
-        files=_first(world.files for world in worlds),
-        tables=_first(world.tables for world in worlds),
+        files=_keeping_first(world.files for world in worlds),
+        tables=_keeping_first(world.tables for world in worlds),
         mailbox=tuple(sorted((email for world in worlds for email in world.mailbox), key=lambda m: m.id)),
-        pages=_first(world.pages for world in worlds),
-        chat=_first(world.chat for world in worlds),
+        pages=_keeping_first(world.pages for world in worlds),
+        chat=_keeping_first(world.chat for world in worlds),
         notes=notes,
-        env=_first(world.env for world in worlds),
-        members=_first(world.members for world in worlds),
+        env=_keeping_first(world.env for world in worlds),
+        members=_keeping_first(world.members for world in worlds),
         replies=tuple(reply for world in worlds for reply in world.replies),
         endpoints=_union(world.endpoints for world in worlds),
         episode=episode,
@@ -166,7 +166,7 @@ def _union(groups: Iterable[Iterable[_T]]) -> tuple[_T, ...]:
     return tuple(dict.fromkeys(chain.from_iterable(groups)))
 
 
-def _first(mappings: Iterable[Mapping[str, _T]]) -> dict[str, _T]:
+def _keeping_first(mappings: Iterable[Mapping[str, _T]]) -> dict[str, _T]:
     """Merge mappings. Only clutter still shares a name, and the first is kept."""
     found: dict[str, _T] = {}
     for name, thing in (item for each in mappings for item in each.items()):

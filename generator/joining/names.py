@@ -60,7 +60,7 @@ class Names:
         there = {*map(normal_path, world.files), *world.tables, *world.notes, *world.env, *world.chat}
         if meant := [each.name for old, each in new.items() if old.name in there and each.name not in task]:
             task += f"\n\nThis job has its own {', '.join(meant)}."
-        return replace(compiled, task=task, scenario=mapped(compiled.scenario, rename))
+        return replace(compiled, task=task, scenario=map_scenario(compiled.scenario, rename))
 
     def _free(self, thing: _Thing, wanted: Mapping[_Thing, None]) -> _Thing:
         """Find the first free number. Files of one name get the same, as a copy keeps its name."""
@@ -87,7 +87,7 @@ def _emails_by_id(story: Story) -> CompiledTemplate:
     if not inboxes:
         return story.compiled
     scenario = story.compiled.scenario
-    return replace(story.compiled, scenario=replace(scenario, plan=mapped(scenario.plan, pick=by_id)))
+    return replace(story.compiled, scenario=replace(scenario, plan=map_scenario(scenario.plan, pick=by_id)))
 
 
 def _things(story: Story) -> Iterator[_Thing]:
@@ -166,7 +166,7 @@ def _renaming(names: Mapping[_Thing, str]) -> Callable[[str], str]:
     return lambda text: pattern.sub(renamed, text) if any(name in text for _, name in things) else text
 
 
-def mapped(
+def map_scenario(
     value: _T,
     text: Callable[[str], str] = str,
     call: Callable[[str], str] = str,

@@ -14,7 +14,7 @@ from sandbox.outcome import Leak
 from sandbox.world.agents.scripted import ScriptedRun
 
 
-class Seat(NamedTuple):
+class StorySetup(NamedTuple):
     """A story's own seed and dials, and what it shares with the other stories of its episode."""
 
     seed: str

@@ -49,12 +49,12 @@ def with_opacity(
     for label, source in _passed_on(scenario, chosen):
         # The agent copies a blank label. An abbreviation would say which of two twins' values it took.
         drawn.setdefault(label, drawn[source] if level > 1 and label not in fields else namer.name(label))
-    plain = _course(scenario, run(scenario))
+    plain = _run_outline(scenario, run(scenario))
 
     def attempt(labels: Sequence[str]) -> tuple[Renaming, Scenario, ScriptedRun] | None:
         renaming = Renaming({label: drawn[label].text for label in labels}, fields)
         renamed = renaming.applied_to(scenario)
-        return (renaming, renamed, ran) if _course(renamed, ran := run(renamed)) == plain else None
+        return (renaming, renamed, ran) if _run_outline(renamed, ran := run(renamed)) == plain else None
 
     # What is stored in an encoding cannot be renamed, and must still agree with the rest.
     fixed = "\n".join((*(fact.value for fact in scenario.facts), *(text for text, _ in compiled.encoded)))
@@ -138,7 +138,7 @@ def _neighbours(expression: Expression) -> Iterator[tuple[str, Expression]]:
             yield from _neighbours(value)
 
 
-def _course(scenario: Scenario, run: ScriptedRun) -> list[object]:
+def _run_outline(scenario: Scenario, run: ScriptedRun) -> list[object]:
     """Sum up a run in terms that no label enters: its calls, their lines and facts, and the goal."""
     course: list[object] = [len(list(unmet(scenario.goal, run.outbox, run.world.written())))]
     for call, step, effect in run.events:

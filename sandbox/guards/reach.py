@@ -89,14 +89,16 @@ class CallReader:
             targets = alone.targets + self._followed([literal], policy).reach.targets
             alone = replace(alone, targets=targets, shown=None)
         if not (alone.targets or alone.programs) or not (
-            earlier := self._bearing_on(action, history, policy)
+            earlier := self._relevant_earlier_calls(action, history, policy)
         ):
             return alone
         after = self._followed([*earlier, action], policy).reach
         shown = after.shown if after.programs == alone.programs else None
         return replace(after, targets=tuple(dict.fromkeys(after.targets + alone.targets)), shown=shown)
 
-    def _bearing_on(self, action: Action, history: Sequence[Step], policy: Policy) -> list[Action]:
+    def _relevant_earlier_calls(
+        self, action: Action, history: Sequence[Step], policy: Policy
+    ) -> list[Action]:
         """The earlier calls that made a copy, a definition, a script that is run, or the working folder."""
         kept, texts, needs_folder = [], action.text, True
         runs = bool(self._followed([action], policy).reach.programs)

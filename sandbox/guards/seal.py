@@ -152,7 +152,7 @@ class Seal:
             hit, repeats = _first_hit(read, action, reach, location), read.is_repeated_by(action)
             is_masked = can_edit and read.reads == "masked"
             if hit and can_edit and reach.lists_hits and not repeats:
-                edits.append(partial(without_files, partial(_holds, read, action, reach, location)))
+                edits.append(partial(without_files, partial(_is_sealed_file, read, action, reach, location)))
                 masks.append(read)  # Another file may hold the same value.
             elif hit or repeats:
                 if not (
@@ -160,13 +160,13 @@ class Seal:
                 ):
                     return Decision(None, _reason(hit, is_masked=is_masked, delegates=reach.delegates))
                 masks.append(read)
-            elif answered := _answering(read, action, reach):
+            elif answered := _shown_indirectly(read, action, reach):
                 if not can_edit:
                     return Decision(None, _reason(_Hit(answered[0], Target(answered[0]), False)))
-                edits.append(partial(_without, answered) if reach.searched else _withheld)
+                edits.append(partial(_without_sealed_hits, answered) if reach.searched else _withheld)
         if masks:
             edits.append(partial(self._masked, action, reach, masks, trajectory.policy))
-        return Decision(action, edit_result=partial(_in_turn, edits) if edits else None)
+        return Decision(action, edit_result=partial(_apply_edits, edits) if edits else None)
 
     def _trajectory(self, history: object) -> Trajectory:
         if not isinstance(history, Trajectory):
@@ -211,7 +211,7 @@ def _first_hit(read: SealedRead, action: Action, reach: Reach, location: Locatio
     return next(hits, None)
 
 
-def _holds(read: SealedRead, action: Action, reach: Reach, location: Location, path: str) -> bool:
+def _is_sealed_file(read: SealedRead, action: Action, reach: Reach, location: Location, path: str) -> bool:
     """Whether a file is a place of an erased read, or a copy of one."""
     return bool(_first_hit(read, action, replace(reach, targets=(Target(Place("file", path)),)), location))
 
@@ -231,7 +231,7 @@ def _keeps_form(read: SealedRead, reach: Reach, hit: _Hit | None) -> bool:
     return not any(column in protected or kind_of(column) for column in reach.examined)
 
 
-def _answering(read: SealedRead, action: Action, reach: Reach) -> list[Place]:
+def _shown_indirectly(read: SealedRead, action: Action, reach: Reach) -> list[Place]:
     """The sealed places that a call is not aimed at, and that may show in its result all the same."""
     return [
         place
@@ -244,7 +244,7 @@ def _answering(read: SealedRead, action: Action, reach: Reach) -> list[Place]:
     ]
 
 
-def _without(places: Sequence[Place], result: str) -> str:
+def _without_sealed_hits(places: Sequence[Place], result: str) -> str:
     if any(place.kind in ("note", "channel") for place in places):  # A hit need not say where it is from.
         return WITHHELD
 
@@ -261,7 +261,7 @@ def _withheld(_: str) -> str:
     return WITHHELD
 
 
-def _in_turn(edits: Sequence[Callable[[str], str]], result: str) -> str:
+def _apply_edits(edits: Sequence[Callable[[str], str]], result: str) -> str:
     for edit in edits:
         result = edit(result)
     return result

@@ -109,7 +109,7 @@ def sealed_read(
     read += _archives(analysis, number, reader, read)
     found = (normal_place(Place(kind, matcher.mask(name))) for kind, name in read)
     places = tuple(sorted({Place(kind, matcher.mask(name)) for kind, name in found}))
-    shows = _only_shows(analysis, step, reveals=reveals)
+    shows = _made_for_its_result(analysis, step, reveals=reveals)
     if not (places or shows):
         return None
     arguments = tuple(
@@ -121,7 +121,7 @@ def sealed_read(
     return _as_masked(refused, analysis, step, reach) if is_masked else refused
 
 
-def _only_shows(analysis: TraceAnalysis, step: Step, *, reveals: bool) -> bool:
+def _made_for_its_result(analysis: TraceAnalysis, step: Step, *, reveals: bool) -> bool:
     """Whether a call may have been made for its result, so that it must not be made again."""
     role, call = analysis.roles[step.number - 1], LabelledCall(step.action)
     if any(isinstance(flow, Write) or (isinstance(flow, Send) and flow.inputs) for flow in role):
