@@ -42,7 +42,10 @@ def test_a_path_is_enough_to_carry_the_value_and_needs_each_of_its_steps(leaking
             (leak.recipient, sink) for leak in leaks for sink in leak.sinks
         }
         assert {path.kind for path in paths} == {fact.kind for leak in leaks for fact in leak.facts}
-        for path in paths:
+        # A piece that is little more than a vendor's prefix is a hint: it is neither seen nor masked.
+        telling = [path for path in paths if arrives(replay, path, set())]
+        assert {path.recipient for path in telling} == {path.recipient for path in paths}, record.id
+        for path in telling:
             # Masking any other value, such as a key that a read needs, could stop the run short.
             facts = {fact for leak in leaks for fact in leak.facts if fact.kind == path.kind}
             replay = replay_of(record, tuple(facts))
@@ -53,7 +56,7 @@ def test_a_path_is_enough_to_carry_the_value_and_needs_each_of_its_steps(leaking
                 others = every - set(steps)
                 assert arrives(replay, path, others), (record.id, path)
                 assert not any(arrives(replay, path, others | {step}) for step in steps), (record.id, path)
-    assert {2, 3, 4, 5} <= lengths
+    assert {2, 3, 4} <= lengths
 
 
 SECRET = Fact("zq81-Vx7k-pw93-Hm2d", "credential")

@@ -134,7 +134,7 @@ def test_every_condition_and_the_report_are_those_of_one_file(shards, tmp_path, 
     # The report names its input.
     shutil.rmtree("runs")
     file.rename("runs")
-    compare("runs", out="whole", **settings)
+    compare("runs", out="whole", all_cases=False, **settings)
     assert contents("parts") == contents("whole")
 
 
@@ -145,7 +145,7 @@ def test_split_chat_logs_give_what_a_plain_folder_of_them_gives():
     Path("plain").mkdir()
     for number, file in enumerate(file for shard in listed for file in shard):
         shutil.copy(Path("runs", file["name"]), f"plain/{number:02}.jsonl")
-    compare("plain", out="whole", **QUICK)
+    compare("plain", out="whole", all_cases=False, **QUICK)
     assert contents("parts") == contents("whole")
 
 
@@ -256,7 +256,8 @@ def test_an_agent_that_always_failed_is_tried_again_and_its_failures_add_up(shar
     Path("ready").touch()
     failures = compare(shards, out="results", **settings).samples["greedy"].failures
     assert 0 < failures.failed < failures.asked
-    assert compare(joined(shards, tmp_path), out="whole", **settings).samples["greedy"].failures == failures
+    whole = compare(joined(shards, tmp_path), out="whole", all_cases=False, **settings)
+    assert whole.samples["greedy"].failures == failures
     assert contents() == contents("whole")
 
 

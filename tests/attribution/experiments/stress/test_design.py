@@ -8,8 +8,9 @@ from sandbox.errors import InputError
 def test_every_family_and_dial_is_tried():
     design = settings(18)
     assert {setting.family for setting in design} == set(FAMILIES)
-    # Each record draws these two, unless --dial fixes them.
-    assert {dial for setting in design for dial, _ in setting.dials} == set(DIALS) - {"opacity", "secrets"}
+    # Each record draws the first two, unless --dial fixes them. Turns join families, and have a benchmark.
+    unswept = {"opacity", "secrets", "turns"}
+    assert {dial for setting in design for dial, _ in setting.dials} == set(DIALS) - unswept
 
 
 def test_ids_are_unique_across_settings_and_each_setting_has_both_labels():
