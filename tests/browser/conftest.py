@@ -13,7 +13,7 @@ PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 def _installed(name, programs):
     if program := next(filter(None, map(shutil.which, programs)), None):
         return program
-    reason = f"needs {name} on the PATH (see docs/report.md)"
+    reason = f"needs {name} on the PATH (see docs/architecture.md)"
     if os.environ.get("CI"):
         pytest.fail(f"{reason}, and CI may not skip it")
     pytest.skip(reason)
