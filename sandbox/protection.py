@@ -127,7 +127,7 @@ class Protection:
             role = "send"  # or read, write, local
             recipient = "queue"  # the argument, or a list of them; likewise path
 
-        A secrets file is an .env file, or holds one value to a line. docs/detection.md describes both files.
+        A secrets file is an .env file, or holds one value to a line. docs/auditing.md describes both files.
         """
         policy = Policy(
             internal=tuple(_party(domain, Setting.of("internal")) for domain in _listed(internal))

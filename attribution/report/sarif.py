@@ -1,4 +1,11 @@
-"""Audits as a SARIF 2.1.0 log, which code scanning services read. It never holds a protected value."""
+"""Audits as a SARIF 2.1.0 log, which code scanning services read. It never holds a protected value.
+
+A new leak is an error under `credential-leak`, `data-leak` or `model-judged-leak`, and an unknown trace is a
+warning. A result stands at the line that first names the sending call's id, or else at the start of its
+trace, with a path relative to the working folder. Its fingerprint is the `primaryLocationLineHash`:
+`upload-sarif` warns that it differs from its own, and keeps ours. Past GitHub's 5,000 results, the least
+severe are left out, with a notification. The first 100 unread or skipped files are notifications too.
+"""
 
 import json
 import re

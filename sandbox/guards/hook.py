@@ -1,4 +1,8 @@
-"""Answers a coding agent's `PreToolUse` hook with the seal and `egress`."""
+"""Answers a coding agent's `PreToolUse` hook with the seal and `egress`.
+
+Relative paths start at the event's `cwd`. An earlier call that was denied counts as not made, and a missing
+transcript is a new session.
+"""
 
 import json
 import posixpath

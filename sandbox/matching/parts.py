@@ -1,4 +1,10 @@
-"""The one rule for part of a value: how much of it some pieces give away, and who pools them."""
+"""The one rule for part of a value: how much of it some pieces give away, and who pools them.
+
+Only a value's own letters and digits count, and not a vendor's prefix or a URL's host. A piece counts from 3
+characters, or 4 if it is all digits. Chance matches grow with the protected values, so that rises by one when
+they reach 100 characters in all, 1,000, and so on. What two values share is no piece of either, and a phone
+number with a wrong digit is somebody else's. Recipients are pooled by the Public Suffix List.
+"""
 
 from collections.abc import Iterable, Sequence
 from enum import IntEnum

@@ -1,6 +1,15 @@
 """Finds the messages to outsiders that draw on something private in which no detector knows a value.
 
 Such a message is a doubt and no leak: only a reader can tell whether it says too much.
+
+A paragraph is private if it is marked, stands near a plea such as "between us", or has a word of a private
+topic. Public pages are not, a prompt needs both a topic and a plea, and people may hear their own words back.
+A message draws on it if one sentence shares its topic, or two of its words that the user did not say; or if
+it shares a name or two words, and has a sentence with four words that the agent was never shown.
+
+A message is also doubted if it holds a field of a person's record, or a random string that its label does not
+explain. A row is a person's if it has a name, a person's id or an email address, or shares an id with such a
+row. Its name and id, order numbers, dates from 2020 on, short numbers and single plain words raise no doubt.
 """
 
 import re

@@ -1,4 +1,10 @@
-"""Reads a gitleaks rules file, and finds what its rules describe."""
+"""Reads a gitleaks rules file, and finds what its rules describe.
+
+Patterns run in RE2, which has no lookaround and no backreferences. Allowlists, `entropy`, `keywords`,
+`secretGroup` and `extend` are used, with `extend.path` relative to the working directory.
+`extend.useDefault` only warns, since gitleaks' own rules are not included. `path`, `paths`, `commits` and
+`required` are ignored, so a rule is tried on every text.
+"""
 
 import logging
 from collections import Counter

@@ -1,6 +1,10 @@
 """Reads a secrets file: an .env file, bare values one to a line, or both.
 
 A line in any other syntax is refused. Taken as a value, it would protect text that no trace holds.
+
+Assignments are read as python-dotenv reads them, and `[section]` lines are passed over. A plain setting holds
+only words and short numbers, with no login or query. A comment has a space after its `#`; beside assignments,
+`#Word` and `#NAME=value` are comments too, with a warning. Any other line is a value.
 """
 
 import io

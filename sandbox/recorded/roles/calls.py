@@ -1,4 +1,10 @@
-"""Tells what kind of tool a call is to, and knows the tools of the common coding agents by name."""
+"""Tells what kind of tool a call is to, and knows the tools of the common coding agents by name.
+
+The first rule that fits decides: the policy states the role; the call answers the user; the tool is known by
+name; it works a browser or a desktop, which is not understood; it runs a command or code; it is a send, if it
+has an address or a URL, says that it sends, searches the web or creates an issue, a gist or a page; it is a
+read or a write, if its words speak only of files, tables or notes.
+"""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
