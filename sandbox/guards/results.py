@@ -1,4 +1,9 @@
-"""What a seal does to a result that it lets through. It knows no value, so it must find them anew."""
+"""What a seal does to a result that it lets through. It knows no value, so it must find them anew.
+
+It masks what the detectors find, the fields that held a value, and the secrets that it was loaded with. That
+applies to a read of the whole place, a `SELECT` that only shows a protected column, and the erased call.
+A POST to a sealed page loses its answer, and what the detectors find in `search_files` is masked too.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence, Set
