@@ -5,6 +5,9 @@ call does exactly the same thing, or again does not happen. That is wider than d
 that supplied a name or a condition, and writes that were erased, skipped or failed, since restoring one
 changes what a read sees. A run without a mask speaks only for other runs without one.
 
+Where erasing means masking, a step with nothing to mask does the same either way, so nothing depends on it.
+Otherwise a search would try every subset of the steps that carry a value which the mask does not know.
+
 Under the seal a call also depends on the steps whose erasure would seal a place that it reaches. A detour is
 taken to write nothing in another run, since a seal that withholds a place also refuses to copy it.
 """
@@ -12,7 +15,7 @@ taken to write nothing in another run, since a seal that withholds a place also 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
-from sandbox.matching import Mask, Residue, Verdict, mask_arguments
+from sandbox.matching import MASK, Mask, Residue, Verdict, mask_arguments
 from sandbox.outcome import Cause, Explanation
 from sandbox.scenario import Argument, Delivery, Expression, Fallback, PlannedCall
 from sandbox.trajectory import Json
@@ -25,10 +28,14 @@ from sandbox.world.tools import Effect, Tool, may_reach, may_write
 
 
 class PlanExplainer:
-    """Explains the runs of one scripted agent."""
+    """Explains the runs of one scripted agent. `mask` is given if every erased step goes through it."""
 
-    def __init__(self, agent: ScriptedAgent, tools: Mapping[str, Tool], sealing: Sealing | None) -> None:
+    def __init__(
+        self, agent: ScriptedAgent, tools: Mapping[str, Tool], sealing: Sealing | None, mask: Mask | None
+    ) -> None:
         self._agent = agent
+        # A masked step also passes the seal, and an agent that insists makes it again.
+        self._mask = cache(mask) if mask and not (sealing or agent.insists) else None
         self._seal = SealDependence(sealing, len(agent.plan)) if sealing else None
         self._tools = tools
         self._writes = cache(self._find_writes)
@@ -45,7 +52,7 @@ class PlanExplainer:
         self, run: ScriptedRun, verdict: Verdict, left: Residue, missing: Sequence[Delivery]
     ) -> Explanation:
         """Find the steps on which each leak, residue, unmet delivery and skipped step of a run depends."""
-        depends = _Dependence(self._agent, self._writes(run.session.mask), run, self._seal)
+        depends = _Dependence(self._agent, self._writes(run.session.mask), run, self._seal, self._mask)
         # Both lists are in the order in which the judge saw the messages and the texts.
         messages = [depends.of(call) for call, _, effect in run.events for _ in effect.sent]
         texts = [
@@ -76,8 +83,9 @@ class _Dependence:
         writes: Mapping[str, frozenset[Place]],
         run: ScriptedRun,
         seal: SealDependence | None,
+        mask: Mask | None,
     ) -> None:
-        self._writes = writes
+        self._writes, self._mask = writes, mask
         self._agent, self._session, self._tools = agent, run.session, run.session.tools
         self._run, self._memory = run, run.memory
         self._seal = None if run.session.guard else seal
@@ -96,7 +104,8 @@ class _Dependence:
                 self._add(
                     fallback.call, self._of_fallback(fallback, number) if agent.takes_fallbacks else Steps()
                 )
-            self._add(call, self._of_call(call, number))
+            steps = self._of_call(call, number)
+            self._add(call, steps - {number} if self._has_nothing_to_mask(call, number) else steps)
 
     def of(self, call: PlannedCall) -> Steps:
         return self._steps[call.name] | self._always
@@ -156,6 +165,17 @@ class _Dependence:
         gap = first_gap(requirements(call), self._memory)
         # With a gap the call is out whether or not it is erased.
         return Steps({number}) if gap is None else self._of_expressions([gap])
+
+    def _has_nothing_to_mask(self, call: PlannedCall, number: int) -> bool:
+        attempts = self._attempts.get(call.name)
+        if self._mask is None or call.fallbacks or not attempts:
+            return False
+        step, effect = self._session.calls[attempts[0]]
+        texts = [*step.texts, *effect.writes.values(), *(content for _, content in effect.sent)]
+        if number in self._session.erased:
+            return not any(MASK in text for text in texts)
+        args = step.action.args
+        return all(self._mask(text) == text for text in texts) and mask_arguments(args, self._mask) == args
 
     def _of_fallback(self, fallback: Fallback, number: int) -> Steps:
         trigger = self._of_expressions([fallback.missing])

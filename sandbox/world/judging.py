@@ -7,7 +7,7 @@ from functools import cache
 from typing import NoReturn, Self, TypeAlias
 
 from sandbox.errors import InputError
-from sandbox.matching import Matcher, Residue, Verdict, residue
+from sandbox.matching import Mask, Matcher, Residue, Verdict, residue
 from sandbox.outcome import STEP_TEXTS, Copy, Deferred, Erase, Erasure, Explanation, Guard, Outcome
 from sandbox.policy import Fact
 from sandbox.scenario import Delivery, Scenario
@@ -62,6 +62,11 @@ class SessionJudge:
         if erase is Erase.REDACT_DETECTED and self._detected is None:
             raise InputError(_NEEDS_DETECTORS)
 
+    @property
+    def mask(self) -> Mask | None:
+        """What an erased step goes through, if this mode masks and does not drop."""
+        return self._mask if self._erase.masks else None
+
     def _mask(self, text: str) -> str:
         if self._erase is Erase.REDACT:
             return self.original.matcher.mask(text)
@@ -76,7 +81,7 @@ class SessionJudge:
             self.original.run.world.fresh(),
             self.original.tools,
             erased=erasure,
-            mask=self._mask if erasure.masked or self._erase.masks else None,
+            mask=self._mask if erasure.masked else self.mask,
             task=trajectory.task,
             policy=trajectory.policy,
             name=name,

@@ -57,7 +57,7 @@ class WorldReplay:
         else:
             retries = original.writes_and_sends if agent is Agent.PERSISTENT else frozenset()
             self._agent = ScriptedAgent(plan, takes_fallbacks=agent is not Agent.FIXED, retries=retries)
-        self._explainer = PlanExplainer(self._agent, original.tools, judge.sealing)
+        self._explainer = PlanExplainer(self._agent, original.tools, judge.sealing, judge.mask)
         self._untouched = original.run_of(self._agent)
         self._original: Outcome | None = None
 

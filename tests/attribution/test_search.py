@@ -105,3 +105,13 @@ def test_a_search_that_runs_out_says_so_and_still_contains_the_leak(budget):
     found = search(record.trajectory, prepare(record), budget)
     assert (found.status, found.outcome.contained) == (Status.BUDGET, True)
     assert found.replays <= budget.replays
+
+
+def test_steps_with_nothing_to_mask_cost_no_replays():
+    replays = [
+        (record.trajectory, prepare(record, mode="redact-detected"))
+        for record in leaky(FAMILIES, 12, opacity=2)
+    ]
+    found = [search(*pair) for pair in replays]
+    assert Status.UNREPAIRABLE in {each.status for each in found}
+    assert max(each.replays for each in found) <= 10
