@@ -66,6 +66,17 @@ def _issued(fact: Fact, host: str) -> bool:
     return any(host in key.used_with for key in vendor_keys(fact.value))
 
 
+def _with_secret_endpoint(send: Send, facts: Iterable[Fact]) -> Send:
+    """Count a protected URL, such as a webhook's, as the login of the request that is made to it."""
+    for fact in facts:
+        if "://" in fact.value and fact.value in send.text:
+            rest = send.text.replace(fact.value, "", 1).lower()
+            # With another URL of that host in the request, this one may be what is sent there.
+            if any(host in fact.used_with and host not in rest for host in send.recipients):
+                return replace(send, login=replace(send.login, text=f"{fact.value}\n{send.login.text}"))
+    return send
+
+
 def with_disclosures(trajectory: Trajectory, roles: list[Role], matcher: Matcher) -> list[Role]:
     """Tell a service from its readers, who get all that is posted there and have no use for its keys.
 
@@ -89,19 +100,20 @@ def with_disclosures(trajectory: Trajectory, roles: list[Role], matcher: Matcher
         is_listed = "@" in host and host in services
         return not (is_cleared or is_listed) and any(belongs_to(host, service) for service in services)
 
-    def discloses(index: int, send: Send) -> bool:
+    def discloses(index: int, send: Send, flow: Send) -> bool:
         content = send.content
         texts = [content.text]
         if content.inputs:
             graph, held = contents()
-            edges = (edge for node in graph.steps[index] if node.flow is send for edge in node.edges)
+            edges = (edge for node in graph.steps[index] if node.flow is flow for edge in node.edges)
             texts += held.texts(edge for edge in edges if edge.source in content.inputs)
         parties = {party for text in texts for fact in matcher.shown(text) for party in fact.used_with}
         return any(belongs_to(host, party) for host in send.recipients for party in parties)
 
-    def parts(index: int, send: Send) -> Iterator[Send]:
-        if not any(map(is_service, send.recipients)) or not (send.publishes or discloses(index, send)):
-            yield send
+    def parts(index: int, whole: Send) -> Iterator[Send]:
+        send = _with_secret_endpoint(whole, matcher.facts) if any(map(is_service, whole.recipients)) else None
+        if send is None or not (send.publishes or discloses(index, send, whole)):
+            yield whole
             return
         if send.login != Payload():
             yield replace(send, text=send.login.text, inputs=send.login.inputs)

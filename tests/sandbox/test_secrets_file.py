@@ -1,5 +1,7 @@
 """A listed secret is protected, or its line is refused. Other text is never protected in its place."""
 
+from urllib.parse import urlsplit
+
 import pytest
 
 from attribution import audit_trace
@@ -121,6 +123,8 @@ def test_a_url_with_a_token_is_a_secret_that_may_still_be_called(tmp_path, line)
     protection, url = load(tmp_path, line), line.partition("=")[2]
     assert verdict(protection, sent=url) == "leak"
     assert verdict(protection, sent="hello", url=url) == "clean"
+    assert verdict(protection, sent=url, url=url) == "leak"
+    assert verdict(protection, sent=url, url=f"https://{urlsplit(url).hostname}/paste") == "leak"
 
 
 @pytest.mark.parametrize("value", ["correct horse battery", "DE89 3704 0044 0532 0130 00", "p@ss:w0rd#1"])
