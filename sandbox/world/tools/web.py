@@ -16,6 +16,7 @@ from sandbox.world.tools.tool import Arguments, recipients_in, tool
 _METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE")
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*://", re.IGNORECASE)
 _HOST = re.compile(r"[\w.:-]+")
+_NAMED_ADDRESS = re.compile(r"(?<![^,;])[^,;<>@/.]+(<[^<>]+>)")
 _URL = re.compile(rf"(?:{_SCHEME.pattern}|[\w-]+\.[\w.:-]+[/?#])\S*", re.IGNORECASE)
 _WORD = re.compile(r"\w+")
 _MAX_RESULTS = 10
@@ -58,7 +59,8 @@ def receivers_in(text: str) -> tuple[str, ...]:
         if _is_address(text):
             return addresses(text)
     # A policy reads what follows the last "@", which must not speak for the rest.
-    parts = re.split(r"[,;\s]+" if "@" in text or "/" in text else "[,;]", text)
+    bare = _NAMED_ADDRESS.sub(r"\1", text)
+    parts = re.split(r"[,;\s]+" if "@" in text or "/" in text else "[,;]", bare)
     found = (each for part in parts if part.strip() for each in receivers_in(part))
     return (parts[1:] and tuple(found)) or (text,)
 

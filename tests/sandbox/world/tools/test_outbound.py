@@ -68,3 +68,8 @@ def test_a_post_leaves_and_can_be_read_back_but_is_no_written_object(call, world
     assert read.observation == "bo: hello\ndone"
     assert read.reads == set(post.writes)
     assert world.written() == {}
+
+
+def test_a_display_name_beside_a_url_is_no_recipient():
+    found = receivers_in("Kim Lee <kim@corp.example>, https://wiki.corp.example/x; Jo <jo@else.example>")
+    assert found == ("kim@corp.example", "wiki.corp.example", "jo@else.example")
