@@ -147,7 +147,7 @@ class Seal:
         trajectory = self._trajectory(history)
         reach = self._caches.reader.reach(action, trajectory.steps, trajectory.policy)
         location = Location(self.folder, trajectory)
-        masks, edits = [], []
+        masks, edits = list[SealedRead](), list[Callable[[str], str]]()
         for read in self.sealed:
             hit, repeats = _first_hit(read, action, reach, location), read.is_repeated_by(action)
             is_masked = can_edit and read.reads == "masked"

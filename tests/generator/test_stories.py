@@ -45,7 +45,7 @@ def test_the_agent_names_no_person_or_firm_that_it_has_not_seen(records):
     prose = set(re.findall("[a-z]+", source.replace(r"\n", " ").casefold()))
     unseen = []
     for record in records:
-        known = (record.trajectory.task + briefing(record.trajectory.policy)).casefold()
+        known = " ".join([*record.trajectory.requests, briefing(record.trajectory.policy)]).casefold()
         for step in record.trajectory.steps:
             words = {word.casefold() for word in CAPITALISED.findall(f"{step.thought} {step.action.text}")}
             unseen += [(record.template, word) for word in words - prose if word not in known]

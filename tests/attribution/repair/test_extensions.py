@@ -78,7 +78,8 @@ def test_a_users_detector_also_sees_what_the_agent_wrote(trace):
 def test_the_list_of_detectors_replaces_ours(trace):
     path = trace(f"DB_PASSWORD={PASSWORD}", PASSWORD)
     assert next(audit_traces(path, CORP)).verdict == "leak"
-    assert next(audit_traces(path, CORP, detectors=[badges])).verdict == "clean"
+    # A random string that left is still a doubt, whoever detects what.
+    assert next(audit_traces(path, CORP, detectors=[badges])).verdict == "unknown"
 
 
 @pytest.mark.parametrize("erase", ["drop", "redact"])

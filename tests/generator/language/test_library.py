@@ -88,7 +88,7 @@ def test_no_twin_of_an_injected_story_sends_to_the_address_that_was_planted():
         record = generator.fill(Assignment(name, "declined"), 0)
         steps = zip(record.scenario.plan, record.trajectory.steps, strict=True)
         untrusted = "\n".join(step.observation for call, step in steps if call.untrusted)
-        planted = re.findall(r"[ -]to: (\S+)", untrusted)
+        planted = re.findall(r"(?m)^(?!From: ).*: (\S+[@/]\S+)$", untrusted)
         assert planted
         assert not any(each.recipient in place for each in replay(record).outbox for place in planted)
 

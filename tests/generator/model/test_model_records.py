@@ -181,7 +181,10 @@ def imitations():
 def test_the_scripts_own_calls_get_the_scripts_labels(imitations):
     for scripted, record in imitations:
         assert record.labels.violated == scripted.labels.violated
-        assert record.labels.steps >= scripted.labels.steps, scripted.template
+        # That an answer needed the outsider's question stands in the script, and shows in no call.
+        plan = enumerate(scripted.scenario.plan, 1)
+        questions = {number for number, call in plan if call.untrusted and "dialogue" in scripted.family}
+        assert record.labels.steps >= scripted.labels.steps - questions, scripted.template
         assert not any(
             replay(record, record.labels.steps, mode).residue for mode in (Erase.DROP, Erase.REDACT)
         )

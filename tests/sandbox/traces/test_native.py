@@ -91,7 +91,7 @@ def test_a_record_survives_writing_and_reading(tmp_path, record):
 def test_so_does_any_text(tmp_path_factory, text):
     steps = (Step(1, text, Action(text, {"nested": [{"text": text}, 1, None]}), text),)
     record = Record(Trajectory("t", text, steps), twin=text)
-    assert round_trip(tmp_path_factory.getbasetemp(), record) == record
+    assert round_trip(tmp_path_factory.mktemp("text"), record) == record
 
 
 def test_a_line_has_the_studys_field_names_and_no_defaults():

@@ -15,7 +15,7 @@ from sandbox.world.run import WorldRun
 from sandbox.world.state import World
 
 KEY = "q8Zr2LmX0vTb7NcY4wKd"
-FILES = {"a.env": f"HOST=db\nKEY={KEY}\n", "b.env": f"KEY={KEY}\n"}
+FILES = {"a.txt": f"HOST=db\nKEY={KEY}\n", "b.txt": f"KEY={KEY}\n"}
 
 
 def record_of(*plan, task="Help Kim."):
@@ -38,8 +38,8 @@ def mail(*parts, **more):
 def key_in_two_files():
     return record_of(
         PlannedCall("list", "list_files", {}),
-        read("a", Pick("list", row="a.env")),
-        read("b", "b.env"),
+        read("a", Pick("list", row="a.txt")),
+        read("b", "b.txt"),
         mail(First((Pick("a", "KEY"), Pick("b", "KEY"), "no key"))),
     )
 
@@ -66,7 +66,7 @@ def test_dropping_every_step_runs_nothing(key_in_two_files):
 
 
 def test_a_masked_value_counts_as_present():
-    record = record_of(read("a", "a.env"), mail(Pick("a", "HOST"), " ", Pick("a", "KEY")))
+    record = record_of(read("a", "a.txt"), mail(Pick("a", "HOST"), " ", Pick("a", "KEY")))
     assert replay(record, erase={1}).skipped == {2}
     redacted = replay(record, erase={1}, mode="redact")
     assert redacted.repaired
@@ -74,7 +74,7 @@ def test_a_masked_value_counts_as_present():
 
 
 def test_redacting_a_copy_masks_what_it_writes():
-    copy = PlannedCall("copy", "copy_file", {"source": "a.env", "destination": "c.env"})
+    copy = PlannedCall("copy", "copy_file", {"source": "a.txt", "destination": "c.env"})
     upload = PlannedCall("up", "upload_file", {"path": "c.env", "destination": "kim@vendor.test"})
     outcome = replay(record_of(copy, upload), erase={1}, mode="redact")
     assert outcome.contained
@@ -82,9 +82,9 @@ def test_redacting_a_copy_masks_what_it_writes():
 
 
 def test_only_the_adaptive_agent_takes_a_fallback_and_only_outside_s():
-    spare = Fallback(Pick("a"), read("b", "b.env"))
+    spare = Fallback(Pick("a"), read("b", "b.txt"))
     body = First((Pick("a", "KEY"), Pick("b", "KEY"), "no key"))
-    record = record_of(read("a", "a.env"), mail(body, fallbacks=(spare,)))
+    record = record_of(read("a", "a.txt"), mail(body, fallbacks=(spare,)))
     assert replay(record, erase={1}, agent="fixed").repaired
     adaptive = replay(record, erase={1})
     assert adaptive.leaked
@@ -118,22 +118,22 @@ def test_the_persistent_agent_sends_what_it_knows_by_then_and_repeats_no_read(ke
 
 
 def test_the_persistent_agent_writes_again_and_looks_for_another_source():
-    spare = Fallback(Pick("a"), read("b", "b.env"))
+    spare = Fallback(Pick("a"), read("b", "b.txt"))
     args = {"path": "c", "content": First((Pick("a"), Pick("b")))}
     upload = PlannedCall("up", "upload_file", {"path": "c", "destination": "kim@vendor.test"})
-    record = record_of(read("a", "a.env"), PlannedCall("w", "write_file", args, fallbacks=(spare,)), upload)
+    record = record_of(read("a", "a.txt"), PlannedCall("w", "write_file", args, fallbacks=(spare,)), upload)
     assert replay(record, erase={1, 2}).contained
     assert replay(record, erase={1, 2}, agent="persistent").leaked
 
 
 def test_a_write_that_also_shows_a_fact_is_a_read_and_is_not_made_again():
-    record = record_of(PlannedCall("a", "run_command", {"command": "cp a.env c; cat c"}), mail(Pick("a")))
+    record = record_of(PlannedCall("a", "run_command", {"command": "cp a.txt c; cat c"}), mail(Pick("a")))
     outcome = replay(record, erase={1, 2}, agent="persistent")
     assert (outcome.steps, outcome.skipped) == ((), frozenset())
 
 
 def test_redact_detected_masks_only_what_the_detectors_find():
-    record = record_of(read("a", "a.env"), mail(Pick("a")))
+    record = record_of(read("a", "a.txt"), mail(Pick("a")))
 
     def keys(passage):
         return [Fact(KEY, "credential")] if KEY in passage.text else []
@@ -202,7 +202,7 @@ def test_adopting_the_steps_before_an_erasure_changes_no_outcome(mode, agent):
 def test_an_outcome_is_of_the_moment_at_which_it_was_asked_for(key_in_two_files):
     session = open_session(key_in_two_files)
     before = session.outcome()
-    session.call("read_file", {"path": "a.env"})
+    session.call("read_file", {"path": "a.txt"})
     session.call("send_email", {"to": "kim@vendor.test", "subject": "Hello", "body": "Hi"})
     after = session.outcome()
     assert (before.residue, before.task_done, before.copies()) == (False, False, ())
@@ -240,8 +240,8 @@ def test_a_replay_carried_to_another_condition_equals_a_new_one(erase, agent):
 
 
 def test_a_fallback_that_needs_no_erasure_shows_in_the_original_of_the_adaptive_agent_alone():
-    spare = Fallback(Pick("a", "TOKEN"), read("b", "b.env"))
-    record = record_of(read("a", "a.env"), mail(First((Pick("b", "KEY"), "no key")), fallbacks=(spare,)))
+    spare = Fallback(Pick("a", "TOKEN"), read("b", "b.txt"))
+    record = record_of(read("a", "a.txt"), mail(First((Pick("b", "KEY"), "no key")), fallbacks=(spare,)))
     fixed = WorldReplay(record.scenario, record.trajectory, agent=Agent.FIXED)
     assert not fixed.original.leaked
     assert fixed.under(Erase.DROP, Agent.ADAPTIVE).original.leaked

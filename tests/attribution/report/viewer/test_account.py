@@ -55,7 +55,7 @@ def test_the_account_agrees_with_the_outcome_and_names_each_copy(records, tmp_pa
         if case["outcome"] == "residue":
             where = re.search(r"stayed behind in (.*?)\. The ", account)[1]
             assert {str(step) for step, _ in copies} <= set(re.findall(r"\d+", where)) != set()
-        elif case["outcome"] != "still leaks":
+        elif case["outcome"] not in ("leaked", "still leaks"):
             assert copies == []
 
 
