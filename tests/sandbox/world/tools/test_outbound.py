@@ -1,5 +1,7 @@
 import pytest
 
+from sandbox.world.tools.web import receivers_in
+
 
 def test_the_inbox_can_be_listed_filtered_and_read(call):
     assert (
