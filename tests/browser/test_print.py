@@ -71,8 +71,8 @@ def find_in_order(wanted, lines):
 
 def test_every_cell_of_every_table_is_printed_at_a_readable_size(visit, printed, report):
     tables = visit(report).locator("#results > .table-box table, #results .further table").all()
-    assert tables
-    assert all(table.locator("thead th[scope=col]").count() == 16 for table in tables)
+    # Every metric in each condition, and the goal at each level of opacity.
+    assert {table.locator("thead th[scope=col]").count() for table in tables} == {16, 7}
     wanted = [line for table in tables for line in table.evaluate(LINES)]
     for line in find_in_order(wanted, printed(report)):
         assert min(letter["size"] for letter in line["chars"]) >= SMALLEST_TYPE

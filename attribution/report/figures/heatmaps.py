@@ -24,7 +24,7 @@ from attribution.report.notes import (
 )
 from attribution.scores import Limits
 
-_NARROWEST, _WIDEST = 20, 56
+_NARROWEST, _WIDEST = 17, 56
 _GRID_SIDES = {"contained": ("contained", BLUE), "false_trigger": ("false trigger", ORANGE)}
 
 
