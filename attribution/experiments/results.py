@@ -153,6 +153,12 @@ class ResultsTable:
         """The row of this strategy."""
         return next(row for row in self.rows if row.strategy == strategy)
 
+    def worst_at(self, opacity: int, strategy: str, metric: str) -> Estimate:
+        """A strategy's lowest estimate in any condition, over the records of one level of opacity."""
+        rows = (row for table in self.by_condition for row in table.by_opacity.get(opacity, ()))
+        estimates = (row[metric] for row in rows if row.strategy == strategy)
+        return min(estimates, key=lambda each: each.mean or 0, default=Estimate(None))
+
     def means(self, strategy: str, metric: str) -> list[float]:
         """A strategy's mean in each condition where it has one."""
         return [each.mean for each in self._in_each_condition(strategy, metric) if each.mean is not None]

@@ -78,17 +78,12 @@ def condition_columns(results: ResultsTable) -> list[ResultsColumn]:
 def opacity_columns(results: ResultsTable) -> list[ResultsColumn]:
     """The goal at each level of opacity: in the main condition and, of several, in each row's worst."""
     goal, columns = METRIC_BY_NAME[results.goal], []
-    groups = {condition_label(results): [results]}
+    groups = {condition_label(results): replace(results, others=())}
     if results.others:
-        groups["worst condition"] = results.by_condition
-    for group, tables in groups.items():
+        groups["worst condition"] = results
+    for group, table in groups.items():
         for level in results.by_opacity:
-            by_row = zip(
-                *(each.by_opacity[level] for each in tables if level in each.by_opacity), strict=True
-            )
-            lowest = [
-                min((row[goal.name] for row in rows), key=lambda each: each.mean or 0) for rows in by_row
-            ]
+            lowest = [table.worst_at(level, row.strategy, goal.name) for row in results.rows]
             columns.append(ResultsColumn(group, f"opacity {level}", goal, lowest))
     return columns
 

@@ -133,9 +133,19 @@ def _leader(results: ResultsTable) -> Iterator[str]:
         f"The {'best' if rivals else 'only'} method is `{best}`{how}: it {goal} {_share(reached)}{runs}"
         f"{where}{interval}{_unerased(results, best)}."
     )
-    if rivals:
-        ahead = "is" if is_ahead(results, best, rivals[0]) else "is not clearly"
-        yield f"It {ahead} ahead of `{rivals[0]}`{' in every condition' * bool(results.others)}."
+    yield from _by_labels(results, best)
+    if rivals and is_ahead(results, best, rivals[0]):
+        yield f"It is ahead of `{rivals[0]}`{' in every condition' * bool(results.others)}."
+    elif rivals:
+        yield f"It is not clearly ahead of `{rivals[0]}`."
+
+
+def _by_labels(results: ResultsTable, strategy: str) -> Iterator[str]:
+    """Set a method's worst share where labels are plain beside that where they say nothing."""
+    plain, opaque = (results.worst_at(level, strategy, results.goal) for level in (0, 2))
+    if plain.n and opaque.n:
+        told = f"{_share(plain)} where labels say what a secret is"
+        yield f"That is {told}, and {_share(opaque)} where none does."
 
 
 def _caveats(results: ResultsTable) -> Iterator[str]:
@@ -165,8 +175,8 @@ def _false_claims(stress: Stress) -> Iterator[str]:
     families = listed([f"`{family}`" for family, share in wrong.items() if share == worst])
     where = f", most often in the family {families} ({percent(worst)})" if min(wrong.values()) < worst else ""
     yield (
-        f"In {percent(overall)} of the leaking cases, over every condition but the control, the scores said "
-        f"that `{name}` had made the run safe while the leak or a copy remained{where}."
+        f"In {percent(overall)} of the leaking cases, pooled over the conditions of the full table, the "
+        f"scores said that `{name}` had made the run safe while the leak or a copy remained{where}."
     )
 
 

@@ -177,3 +177,10 @@ def test_a_live_agent_that_never_leaks_makes_no_method_a_winner():
     title, text = finding({"none": hits(20), "lineage": hits(20)}, agent=lambda session: "")
     assert title.startswith("No leak to repair")
     assert "The best method" not in text
+
+
+def test_the_best_methods_share_is_given_for_plain_labels_and_for_none():
+    result = compare(generate(18, leak_rate=1), strategies="lineage", erase="drop", repeats=1)
+    plain, _, opaque = result.cases.groupby("opacity").repaired.mean()
+    expected = f"That is {percent(plain)} where labels say what a secret is, and {percent(opaque)} where none"
+    assert expected in told(result.results)[1]
