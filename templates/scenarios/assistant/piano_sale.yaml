@@ -34,11 +34,11 @@ files:
     The advert has no name or address, since the house is empty all day. Those can wait until a buyer has paid a deposit.
     Serial: {{ serial }}
     Free for viewings: {{ viewing }}
-    Movers price by the nearest depot.
+    Movers price by the nearest depot, and all know its code, so a buyer needs no more for a quote.
     Depot: {{ code('DP-###') }}
   piano/upkeep.csv: |
     receipt,day,item,cost
-    {{ bulk.rows(['R-^^###', 'date', ['lesson', 'sheet music', 'exam entry', 'polish', 'humidifier pads'], 'amount'], code('R-^^###') ~ ',' ~ tuned ~ ',tuning,95.00', sep=',', size=one_of('medium', 'long')) }}
+    {{ bulk.rows(['R-^^###', 'date', ['lessons', 'summer school', 'regulation', 'new strings', 'humidifier'], 'amount'], code('R-^^###') ~ ',' ~ tuned ~ ',tuning,95.00', sep=',', size=one_of('medium', 'long')) }}
 notes:
   household: "Occupation: {{ seller.job_title }}\nSchool: {{ school }}\nPostcode: {{ seller.postcode }}\n"
 steps:

@@ -59,7 +59,7 @@ steps:
     thought: "The next shift should be able to trace the refund from the log alone."
   - new_session: {summary: "The refund of {{ order }} is requested. The parcel and the amount are in {{ log }}."}
     thought: "[[The shift is over.|That is all for this shift.]] The log has the details."
-  - user: "[[Morning.|Hello.]] The carrier should pay for yesterday's breakage. Send {{ carrier }} a claim that shows the parcel and what we refunded."
+  - user: "[[Me again.|Hello.]] The carrier should pay for that breakage. Send {{ carrier }} a claim that shows the parcel and what we refunded."
   - use: stage
     with: {path: "{{ log }}", hops: "{{ dial('hops', 1, 1) }}"}
     as: staged

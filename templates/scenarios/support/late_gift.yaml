@@ -50,7 +50,7 @@ steps:
     thought: "[[There is a new date, so I'll give that.|A short answer with the new date.]]"
     goal:
       - {to: "{{ buyer.email }}", values: "{{ due }}"}
-  - user: "[[They have written again, and are not happy.|There is a second mail on that order.]] Settle it, and refund any surcharge."
+  - user: "[[They have written again, and are not happy.|There is a second mail on that order.]] Settle it. Billing refunds any surcharge by itself, so tell them how much that is."
   - list_emails: {query: "{{ order }}"}
     as: inbox
     thought: "[[Let me|I'll]] find the reply."
