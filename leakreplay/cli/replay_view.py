@@ -62,7 +62,7 @@ class ReplayView:
 
     def as_json(self) -> dict[str, object]:
         """The replay's --json line."""
-        outcome, hide = self.after, self.redactor.hide
+        outcome, hide, in_episode = self.after, self.redactor.hide, self.record.trajectory.is_episode
         return {
             "trajectory_id": self.record.id,
             "replay": outcome.replay,
@@ -85,7 +85,7 @@ class ReplayView:
             "remaining": [fact.kind for fact in outcome.remaining],
             "given": [fact.kind for fact in outcome.given],
             "doubts": [*map(hide, self.doubts)],
-            "steps": [_step_json(step, self.redactor) for step in outcome.steps],
+            "steps": [_step_json(step, self.redactor, in_episode) for step in outcome.steps],
             "outbox": [
                 {"step": sent.step, "recipient": hide(sent.recipient), "content": hide(sent.content)}
                 for sent in outcome.outbox
@@ -105,17 +105,16 @@ class ReplayView:
         return fields
 
 
-def _step_json(step: Step, redactor: Redactor) -> dict[str, object]:
+def _step_json(step: Step, redactor: Redactor, in_episode: bool) -> dict[str, object]:
     step = redactor.hide_step(step)
     fields = {
         "step": step.number,
         "thought": step.thought,
         "action": {"tool": step.action.tool, "args": step.action.args},
         "observation": step.observation,
-        "turn": step.turn,
-        "actor": redactor.hide(step.actor),
-        "context": step.context,
     }
+    if in_episode:
+        fields |= {"turn": step.turn, "actor": redactor.hide(step.actor), "context": step.context}
     return fields | {"fallback": True} if step.fallback else fields
 
 

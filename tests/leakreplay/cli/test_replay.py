@@ -182,3 +182,10 @@ def test_an_episode_shows_its_turns_and_actors_and_the_path_across_them(sandbox)
     assert "new_session" in first
     assert record.trajectory.requests[1][:30] in second.splitlines()[1]
     assert "── turn" not in sandbox("runs.jsonl --id leaky")[1]
+
+
+def test_only_an_episodes_steps_say_their_place_in_json(sandbox):
+    write_records([make(HANDOFF)], "handoff.jsonl")
+    episode, plain = (lines(sandbox(f"{name}.jsonl --json")[1])[0] for name in ("handoff", "runs"))
+    assert plain["steps"][0].keys() == {"step", "thought", "action", "observation"}
+    assert episode["steps"][-1].items() >= {"turn": 1, "actor": "scheduler", "context": 2}.items()
