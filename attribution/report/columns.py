@@ -76,7 +76,12 @@ def condition_columns(results: ResultsTable) -> list[ResultsColumn]:
 
 
 def opacity_columns(results: ResultsTable) -> list[ResultsColumn]:
-    """The goal at each level of opacity: in the main condition and, of several, in each row's worst."""
+    """The goal at each level of opacity: in the main condition and, of several, in each row's worst.
+
+    There are none unless there are leaks, and levels to compare.
+    """
+    if len(results.by_opacity) < 2 or not results.counts.leaking:
+        return []
     goal, columns = METRIC_BY_NAME[results.goal], []
     groups = {condition_label(results): replace(results, others=())}
     if results.others:

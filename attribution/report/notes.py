@@ -15,6 +15,10 @@ TRUTH_MARK = "*"
 TRUTH_NOTE = f"{TRUTH_MARK} Knows the truth: a bound to compare with, not a method to use."
 BOUND_MARK = "†"
 BOUND_NOTE = f"{BOUND_MARK} Judged by the replay that it searched: a bound, which flatters it."
+OPACITY_NOTE = (
+    "At opacity 0 labels are plain, at 1 they are abbreviations and jargon, and at 2 none says what a "
+    "value is. Each level has other runs, so read a gap against the intervals."
+)
 CONTROL_NOTE = (
     "The control (unsealed) is the determined agent with no seal to stop it. It shows what the seal adds, "
     "and is in no ranking and no worst case."
@@ -82,6 +86,11 @@ def condition_label(table: ResultsTable) -> str:
     """Name a table's condition, such as "drop, adaptive". Recorded replay has no agent."""
     erase = _erase_label(table)
     return f"{erase}, {table.experiment.condition.agent_label}" if table.in_world else erase
+
+
+def opacity_title(results: ResultsTable) -> str:
+    """The title of the table by opacity."""
+    return f"{results.goal.capitalize()}, by how little the field names tell"
 
 
 def leaking_runs(results: ResultsTable) -> str:

@@ -42,10 +42,6 @@ from sandbox.record import Record
 
 _EVERY_STRATEGY = "Every strategy and condition, with intervals"
 _EVERY_MEASURE = "Every strategy, every measure"
-_OPACITY = (
-    "At opacity 0 labels are plain, at 1 they are abbreviations and jargon, and at 2 none says what a "
-    "value is. Each level has other runs, so read a gap against the intervals."
-)
 _STRESS_TEST = "This stress test generated runs in which steps interact, so that scores can mislead."
 
 
@@ -191,11 +187,10 @@ def _overview(results: ResultsTable) -> HtmlTable:
 
 def _opacity_table(results: ResultsTable) -> Iterator[HtmlTable]:
     """The goal by opacity, if there are levels to compare."""
-    if len(results.by_opacity) > 1 and results.counts.leaking:
-        columns = opacity_columns(results)
+    if columns := opacity_columns(results):
         rows = _rows(results, [[format_mean(each) for each in column.estimates] for column in columns])
-        title = f"{results.goal.capitalize()}, by how little the field names tell"
-        yield HtmlTable(title, "strategy", _headings(columns), rows, [_OPACITY, *notes.mark_notes(results)])
+        legend = [notes.OPACITY_NOTE, *notes.mark_notes(results)]
+        yield HtmlTable(notes.opacity_title(results), "strategy", _headings(columns), rows, legend)
 
 
 def _headings(columns: Sequence[ResultsColumn]) -> list[HtmlColumn]:

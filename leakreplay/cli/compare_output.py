@@ -13,11 +13,21 @@ from attribution.report.columns import (
     format_estimate,
     format_mean,
     full_columns,
+    opacity_columns,
 )
 from attribution.report.folder import comparison_files
 from attribution.report.glossary import introduction
 from attribution.report.headline import Headline, comparison_headline
-from attribution.report.notes import cautions, condition_label, legend, no_leak_to_repair, preamble, row_label
+from attribution.report.notes import (
+    OPACITY_NOTE,
+    cautions,
+    condition_label,
+    legend,
+    no_leak_to_repair,
+    opacity_title,
+    preamble,
+    row_label,
+)
 from attribution.report.short_table import ShortTable
 from leakreplay.cli.text_table import TextColumn, TextLine, text_table
 
@@ -40,6 +50,7 @@ def comparison_lines(
                 kind = "Control" if table is results.control else "Condition"
                 yield TextLine(f"\n{kind}: {condition_label(table)}", "title")
             yield from results_lines(table, width)
+        yield from opacity_lines(results, width)
         yield from (TextLine(sentence, "prose") for sentence in ("", *legend(comparison), ""))
     else:
         yield from (TextLine(sentence, "prose") for sentence in cautions(comparison))
@@ -93,6 +104,19 @@ def results_lines(results: ResultsTable, width: int) -> Iterator[TextLine]:
         )
 
     return _strategy_table(results, list(map(text_column, full_columns(results))), width)
+
+
+def opacity_lines(results: ResultsTable, width: int) -> Iterator[TextLine]:
+    """Lay out the goal at each level of opacity, if there are levels to compare."""
+    columns = [
+        TextColumn(each.group, ("", each.title, "", each.n), tuple(map(format_mean, each.estimates)))
+        for each in opacity_columns(results)
+    ]
+    if columns:
+        yield TextLine(f"\n{opacity_title(results)}", "title")
+        yield TextLine(OPACITY_NOTE, "prose")
+        table = text_table(list(map(row_label, results.rows)), columns, width, ("strategy", ""))
+        yield from (line for line in table if line.text)
 
 
 def _heading(column: ResultsColumn) -> tuple[str, ...]:

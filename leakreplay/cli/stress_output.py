@@ -23,7 +23,7 @@ from attribution.report.notes import (
     row_label,
 )
 from attribution.scores import Limits
-from leakreplay.cli.compare_output import first_screen
+from leakreplay.cli.compare_output import first_screen, opacity_lines
 from leakreplay.cli.text_table import TextColumn, TextLine, text_table
 from sandbox.trajectory import steps_phrase
 
@@ -51,7 +51,9 @@ def stress_lines(stress: Stress, width: int, *, full: bool = False) -> Iterator[
 
 def _every_table(stress: Stress, width: int) -> Iterator[TextLine]:
     yield from (TextLine(sentence, "prose") for sentence in ("", *preamble(stress)))
-    for section in (_by_condition, _differences, _disagreements, _noise, _grids, _interactions):
+    yield from _by_condition(stress, width)
+    yield from opacity_lines(unpooled(stress), width)
+    for section in (_differences, _disagreements, _noise, _grids, _interactions):
         yield from section(stress, width)
     yield from _counterexamples(stress)
     yield from _effects(stress)

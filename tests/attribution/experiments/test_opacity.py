@@ -8,6 +8,8 @@ import pytest
 import generator
 from attribution import compare, stress
 from attribution.experiments.stress.design import settings
+from leakreplay.cli.compare_output import comparison_lines
+from leakreplay.cli.stress_output import stress_lines
 from sandbox.errors import InputError
 
 
@@ -25,6 +27,19 @@ def test_each_level_counts_its_own_records(leaky, tmp_path):
     assert list(result.opacity.contained) == [1, 0.5]
     assert result.cases.opacity.tolist() == [0, 2, 2, pd.NA]
     assert "opacity 2" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_full_output_has_a_table_by_level_if_there_are_several(tmp_path):
+    def shows_levels(lines):
+        return any(all(f"opacity {level}" in line.text for level in range(3)) for line in lines)
+
+    options = {"strategies": "full", "erase": "drop"}
+    mixed = compare(generator.generate(3, leak_rate=1), **options)
+    plain = compare(generator.generate(3, leak_rate=1, dials={"opacity": 0}), **options)
+    stressed = stress(6, families="direct", dials={"distractors": 5}, **options)
+    assert shows_levels(comparison_lines(mixed, tmp_path, 80, full=True))
+    assert shows_levels(stress_lines(stressed, 80, full=True))
+    assert not any("opacity 0" in line.text for line in comparison_lines(plain, tmp_path, 80, full=True))
 
 
 def test_records_that_state_no_level_give_no_rows(leaky):
