@@ -103,6 +103,8 @@ def write_targets(
 def _assign_folds(family_of: Mapping[str, str], folds: int) -> dict[str, int]:
     if not family_of:
         raise InputError("There are no records to export. Was an iterator already used up?")
+    if folds > 1 and set(family_of) == {""}:
+        raise InputError.naming("Folds go by template, and these records name none. Set {} to 1.", _FOLDS)
     if len(family_of) < folds:
         raise InputError.naming(
             "Folds share no template, and these records have {} for {} folds. Lower {}.",

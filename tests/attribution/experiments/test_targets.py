@@ -62,6 +62,13 @@ def test_bad_arguments_write_nothing(runs_file, tmp_path, options, fault):
     assert not (tmp_path / "t").exists()
 
 
+def test_records_without_a_template_are_told_to_take_one_fold(leaky, tmp_path):
+    records = [replace(leaky, template="")]
+    with pytest.raises(InputError, match="name none"):
+        export(records, tmp_path / "t")
+    assert export(records, tmp_path / "t", folds=1).records == {0: 1}
+
+
 def test_it_replaces_no_other_file(runs_file, tmp_path):
     (tmp_path / "mine").write_text('{"trajectory_id": "a", "steps": [1]}\n')
     for out, fault in ((runs_file, "overwrite the input"), (tmp_path / "mine", "not an earlier")):
