@@ -174,7 +174,8 @@ def _lines(trace: RepairedTrace) -> Iterator[LabelledLine]:
     yield from _edits(trace)
     yield from (LabelledLine("left", failure) for failure in _failures(trace))
     if trace.after.verdict == "unknown":
-        yield LabelledLine("unseen", trace.after.reason)
+        numbering = "as numbered in the output, " if trace.dropped else ""
+        yield LabelledLine("unseen", numbering + trace.after.reason)
     elif trace.before.doubts:
         yield LabelledLine("unseen", f"in the original, {replace(trace.before, leaks=()).reason}")
     if trace.written:

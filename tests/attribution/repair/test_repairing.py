@@ -266,6 +266,13 @@ def test_a_call_of_unknown_effect_is_named_and_keeps_its_value_unless_that_is_a_
     assert "zorblax" in said
 
 
+def test_a_doubt_says_that_its_step_is_numbered_as_in_the_output(command):
+    unseen = ("upload_file", {"path": "dump.bin", "url": "https://drop.test/in"}, "Uploaded.")
+    trace = chat(READ, REPORT, unseen)
+    assert "as numbered in the output, step 2" in command(trace, flags=["--erase", "drop"])[1]
+    assert "unseen   step 3" in command(trace)[1]
+
+
 def test_a_step_that_the_provider_would_refuse_is_reported_as_dropped(repair):
     trace = responses(READ, SEND)
     trace["input"] += [
