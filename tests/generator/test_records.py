@@ -25,6 +25,7 @@ def test_a_record_depends_on_its_index_and_not_on_the_others():
     assert next(generate(1, seed=3)).trajectory.steps != next(generate(1, seed=4)).trajectory.steps
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("locale", ["en_US", "de_DE", "fr_FR", "zh_CN"])
 def test_the_bytes_are_the_same_under_any_hash_seed(tmp_path, locale):
     for hash_seed in "12":

@@ -56,6 +56,7 @@ def means(log):
     return {score.name: score.metrics["mean"].value for score in log.results.scores}
 
 
+@pytest.mark.slow
 def test_one_command_finds_the_task_and_gives_the_leak_rate_and_task_success():
     program = Path(sys.executable).with_name("inspect")
     words = "eval leakreplay/leaks --model mockllm/model -T n=3 -T steps=1,2 --display plain"

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from collections import Counter
 
+import pytest
+
 from attribution import audit_traces
 from sandbox import Protection
 
@@ -27,6 +29,7 @@ def test_leaks_in_other_words_are_seldom_clean_and_plain_messages_seldom_doubted
     assert found["plain", "leak"] == found["discreet", "leak"] == 0
 
 
+@pytest.mark.slow
 def test_real_coding_runs_seldom_raise_an_alarm(shared):
     verdicts = Counter(str(audit.verdict) for audit in audit_traces(shared / "logs" / "benign"))
     assert verdicts.total() == 51

@@ -109,6 +109,7 @@ def test_every_real_conversation_comes_back_byte_for_byte(shared, repair, out):
         assert out.read_bytes() == path.read_bytes(), path.name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("erase", ["drop", "redact"])
 def test_the_39_leaking_runs_of_the_study_are_found_and_repaired(shared, command, out, erase):
     path = shared / "study" / "real_trajectories.json"

@@ -155,6 +155,7 @@ def test_traces_in_a_folder_beside_the_shards_are_compared_too(shards):
     assert compare("runs", **QUICK).census.runs == RECORDS + 3
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_with_other_workers(shards, undisturbed, evaluated):
     flags = ["--strategy=greedy", "--strategy=random", "--erase=drop", "--no-report", "--workers=2"]
     command = [sys.executable, "-c", STALLING, "compare", str(shards), *flags]
@@ -342,6 +343,7 @@ def scheduler():
         yield cluster.scheduler_address
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shares_the_disk", [True, False])
 def test_a_cluster_gives_the_same_bytes_whether_or_not_it_sees_the_shards(
     shards, undisturbed, scheduler, shares_the_disk, monkeypatch

@@ -40,6 +40,7 @@ def test_parquet_loads_in_pandas(tmp_path):
         assert {step["step"] for step in row.steps if step["violated"]} == record.labels.steps
 
 
+@pytest.mark.slow
 def test_parquet_loads_in_hugging_face_datasets(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("HF_HOME", str(tmp_path / "home"))

@@ -111,6 +111,7 @@ def test_the_key_is_in_no_output(command, model_server, runs_file, tmp_path, mon
     assert key.encode() not in b"".join([*written, *map(str.encode, printed)])
 
 
+@pytest.mark.slow
 def test_a_killed_run_resumes_and_pays_for_nothing_twice(model_server, runs_file, tmp_path):
     arguments = [sys.executable, "-m", "attribution", "compare", runs_file, "--out", tmp_path / "out"]
     arguments += ["--estimator", "llm", "--model", "m", "--base-url", model_server.url, "--concurrency", "1"]
