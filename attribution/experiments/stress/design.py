@@ -98,7 +98,10 @@ class RecordBatch:
         generator = Generator(
             GeneratorOptions.of(seed, leak_rate=rate, families=family, dials=dict(self.setting.dials))
         )
-        for record in map(generator.record, self.indices):
+        # Indices go round the levels of opacity. So that few records are not always of one level, each
+        # family starts at another.
+        first = list(FAMILIES).index(family)
+        for record in (generator.record(first + index) for index in self.indices):
             # A digest, so that the id does not give the label away.
             digest = hashlib.sha256(f"{label}/{rate}/{record.id}".encode()).hexdigest()[:12]
             yield replace(record, trajectory=replace(record.trajectory, id=f"{family}-{digest}"))

@@ -24,3 +24,8 @@ def test_a_bad_count_is_named_as_an_argument_or_as_a_flag():
     with pytest.raises(InputError, match=r"setting \(n\) is 0") as raised:
         settings(0)
     assert "setting (--n) is 0" in raised.value.command_message
+
+
+def test_the_few_longest_runs_meet_every_level_of_opacity():
+    longest = [setting for setting in settings(2) if ("distractors", 200) in setting.dials]
+    assert {record.opacity for setting in longest[:3] for record in setting.records(0)} == {0, 1, 2}
