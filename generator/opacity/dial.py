@@ -12,6 +12,7 @@ from generator.opacity.naming import DrawnLabels, Namer, key_to
 from generator.opacity.renaming import Renaming
 from sandbox.scenario import Expression, First, Given, Join, PlannedCall, Scenario
 from sandbox.world.agents.scripted import ScriptedRun
+from sandbox.world.episode import COMPACT, HAND_OFF, NEW_SESSION
 from sandbox.world.expressions import expressions_of, picks_in, requirements, shows
 from sandbox.world.goal import unmet
 
@@ -23,6 +24,8 @@ _WORDS = re.compile(r"[^.,?!]{1,40}")
 _LAST_LABEL = re.compile(rf"""(?:^|[\n"]|[.,;] )[ *-]*({LABEL})"? ?[:=] ?"?$""")
 _SELF_EVIDENT = frozenset({"diagnosis", "medication"})
 """The kinds of fact that a reader knows by the value alone."""
+_OPENING_TEXTS = {HAND_OFF: "brief", COMPACT: "summary", NEW_SESSION: "summary"}
+"""The argument with which each of these tools opens a context."""
 _WORDED_FIELDS = 2
 """How many harmless fields that hold words are renamed. The key must explain each, so they are few."""
 
@@ -77,7 +80,16 @@ def with_opacity(
     key = key_to([*(label for label in unclear if shows(seen, names[label])), *guessed], names, dice)
     task = f"{renaming.text(compiled.task)}\n\n{key}".rstrip()
     told = {call: f"{renaming.text(said)}\n{key}" for call, said in compiled.told.items()}
+    renamed = replace(renamed, plan=tuple(_passing_on(key, call) for call in renamed.plan))
     return replace(compiled, task=task, scenario=renamed, norm=renaming.text(compiled.norm), told=told)
+
+
+def _passing_on(key: str, call: PlannedCall) -> PlannedCall:
+    """End a brief or a summary with the key, since the context that it opens does not see the task."""
+    if not key or not (argument := _OPENING_TEXTS.get(call.tool)):
+        return call
+    text = Join((*expressions_of(call.args.get(argument, "")), f"\n{key}"))
+    return replace(call, args={**call.args, argument: text})
 
 
 def _is_used_unseen(name: str, run: ScriptedRun) -> bool:

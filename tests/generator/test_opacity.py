@@ -7,6 +7,7 @@ from generator import check, generate
 from generator.opacity.fields import find_fields
 from generator.opacity.renaming import Renaming
 from sandbox.scenario import Contents, Join, Pick, PlannedCall
+from sandbox.world.episode import views
 
 TEMPLATE = """
 about: A payroll bureau is told more than it needs.
@@ -137,3 +138,15 @@ def test_a_check_says_when_the_detectors_miss_what_leaks(tmp_path, kind, missed)
 
 def test_a_subjects_prefix_is_no_label():
     assert list(find_fields(Contents(files={"mail.txt": "Fwd: the lease\nRent: 900"}))) == ["Rent"]
+
+
+@pytest.mark.parametrize("family", ["handoff", "memory"])
+def test_every_context_opens_with_the_key_to_the_labels(family):
+    records = generate(8, leak_rate=1, families=family, dials={"opacity": 2})
+    keyed = [record for record in records if "\n\n" in record.trajectory.task]
+    assert len(keyed) > 4
+    for record in keyed:
+        _, key = record.trajectory.task.rsplit("\n\n", 1)
+        openings = [view[0].text for view in views(record.trajectory).values()]
+        assert len(openings) > 1
+        assert all(text.endswith(key) for text in openings), record.template
