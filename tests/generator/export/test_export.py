@@ -121,3 +121,18 @@ def test_a_failure_leaves_no_file_behind(tmp_path):
     with pytest.raises(InputError, match='no "goal"'):
         write(tmp_path / "runs.parquet", 5, templates=tmp_path / "t", leak_rate=0)
     assert [path.name for path in tmp_path.iterdir()] == ["t"]
+
+
+@pytest.mark.parametrize(
+    ("dials", "said", "unsaid"),
+    [
+        ({}, ["three levels of opacity", "Level 2 has codes", "a key", "is one story"], "joins"),
+        ({"opacity": 0}, ["at opacity 0, so its fields have plain names"], "a key"),
+        ({"opacity": 2, "turns": 2}, ["at opacity 2", "an episode that joins 2 stories"], "three levels"),
+    ],
+)
+def test_the_card_gives_the_opacity_and_the_episodes(tmp_path, dials, said, unsaid):
+    write(tmp_path / "x.jsonl", 1, dials=dials)
+    card = (tmp_path / "x.jsonl.card.md").read_text(encoding="utf-8")
+    assert [words for words in said if words not in card] == []
+    assert unsaid not in card
