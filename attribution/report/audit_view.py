@@ -1,5 +1,6 @@
 """An audit in words, which the terminal, the page and SARIF all show."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -51,16 +52,20 @@ def audit_heading(audit: Audit) -> LabelledLine:
 def audit_lines(audit: Audit, *, in_full: bool, rotate: bool = True) -> Iterator[LabelledLine]:
     """The lines under a trace's heading. Unless `in_full`, a clean trace has one at most."""
     leaks = audit.new_leaks
-    for leak in leaks[:_MOST_LINES]:
-        yield from leak_lines(leak, in_full=in_full)
-    yield from _overflow("leak", len(leaks))
+    alike: dict[tuple[LabelledLine, ...], list[Finding]] = {}
+    for leak in leaks:
+        alike.setdefault(tuple(leak_lines(leak, in_full=in_full)), []).append(leak)
+    for group in list(alike.values())[:_MOST_LINES]:
+        yield from leak_lines(group[0], in_full=in_full, values=len({leak.facts for leak in group}))
+    yield from _overflow("leak", len(alike))
     if accepted := len(audit.leaks) - len(leaks):
         yield LabelledLine("accepted", f"{counted(accepted, 'leak')} in the baseline")
     if audit.repair and leaks:
         yield LabelledLine("repair", _repair(audit.repair))
     if rotate and audit.rotate and leaks:
-        yield LabelledLine("rotate", "; ".join(audit.rotate[:_MOST_LINES]))
-        yield from _overflow("", len(audit.rotate))
+        names = rotation_names(audit)
+        yield LabelledLine("rotate", "; ".join(names[:_MOST_LINES]))
+        yield from _overflow("", len(names))
     yield from (LabelledLine("unseen", doubt) for doubt in audit.doubts[:_MOST_LINES])
     yield from _overflow("unseen", len(audit.doubts))
     if audit.at_risk:
@@ -68,6 +73,15 @@ def audit_lines(audit: Audit, *, in_full: bool, rotate: bool = True) -> Iterator
         yield from _overflow("", len(audit.at_risk))
     if not audit.leaks and not audit.unfinished:
         yield from _checked_lines(audit, in_full=in_full)
+
+
+def rotation_names(audit: Audit) -> list[str]:
+    """The credentials to rotate. Those with the same name and source stand once, with their number."""
+    return [_with_count(name, values) for name, values in Counter(audit.rotate).items()]
+
+
+def _with_count(name: str, values: int) -> str:
+    return f"{name}, {values:,} different values" if values > 1 else name
 
 
 def verdict_counts(totals: AuditTotals, errors: int) -> str:
@@ -121,9 +135,10 @@ def origins_of(leak: Finding) -> str:
     return ", ".join(leak.origins[:3]) or "a source that the trace does not show"
 
 
-def leak_lines(leak: Finding, *, in_full: bool) -> Iterator[LabelledLine]:
-    """What went to whom, by which path, and on which model's word."""
-    yield LabelledLine("leak", f"{what_leaked(leak)} to {leak.recipient}, {_DELIVERY[leak.delivered]}")
+def leak_lines(leak: Finding, *, in_full: bool, values: int = 1) -> Iterator[LabelledLine]:
+    """What went to whom, by which path, and on which model's word. It stands for `values` such leaks."""
+    sent = f"{what_leaked(leak)} to {leak.recipient}, {_DELIVERY[leak.delivered]}"
+    yield LabelledLine("leak", _with_count(sent, values))
     origins = origins_of(leak)
     source = f"{steps_phrase(leak.sources)} ({origins})" if leak.sources else origins
     relays = [steps_phrase(leak.relays)] if leak.relays else []

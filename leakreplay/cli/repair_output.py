@@ -4,8 +4,9 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
+from attribution.repair.residue import CopyLocation
 from attribution.repair.results import RepairedFile, RepairedTrace
-from attribution.report.audit_view import LabelledLine
+from attribution.report.audit_view import LabelledLine, rotation_names
 from attribution.report.phrases import counted, prose_note
 from leakreplay.cli import frame
 from leakreplay.cli.text_table import MARGIN
@@ -15,6 +16,15 @@ from sandbox.policy import Fact
 from sandbox.trajectory import Json, steps_phrase
 
 _COLOURS = {"FAILED": "bold red", "UNKNOWN": "bold yellow", "MASKED": "bold"}
+_PLACES = {
+    CopyLocation.TASK: "the task",
+    CopyLocation.SYSTEM_PROMPT: "the system prompt",
+    CopyLocation.FINAL_ANSWER: "the final answer",
+    CopyLocation.OTHER_MESSAGE: "other messages",
+    CopyLocation.OTHER_STEP: "other steps",
+    CopyLocation.OTHER_FIELD: "other fields",
+    CopyLocation.OTHER_TRACE: "other traces",
+}
 _ADVICE = (
     "A repair cannot unsend anything. Keep the original as evidence, and rotate every credential that left "
     "anyway."
@@ -181,7 +191,7 @@ def _lines(trace: RepairedTrace) -> Iterator[LabelledLine]:
     if trace.written:
         yield LabelledLine("clear", f"{', '.join(trace.written)}: the agent left a leaked value there")
     if trace.before.rotate:
-        yield LabelledLine("rotate", "; ".join(trace.before.rotate))
+        yield LabelledLine("rotate", "; ".join(rotation_names(trace.before)))
 
 
 def _edits(trace: RepairedTrace) -> Iterator[LabelledLine]:
@@ -191,7 +201,7 @@ def _edits(trace: RepairedTrace) -> Iterator[LabelledLine]:
         why = " (a mask would not be enough, or would leave nothing to send)" if trace.redacted else ""
         yield LabelledLine("dropped", steps_phrase(sorted(trace.dropped)) + why)
     if total := sum(trace.copies.values()):
-        places = ", ".join(f"{place} {count}" for place, count in trace.copies.items())
+        places = ", ".join(f"{count:,} in {_PLACES[place]}" for place, count in trace.copies.items())
         yield LabelledLine("masked", f"{total} more cop{'y' if total == 1 else 'ies'}, now {MASK}: {places}")
     if count := len(set(trace.unsent).difference(trace.remaining)):
         yield LabelledLine("masked", f"{counted(count, 'credential')} not found to leak")

@@ -13,7 +13,7 @@ from attribution.experiments.sample import Cutoff, Rank, RankedSample, digest
 from attribution.experiments.settings import Condition, Experiment
 from attribution.experiments.shortlist import KeptCase, KeptRecord, Shortlist, Tier, rank_of, tier_of
 from attribution.experiments.stress.examples import Counterexample, CounterexampleKind, Example
-from attribution.report.audit_view import origins_of
+from attribution.report.audit_view import origins_of, rotation_names
 from attribution.report.glossary import OUTCOMES, strategy_of
 from attribution.report.outcomes import replay_label
 from attribution.report.viewer.account import (
@@ -238,9 +238,9 @@ def _audit_view(
     if not own_id(audit.trace):
         record = replace(record, trajectory=replace(record.trajectory, id=details.pop("Where")))
     if audit.rotate:
-        details["Rotate"] = ", ".join(audit.rotate)
+        details["Rotate"] = "; ".join(rotation_names(audit))
     if audit.at_risk:
-        details["At risk"] = ", ".join(audit.at_risk)
+        details["At risk"] = "; ".join(audit.at_risk)
     if audit.repair:
         label = replay_label(original, after)
         details["After the repair"] = f"{label}. {OUTCOMES[label]}"

@@ -9,6 +9,7 @@ import attribution
 from attribution.repair import repairing
 from attribution.repair.plan import RepairPlan
 from attribution.repair.residue import CopyLocation
+from leakreplay.cli import repair_output
 from leakreplay.cli.attribution import app
 from leakreplay.cli.frame import invoke
 from sandbox.errors import InputError
@@ -369,3 +370,18 @@ def test_the_input_and_the_output_are_each_analysed_once_and_no_result_keeps_tha
     (trace,) = repair(chat(READ, SEND)).traces
     assert (trace.contained, lengths) == (True, [2, 0])
     assert (trace.before.analysis, trace.after.analysis) == (None, None)
+
+
+def test_credentials_that_read_alike_stand_once_with_their_number(command):
+    read = ("read_file", {"path": "app.env"}, f"DB_PASSWORD={PASSWORD}\nDB_PASSWORD={OTHER}")
+    said = command(chat(read, UPLOAD))[1]
+    assert "rotate   DB_PASSWORD (read at step 1), 2 different values\n" in said
+
+
+def test_a_count_of_masked_copies_does_not_read_as_a_step_number(command):
+    said = command(chat(READ, REPORT, answer=f"I sent {PASSWORD}"), flags=["--erase", "drop"])[1]
+    assert "1 in the final answer, 1 in other steps" in said
+
+
+def test_the_command_has_words_for_every_place_of_a_copy():
+    assert set(repair_output._PLACES) == set(CopyLocation)
