@@ -35,6 +35,8 @@ _LARGE, _SMALL = r"\fontsize{8}{9.5}\selectfont", r"\fontsize{7}{8.5}\selectfont
 """In points, since a class's own sizes would make the width vary with the class."""
 _NAME_WIDTH, _HEADING_WIDTH, _LONGEST_WORD = 13, 10, 20
 """In letters. With four columns, these fill the narrowest column of a two-column paper, 3 inches."""
+_LONGEST_IN_A_HEADING = 12
+"""In letters. A word up to this length widens its heading, and is not cut in two."""
 _LINE_WIDTH = 50
 """In letters, for a name that has a line of that column to itself."""
 
@@ -224,7 +226,8 @@ def _wrapped(text: str, width: int) -> list[str]:
 
 
 def _stacked(text: str, width: int) -> str:
-    lines = list(map(_escaped, _wrapped(text, width)))
+    longest = max(map(len, re.split("[ -]", text)))
+    lines = list(map(_escaped, _wrapped(text, max(width, min(longest, _LONGEST_IN_A_HEADING)))))
     stack = r"\\".join(lines)
     return rf"\begin{{tabular}}[b]{{@{{}}c@{{}}}}{stack}\end{{tabular}}" if lines[1:] else stack
 

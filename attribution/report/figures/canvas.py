@@ -100,7 +100,10 @@ def wrap_label(name: str) -> str:
     name = "".join(letter if letter.isprintable() else "�" for letter in name)
     if len(name) > (most := _LABEL_WIDTH * (_LABEL_LINES - 1)):
         name = f"{name[: most // 2]}…{name[-most // 2 :]}"
-    return fill(name, _LABEL_WIDTH)
+    if len(name) > _LABEL_WIDTH:
+        # A tab marks where a name such as module:my_function may break.
+        name = name.replace(":", ":\t").replace("_", "_\t")
+    return fill(name, _LABEL_WIDTH, expand_tabs=False, replace_whitespace=False).replace("\t", "")
 
 
 def text_size(text: str) -> tuple[float, float]:

@@ -50,6 +50,7 @@ def test_the_conditions_come_first_each_with_its_n(tmp_path):
     assert re.findall(r"^\*\*(.+)\*\*$", markdown, re.MULTILINE)[:5] == conditions
     assert markdown.count("repaired (leaking, n=2)") == 6
     assert "mine & 1.000 & 0.000 & 1.000 & 1.000 & 0.000 & 0.250 " in latex
+    assert r"drop,\\determined,\\sealed" in latex
     assert all(
         part in latex for part in (r"\begin{table*}", "no worst case", r"\caption{", r"\label{tab:compare}")
     )

@@ -10,6 +10,7 @@ import pytest
 import generator
 from attribution import compare, stress
 from attribution.report.figures import comparison_charts, stress_charts
+from attribution.report.figures.canvas import wrap_label
 
 
 @pytest.fixture(scope="module")
@@ -95,3 +96,11 @@ def test_each_drawing_names_its_conditions_since_its_file_has_no_caption(charts)
         assert "One condition: drop, adaptive" in feet[name]
     assert "Left: drop, determined, unsealed Right: drop, determined, sealed" in feet["seal"]
     assert "Worst of 4 conditions. Cost: drop, adaptive" in feet["pareto"]
+
+
+@pytest.mark.parametrize(
+    ("name", "label"),
+    [("mine:until_contained", "mine:until_\ncontained"), ("mine:by_the_risk", "mine:by_the_risk")],
+)
+def test_a_long_label_breaks_between_its_words(name, label):
+    assert wrap_label(name) == label
