@@ -1,4 +1,4 @@
-"""Takes text that flowed from a read to an outsider as a fact, on the word of an estimator or of the user."""
+"""Protects text that flowed from a read to an outsider, when an estimator or the user flags that flow."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Cuts a text into the values that could leave on their own. It reads no meaning into any label."""
+"""Splits a text into values that could each leak separately, whatever their field names mean."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping

@@ -1,4 +1,4 @@
-"""Draws the stories of an episode, and draws again any that does not go there as it went alone."""
+"""Draws the stories of an episode, and redraws any that runs differently in the episode than alone."""
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace

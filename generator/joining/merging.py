@@ -1,4 +1,4 @@
-"""Merges stories whose names are apart: their worlds and policies, and their plans into one row of turns."""
+"""Merges stories with no names in common into one world, one policy and one sequence of turns."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace

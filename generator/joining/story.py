@@ -1,4 +1,4 @@
-"""A story that has been run and judged, and what it is drawn with."""
+"""A story that has been run and judged, and the settings for drawing one."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

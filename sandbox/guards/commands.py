@@ -1,4 +1,4 @@
-"""What shell commands look at. That is more than they print: a count tells of a file too."""
+"""Finds what shell commands read, even if they do not print it: a count reveals a file's contents too."""
 
 import posixpath
 import re

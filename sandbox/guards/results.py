@@ -1,4 +1,4 @@
-"""What a seal does to a result that it lets through. It knows no value, so it must find them anew.
+"""Edits a result that the seal lets through. A seal stores no protected value, so each is detected again.
 
 It masks what the detectors find, the fields that held a value, and the secrets that it was loaded with. That
 applies to a read of the whole place, a `SELECT` that only shows a protected column, and the erased call.

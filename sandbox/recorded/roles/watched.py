@@ -1,4 +1,4 @@
-"""The places where a file does not just lie: others read it there, or a program acts on it."""
+"""The paths at which writing a file has an effect: others can read it there, or a program acts on it."""
 
 import posixpath
 import re
