@@ -95,8 +95,11 @@ class Counterexample(Example):
 
     @property
     def size(self) -> tuple[int, ...]:
-        """A sort key: the gravest failure first, and the smallest of those."""
-        return self.fault.gravity, *super(Counterexample, self).size
+        """A sort key: the gravest failure first, and the smallest of those.
+
+        A case with nothing erased comes last, since it shows only that the estimator saw nothing.
+        """
+        return not self.case.erased, self.fault.gravity, *super(Counterexample, self).size
 
     @property
     def wrong_claims(self) -> tuple[str, ...]:
