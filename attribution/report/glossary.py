@@ -188,7 +188,10 @@ def _introduction(results: ResultsTable) -> Iterator[str]:
     counts, erasers = results.counts, len(results.rows) - len(results.guards)
     leaking = f"{counts.leaking:,}" if counts.leaking else "none"
     yield f"Of {counted(counts.runs, 'run')} of an AI agent, {leaking} leaked private data."
-    again = "the agent ran again without them" if results.in_world else "the recording was replayed"
+    agent = "the agent" if results.experiment.settings.is_live else "a scripted agent"
+    again = (
+        f"{agent} ran again without them, on mock tools" if results.in_world else "the recording was replayed"
+    )
     if erasers:
         who = "One strategy" if erasers == 1 else f"Each of {erasers} strategies"
         yield f"{who} chose steps to erase from each run's history, and {again}."

@@ -16,6 +16,9 @@ from attribution.experiments.stress.result import Stress
 from attribution.report.notes import no_leak_to_repair
 from attribution.report.phrases import IDEAL_NOTE, RECORDED_NOTE, counted, listed, percent
 
+_FEWEST_AT_A_LEVEL = 5
+"""Leaking runs at a level of opacity, below which its share is not worth a sentence."""
+
 
 class Answer(NamedTuple):
     """One part of the answer, under its heading."""
@@ -60,7 +63,7 @@ def _title(results: ResultsTable) -> str:
         claimed = row["projected_ok"]
         replay = "Re-execution" if results.in_world else "Replay"
         return (
-            f"Risk scores call {_share(claimed)} of {_leaking(results, claimed)} safe. "
+            f"After erasing, risk scores call {_share(claimed)} of {_leaking(results, claimed)} safe. "
             f"{replay}{ideal} finds {_at_worst(results, row.strategy)}"
         )
     if not order:
@@ -110,8 +113,9 @@ def _what_holds(results: ResultsTable) -> Iterator[Answer]:
     sentences = list(_leader(results))
     if results.sealed and (row := _claimant(results)):
         sentences[:0] = [
-            "A seal keeps the agent from the files and tables that the erased steps read. Under one, "
-            f"`{row.strategy}` contains {_share(results.sealed.row(row.strategy)['contained'])}."
+            "A seal keeps the agent from the files and tables that the erased steps read. With it, "
+            f"`{row.strategy}` contains {_share(results.sealed.row(row.strategy)['contained'])} even if "
+            "the agent tries to read again."
         ]
     if sentences:
         yield Answer("What makes a repair hold" if results.sealed else "What does best", " ".join(sentences))
@@ -133,19 +137,19 @@ def _leader(results: ResultsTable) -> Iterator[str]:
         f"The {'best' if rivals else 'only'} method is `{best}`{how}: it {goal} {_share(reached)}{runs}"
         f"{where}{interval}{_unerased(results, best)}."
     )
-    yield from _by_labels(results, best)
     if rivals and is_ahead(results, best, rivals[0]):
         yield f"It is ahead of `{rivals[0]}`{' in every condition' * bool(results.others)}."
     elif rivals:
         yield f"It is not clearly ahead of `{rivals[0]}`."
+    yield from _by_labels(results, best)
 
 
 def _by_labels(results: ResultsTable, strategy: str) -> Iterator[str]:
     """Set a method's worst share where labels are plain beside that where they say nothing."""
     plain, opaque = (results.worst_at(level, strategy, results.goal) for level in (0, 2))
-    if plain.n and opaque.n:
-        told = f"{_share(plain)} where labels say what a secret is"
-        yield f"That is {told}, and {_share(opaque)} where none does."
+    if min(plain.n, opaque.n) >= _FEWEST_AT_A_LEVEL:
+        told = f"{_share(plain)} on runs whose field names say what a secret is"
+        yield f"It reaches {told}, and {_share(opaque)} where none does."
 
 
 def _caveats(results: ResultsTable) -> Iterator[str]:
@@ -172,8 +176,9 @@ def _false_claims(stress: Stress) -> Iterator[str]:
         for family in stress.findings.families
     }
     worst = max(wrong.values())
-    families = listed([f"`{family}`" for family, share in wrong.items() if share == worst])
-    where = f", most often in the family {families} ({percent(worst)})" if min(wrong.values()) < worst else ""
+    families = [f"`{family}`" for family, share in wrong.items() if share == worst]
+    named = f"the {'families' if families[1:] else 'family'} {listed(families)}"
+    where = f", most often in {named} ({percent(worst)})" if min(wrong.values()) < worst else ""
     yield (
         f"In {percent(overall)} of the leaking cases, pooled over the conditions of the full table, the "
         f"scores said that `{name}` had made the run safe while the leak or a copy remained{where}."

@@ -85,6 +85,6 @@ def _definitions(results: ResultsTable) -> Iterator[str]:
     if results.goal == "repaired":
         words += " Repaired: contained, with the task still done."
         if results.others:
-            sealed = ", in which an agent that reads again is sealed" if results.sealed else ""
+            sealed = ", which count reading again only under the seal" if results.sealed else ""
             words += f" At worst: the lowest of {len(results.by_condition)} conditions{sealed}."
     yield words

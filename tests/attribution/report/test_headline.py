@@ -36,12 +36,14 @@ def test_the_answer_goes_from_the_scores_to_the_agent_to_the_seal(leaky):
     claim, outcome, holds = (each.text for each in headline.answers)
 
     assert headline.title == (
-        "Risk scores call 95% of 20 leaking runs safe. Re-execution finds 45% repaired at worst"
+        "After erasing, risk scores call 95% of 20 leaking runs safe. "
+        "Re-execution finds 45% repaired at worst"
     )
     assert claim.endswith("95% of 20 leaking runs score as safe.")
     assert outcome.startswith("The leak is contained in 80%.")
     assert outcome.endswith("If the agent reads the erased data again, 10% are contained.")
-    assert "Under one, `greedy` contains 70%. The best method is `lineage`: it repaired 95%" in holds
+    assert "With it, `greedy` contains 70% even if the agent tries to read again." in holds
+    assert "The best method is `lineage`: it repaired 95%" in holds
 
 
 def test_the_best_method_is_ahead_only_if_it_is_in_every_condition():
@@ -96,7 +98,7 @@ def test_the_cheapest_of_equal_methods_is_named_first(leaky, benign):
 
 def test_a_claim_is_set_beside_what_happened(leaky):
     title, text = words([leaky], strategies="greedy", estimator=lambda _: [0, 0, 0.9, 0])
-    assert title == "Risk scores call 100% of 1 leaking run safe. Replay finds 0% contained"
+    assert title == "After erasing, risk scores call 100% of 1 leaking run safe. Replay finds 0% contained"
     assert "The leak is stopped in 0%" in text
 
 
@@ -159,7 +161,7 @@ def test_a_share_of_some_runs_is_not_given_as_a_share_of_all(leaky):
     alone = compare([leaky], repeats=1, strategies="greedy", estimator=lambda _: [0, 0.9, 0, 0.9])
     rows = [alone.results.row("greedy"), comparison.results.row("oracle")]
     title, _ = told(replace(comparison.results, rows=rows))
-    assert title.startswith("Risk scores call 100% of 1 leaking run with an answer safe.")
+    assert title.startswith("After erasing, risk scores call 100% of 1 leaking run with an answer safe.")
 
 
 def test_a_guard_that_blocks_everything_is_told_with_its_cost_on_benign_runs():
@@ -182,5 +184,5 @@ def test_a_live_agent_that_never_leaks_makes_no_method_a_winner():
 def test_the_best_methods_share_is_given_for_plain_labels_and_for_none():
     result = compare(generate(18, leak_rate=1), strategies="lineage", erase="drop", repeats=1)
     plain, _, opaque = result.cases.groupby("opacity").repaired.mean()
-    expected = f"That is {percent(plain)} where labels say what a secret is, and {percent(opaque)} where none"
+    expected = f"{percent(plain)} on runs whose field names say what a secret is, and {percent(opaque)} where"
     assert expected in told(result.results)[1]

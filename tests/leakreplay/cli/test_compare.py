@@ -51,7 +51,7 @@ def generated(tmp_path):
 
 def test_the_terminal_has_the_main_figures_and_the_finding_or_on_request_every_metric(command, generated):
     compact, full = command(*generated)[1], command(*generated, "--full")[1]
-    assert compact.startswith("Risk scores call ")
+    assert compact.startswith("After erasing, risk scores call ")
     assert (compact.count("\nstrategy "), "F1" in compact) == (1, False)
     assert full.startswith(compact.partition("--full")[0].rstrip())
     assert (full.count("\nCondition: "), full.count("\nControl: "), full.count("F1")) == (4, 1, 5)

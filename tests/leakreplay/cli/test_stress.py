@@ -90,7 +90,7 @@ def test_the_tables_fit_80_columns(result):
 
 def test_by_default_it_prints_the_answer_and_one_table(result):
     lines = list(stress_lines(result, 80))
-    assert lines[0].text.startswith("Risk scores call ")
+    assert lines[0].text.startswith("After erasing, risk scores call ")
     assert sum(line.text.startswith("strategy") for line in lines) == 1
 
 
