@@ -25,7 +25,7 @@ import pytest
 from tests.scripted_server import call, say
 
 ROOT = Path(__file__).resolve().parents[1]
-README, STUDY = ROOT / "README.md", ROOT / "docs" / "study.md"
+README, STUDY = ROOT / "README.md", ROOT / "docs" / "findings.md"
 PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 TRACE = ROOT / "tests" / "fixtures" / "leaky-chat.json"
 LOCAL_SERVER = "http://127.0.0.1:8080/v1"
@@ -74,9 +74,13 @@ def links_of(page):
             yield (page.parent / path).resolve() if path else page, anchor
 
 
+def under(page, heading):
+    return text_of(page).split(f"## {heading}\n")[1]
+
+
 def table_under(page, heading):
     """The figures in a section's first table, by strategy and by their column in summary.csv."""
-    table = re.search(r"(^\|.*\n)+", text_of(page).split(f"## {heading}\n")[1], re.MULTILINE)[0]
+    table = re.search(r"(^\|.*\n)+", under(page, heading), re.MULTILINE)[0]
     header, _, *rows = [[cell.strip() for cell in line.split("|")[1:-1]] for line in table.splitlines()]
     columns = [COLUMNS.get(title, title.lower()) for title in header[1:]]
     return {name.replace("`", ""): dict(zip(columns, cells, strict=True)) for name, *cells in rows}
@@ -114,7 +118,7 @@ def obliging_model(request):
 
 @pytest.fixture
 def follow(tmp_path, model_server, inspect_offline):
-    """Do in `tmp_path` what a page says."""
+    """Do in `tmp_path` what a page says, and give all that it printed."""
     model_server.script(obliging_model)
     (tmp_path / "logs").mkdir()
     for name in ("run.json", "logs/run.json"):
@@ -123,11 +127,14 @@ def follow(tmp_path, model_server, inspect_offline):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
     def follow(page, **variables):
+        printed = []
+
         def run(*command, status=0):
             environment = os.environ | {"PATH": path} | variables
             done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
             assert done.returncode == status, f"{command[-1]}\n{done.stdout}{done.stderr}"
             assert "Traceback" not in done.stderr, f"{command[-1]}\n{done.stderr}"
+            printed.append(done.stdout)
 
         for block in blocks_of(page):
             if block.file:
@@ -146,6 +153,7 @@ def follow(tmp_path, model_server, inspect_offline):
             for command in filter(None, code.replace("\\\n", " ").splitlines()):
                 stated = re.search(r"#.*exit status (\d)", command)
                 run("bash", "-o", "pipefail", "-c", command, status=int(stated[1]) if stated else 0)
+        return "".join(printed)
 
     return follow
 
@@ -161,12 +169,14 @@ def test_the_examples_run(page, follow):
 
 
 @pytest.mark.slow
-def test_the_readme_runs_and_shows_the_real_table(follow, tmp_path):
-    follow(README)
-    rows = {row["strategy"]: row for row in rows_of(tmp_path / "results" / "summary.csv")}
-    for row in rows_of(tmp_path / "results" / "conditions.csv"):
-        rows[row["strategy"]][f"repaired: {row['erase']}, {row['agent']}"] = row["repaired"]
-    assert_table_is(table_under(README, "The result"), list(rows.values()))
+def test_the_readme_runs_and_opens_with_the_answer_that_is_printed(follow, tmp_path):
+    printed = follow(README)
+    answer = printed[printed.index("What the scores claim") : printed.index("safe   │")]
+    bullets = re.search(r"(?s)- \*\*.*?\n\n", under(README, "The result"))[0]
+    assert re.sub(r"- \*\*|\.\*\*", "", bullets).split() == answer.split()
+    rows = [line.replace("│", "").split() for line in printed.splitlines() if re.match(r"\S+ +\d+% +│", line)]
+    table = table_under(README, "The result")
+    assert [[name, *list(cells.values())[1:]] for name, cells in table.items()] == rows
     assert (tmp_path / "results" / "report.html").is_file()
 
 
