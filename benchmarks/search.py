@@ -42,7 +42,7 @@ def by_family(records: Sequence[Record], workers: int) -> pd.DataFrame:
     """The share repaired in each strategy's worst condition. A composed template counts in each family."""
     cases = compare(records, strategies=STRATEGIES, repeats=1, workers=workers).all_cases
     cases = cases[cases.sealed | (cases.agent != "determined")]
-    cases = cases.assign(family=[[*each.split("+"), "(all)"] for each in cases.family]).explode("family")
+    cases = cases.assign(family=(cases.family + "+(all)").str.split("+")).explode("family")
     shares = cases.groupby(["family", "strategy", *_CONDITION]).repaired.mean().astype(float)
     table = shares.groupby(["family", "strategy"]).min().unstack()[list(STRATEGIES)]
     families = cases.groupby("family")

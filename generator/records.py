@@ -213,7 +213,7 @@ class Generator:
         template = self.library.templates[assignment.template]
         compiled, run = self._run(assignment, index, setup)
         check_steps(compiled, run)
-        story = Story.judged(compiled, run, template.family)
+        story = Story.judged(compiled, run, tuple(template.family))
         check_verdict(template, assignment.variant, compiled, story.leaks, story.touched)
         check_goal(template, compiled, run, story.matcher)
         for fault in soundness_faults(template, compiled, run, self.tools) if template.is_strict else ():

@@ -211,4 +211,4 @@ def test_relative_links_lead_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert set(PAGES) - {target for target, _ in links_of(README)} == {README}
+    assert set(PAGES) <= {README, *(target for target, _ in links_of(README))}

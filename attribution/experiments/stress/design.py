@@ -100,7 +100,7 @@ class RecordBatch:
         )
         # Indices go round the levels of opacity. Settings start at different ones, so that with few records
         # no family or size is tied to one level.
-        first = (list(FAMILIES).index(family) + sum(value for _, value in self.setting.dials)) % 3
+        first = (list[str](FAMILIES).index(family) + sum(value for _, value in self.setting.dials)) % 3
         for record in (generator.record(first + index) for index in self.indices):
             # A digest, so that the id does not give the label away.
             digest = hashlib.sha256(f"{label}/{rate}/{record.id}".encode()).hexdigest()[:12]

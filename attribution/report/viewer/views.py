@@ -168,6 +168,7 @@ def _trajectory(record_view: RecordView, shown: Sequence[int]) -> JsonPart:
         }
         for path in record_view.paths[:_MOST_ITEMS]
     ]
+    quoted: list[list[object]] = [[number, JsonPart(quoter.step(steps[number - 1]))] for number in shown]
     return JsonPart(
         {
             "id": quoter.name(record.id),
@@ -176,7 +177,7 @@ def _trajectory(record_view: RecordView, shown: Sequence[int]) -> JsonPart:
             "task": quoter.text(record.trajectory.task),
             "length": len(steps),
             "positions": _positions(record_view, shown),
-            "steps": [[number, JsonPart(quoter.step(steps[number - 1]))] for number in shown],
+            "steps": quoted,
             "violating": sorted(record.labels.steps) if record.labels else None,
             "paths": paths,
             "morePaths": len(record_view.paths) - len(paths),

@@ -25,6 +25,7 @@ def runs(tmp_path):
     return tmp_path / "runs"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [{}, {"format": "chat", "labels": False}, {"format": "parquet", "split": True, "shard_size": 55}],

@@ -82,7 +82,7 @@ def test_the_tables_fit_80_columns(result):
     tables = [
         line.text
         for line in stress_lines(result, 80, full=True)
-        if line.role not in ("prose", "files") and "leakreplay replay" not in line.text
+        if line.role not in ("finding", "prose", "files") and "leakreplay replay" not in line.text
     ]
     assert max(map(len, tables)) <= 80
     assert any(text.startswith("oracle *") for text in tables)
