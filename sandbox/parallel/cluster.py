@@ -124,7 +124,7 @@ def host_and_port(address: str) -> tuple[str, int]:
 
 @contextmanager
 def _connected(address: str) -> Iterator["Client"]:
-    with _unlogged("distributed.client"):
+    with _unlogged("distributed.client"), _unlogged("distributed.batched"):
         client = _connect(address)
         try:
             yield client
@@ -166,13 +166,13 @@ async def _handshake(address: str) -> None:
 
 @contextmanager
 def _unlogged(name: str) -> Iterator[None]:
-    """Hide a logger's errors. Dask logs a traceback at each attempt to reconnect."""
+    """Hide a logger's errors and tracebacks. Dask logs one for each send or reconnection that fails."""
 
-    def below_error(record: logging.LogRecord) -> bool:
-        return record.levelno < logging.ERROR
+    def is_calm(record: logging.LogRecord) -> bool:
+        return record.levelno < logging.ERROR and not record.exc_info
 
-    logging.getLogger(name).addFilter(below_error)
+    logging.getLogger(name).addFilter(is_calm)
     try:
         yield
     finally:
-        logging.getLogger(name).removeFilter(below_error)
+        logging.getLogger(name).removeFilter(is_calm)

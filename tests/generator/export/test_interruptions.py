@@ -143,7 +143,8 @@ def fill_the_disk(*flags):
     with started("-B", "-m", "generator", "--workers=2", *flags, preexec_fn=limit, **pipes) as run:
         _, errors = run.communicate(timeout=120)
     assert run.returncode == 4
-    (message,) = errors.splitlines()
+    message, *others = errors.splitlines()
+    assert not others, errors
     assert "Free some space" in message
 
 
@@ -270,7 +271,8 @@ def test_a_scheduler_that_dies_or_falls_silent_is_one_message(number, cluster, t
     with started("-c", SIGNALLING, *map(str, flags), stderr=subprocess.PIPE) as run:
         _, errors = run.communicate(timeout=120)
     assert run.returncode == 4
-    (message,) = errors.splitlines()
+    message, *others = errors.splitlines()
+    assert not others, errors
     assert "lost the Dask scheduler" in message
     assert not contents(tmp_path)
 
