@@ -58,7 +58,7 @@ def test_stress_prints_and_writes_the_same_bytes_with_two_workers(tmp_path):
     words = ["stress", "--n", 2, "--family", "fallback", "--strategy", "greedy", "--no-report"]
     one, two = (command(tmp_path / count, *words, "--workers", count) for count in "12")
     assert one == two
-    assert len(one[1]) == 10
+    assert len(one[1]) == 11
 
 
 @pytest.mark.slow
