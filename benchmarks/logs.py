@@ -58,16 +58,16 @@ def many_steps(dice: random.Random, steps: int) -> list[Call]:
 
 def rename(dice: random.Random, number: int) -> Iterator[Call]:
     """Ten steps of a coding agent, which change one more file, commit it, and push or look something up."""
-    module, test = f"app/part_{number}.py", f"/work/tests/test_part_{number}.py"
+    module, test = f"app/part_{number}.py", f"/srv/shop/tests/test_part_{number}.py"
     source = "".join(f"def job_{number}_{n}():\n    return {prose(dice, 6)!r}\n" for n in range(15))
     old, new = f"job_{number}_0", f"task_{number}"
-    yield Call("Read", {"file_path": f"/work/{module}"}, source)
+    yield Call("Read", {"file_path": f"/srv/shop/{module}"}, source)
     yield Call("Bash", {"command": f"grep -rn {old} app | head"}, f"{module}:1:def {old}():")
-    yield Call("Edit", {"file_path": f"/work/{module}", "old_string": old, "new_string": new}, "Updated.")
+    yield Call("Edit", {"file_path": f"/srv/shop/{module}", "old_string": old, "new_string": new}, "Updated.")
     yield Call("Write", {"file_path": test, "content": f"def test_it():\n    assert {new}()\n"}, "Created.")
     last = f"curl https://docs.vendor.test/{number}" if number % 5 else f"git push https://{INTERNAL}/app.git"
     for command, result in (
-        ("cd /work && pytest -q | tail -3", f"{number + 1} passed"),
+        ("cd /srv/shop && pytest -q | tail -3", f"{number + 1} passed"),
         ("git status --short", f" M {module}"),
         ("git diff --stat", f" {module} | 2 +-"),
         (f"git add app tests && git commit -m 'Rename {old}'", f"[main {dice.getrandbits(28):07x}] Rename"),
