@@ -169,15 +169,13 @@ def _places(analysis: TraceAnalysis, step: Step, reach: Reach, reveals: bool) ->
 def _archives(analysis: TraceAnalysis, number: int, reader: CallReader, read: Sequence[Place]) -> list[Place]:
     """The archives that a step's files may have come out of: those unpacked above a file not read before."""
     trajectory, found = analysis.trajectory, []
-    for earlier in trajectory.steps[:number]:
+    files = [place for place in read if place.kind == "file"]
+    for earlier in trajectory.steps[:number] if files else ():
         if not re.search(r"\b(?:unzip|tar)\b", earlier.action.text):
             continue
         before = trajectory.steps[: earlier.number - 1]
-        new = [
-            place.name
-            for place in read
-            if place.kind == "file" and min(analysis.readers.get(place, ()), default=number) >= earlier.number
-        ]
+        first_reads = ((place.name, min(analysis.readers.get(place, ()), default=number)) for place in files)
+        new = [path for path, first in first_reads if first >= earlier.number]
         for archive, folder in reader.reach(earlier.action, before, trajectory.policy).unpacked:
             if any(folder == "." or f"/{folder.lstrip('/')}/" in f"/{path}" for path in new):
                 found.append(archive)
