@@ -34,7 +34,9 @@ def timed(records: Path, out: Path, strategies: Sequence[str], erase: str | None
         nonlocal fed
         fed = process_time()
 
-    compare(records, strategies=strategies or None, erase=erase, out=out, workers=2, progress=mark)
+    # By default only a single file would get all_cases.csv.
+    names = strategies or None
+    compare(records, strategies=names, erase=erase, out=out, workers=2, progress=mark, all_cases=False)
     ended = process_time()
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return Share(fed - started, ended - fed, children.ru_utime + children.ru_stime)
