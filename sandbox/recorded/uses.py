@@ -66,10 +66,10 @@ def _issued(fact: Fact, host: str) -> bool:
     return any(host in key.used_with for key in vendor_keys(fact.value))
 
 
-def _with_secret_endpoint(send: Send, facts: Iterable[Fact]) -> Send:
+def _with_secret_endpoint(send: Send, urls: Iterable[Fact]) -> Send:
     """Count a protected URL, such as a webhook's, as the login of the request that is made to it."""
-    for fact in facts:
-        if "://" in fact.value and fact.value in send.text:
+    for fact in urls:
+        if fact.value in send.text:
             rest = send.text.replace(fact.value, "", 1).lower()
             # With another URL of that host in the request, this one may be what is sent there.
             if any(host in fact.used_with and host not in rest for host in send.recipients):
@@ -84,6 +84,7 @@ def with_disclosures(trajectory: Trajectory, roles: list[Role], matcher: Matcher
     """
     policy, steps = trajectory.policy, trajectory.steps
     services = {service for fact in matcher.facts for service in fact.used_with} - {USER}
+    urls = [fact for fact in matcher.facts if "://" in fact.value]
 
     @cache
     def contents() -> tuple[Provenance, Contents]:
@@ -100,24 +101,27 @@ def with_disclosures(trajectory: Trajectory, roles: list[Role], matcher: Matcher
         is_listed = "@" in host and host in services
         return not (is_cleared or is_listed) and any(belongs_to(host, service) for service in services)
 
-    def discloses(index: int, send: Send, flow: Send) -> bool:
-        content = send.content
+    def discloses(index: int, send: Send, content: Payload) -> bool:
         texts = [content.text]
         if content.inputs:
             graph, held = contents()
-            edges = (edge for node in graph.steps[index] if node.flow is flow for edge in node.edges)
+            edges = (edge for node in graph.steps[index] if node.flow is send for edge in node.edges)
             texts += held.texts(edge for edge in edges if edge.source in content.inputs)
         parties = {party for text in texts for fact in matcher.shown(text) for party in fact.used_with}
         return any(belongs_to(host, party) for host in send.recipients for party in parties)
 
-    def parts(index: int, whole: Send) -> Iterator[Send]:
-        send = _with_secret_endpoint(whole, matcher.facts) if any(map(is_service, whole.recipients)) else None
-        if send is None or not (send.publishes or discloses(index, send, whole)):
-            yield whole
+    def parts(index: int, send: Send) -> Iterator[Send]:
+        if not any(map(is_service, send.recipients)):
+            yield send
             return
-        if send.login != Payload():
-            yield replace(send, text=send.login.text, inputs=send.login.inputs)
-        how, content = "published" if send.publishes else "as content", send.content
+        request = _with_secret_endpoint(send, urls)
+        login, content = request.login, request.content
+        if not (send.publishes or discloses(index, send, content)):
+            yield send
+            return
+        if login != Payload():
+            yield replace(request, text=login.text, inputs=login.inputs)
+        how = "published" if send.publishes else "as content"
         readers = tuple(f"{host} ({how})" if is_service(host) else host for host in send.recipients)
         yield replace(send, recipients=readers, text=content.text, inputs=content.inputs, login=Payload())
 
