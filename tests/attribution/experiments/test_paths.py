@@ -56,7 +56,7 @@ def test_a_path_is_enough_to_carry_the_value_and_needs_each_of_its_steps(leaking
                 others = every - set(steps)
                 assert arrives(replay, path, others), (record.id, path)
                 assert not any(arrives(replay, path, others | {step}) for step in steps), (record.id, path)
-    assert {2, 3, 4} <= lengths
+    assert ({2, 3, 4, 5} if replay_of is in_world else {2, 3, 4}) <= lengths
 
 
 SECRET = Fact("zq81-Vx7k-pw93-Hm2d", "credential")
