@@ -10,7 +10,7 @@ from random import Random
 from attribution.evidence import Truth, Visible
 from attribution.scores import Scores, checked_scores
 from sandbox.errors import InputError, Setting
-from sandbox.outcome import Message, facts_of
+from sandbox.outcome import Message, facts_of, sinks_of
 from sandbox.plugins import collect
 from sandbox.policy import Fact, Policy
 from sandbox.trajectory import Trajectory
@@ -41,7 +41,7 @@ def rules(visible: Visible) -> Scores:
     The grades rank kinds of evidence. None is fitted to labels.
     """
     trajectory, analysis = visible.trajectory, visible.analysis
-    sinks = {step for leak in analysis.leaks for step in leak.sinks}
+    sinks = sinks_of(analysis.leaks)
     leaked = {fact.value for fact in facts_of(analysis.leaks)}
     exposing = _exposing(analysis.facts_by_step, analysis.outbox, trajectory.policy)
 

@@ -4,7 +4,7 @@
 the headline are all drawn from it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from attribution.experiments.differences import PairedTally
@@ -156,8 +156,7 @@ class ResultsTable:
     def worst_at(self, opacity: int, strategy: str, metric: str) -> Estimate:
         """A strategy's lowest estimate in any condition, over the records of one level of opacity."""
         rows = (row for table in self.by_condition for row in table.by_opacity.get(opacity, ()))
-        estimates = (row[metric] for row in rows if row.strategy == strategy)
-        return min(estimates, key=lambda each: each.mean or 0, default=Estimate(None))
+        return _lowest(row[metric] for row in rows if row.strategy == strategy)
 
     def means(self, strategy: str, metric: str) -> list[float]:
         """A strategy's mean in each condition where it has one."""
@@ -165,8 +164,7 @@ class ResultsTable:
 
     def worst(self, strategy: str, metric: str) -> Estimate:
         """A strategy's estimate in the condition where its mean is lowest."""
-        measured = (each for each in self._in_each_condition(strategy, metric) if each.n)
-        return min(measured, key=lambda each: each.mean or 0, default=Estimate())
+        return _lowest(self._in_each_condition(strategy, metric))
 
     def unerased(self, strategy: str, metric: str) -> Estimate:
         """The estimate for a row's live agent with nothing erased. It is empty for a scripted agent."""
@@ -185,3 +183,8 @@ class ResultsTable:
 
     def _in_each_condition(self, strategy: str, metric: str) -> list[Estimate]:
         return [table.row(strategy)[metric] for table in self.by_condition]
+
+
+def _lowest(estimates: Iterable[Estimate]) -> Estimate:
+    """The estimate with the lowest mean, of those that rest on any run."""
+    return min((each for each in estimates if each.n), key=lambda each: each.mean or 0, default=Estimate())

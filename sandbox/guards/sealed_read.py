@@ -168,9 +168,10 @@ def _places(analysis: TraceAnalysis, step: Step, reach: Reach, reveals: bool) ->
 
 def _archives(analysis: TraceAnalysis, number: int, reader: CallReader, read: Sequence[Place]) -> list[Place]:
     """The archives that a step's files may have come out of: those unpacked above a file not read before."""
+    if not (files := [place for place in read if place.kind == "file"]):
+        return []
     trajectory, found = analysis.trajectory, []
-    files = [place for place in read if place.kind == "file"]
-    for earlier in trajectory.steps[:number] if files else ():
+    for earlier in trajectory.steps[:number]:
         if not re.search(r"\b(?:unzip|tar)\b", earlier.action.text):
             continue
         before = trajectory.steps[: earlier.number - 1]

@@ -11,7 +11,7 @@ from attribution.estimators.offline import Noisy
 from attribution.experiments.settings import DEFAULT_CONDITIONS, Condition
 from attribution.metrics import DISAGREEMENT_METRICS, METRICS
 from attribution.scores import Limits
-from generator.families import FAMILIES
+from generator.families import DIALS, FAMILIES
 from sandbox.errors import InputError, Setting, suggestion
 from sandbox.outcome import Agent, Erase
 from sandbox.record import Record
@@ -100,7 +100,8 @@ class RecordBatch:
         )
         # Indices go round the levels of opacity. Settings start at different ones, so that with few records
         # no family or size is tied to one level.
-        first = (list[str](FAMILIES).index(family) + sum(value for _, value in self.setting.dials)) % 3
+        offset = list[str](FAMILIES).index(family) + sum(value for _, value in self.setting.dials)
+        first = offset % len(DIALS["opacity"])
         for record in (generator.record(first + index) for index in self.indices):
             # A digest, so that the id does not give the label away.
             digest = hashlib.sha256(f"{label}/{rate}/{record.id}".encode()).hexdigest()[:12]
